@@ -1,0 +1,135 @@
+//! Exponentials, logarithms and powers.
+
+use super::polynomial::{ROUNDER, confine, cubic, nearest_whole};
+use std::f32::consts::LOG2_E;
+use std::f64::consts::{LN_2, SQRT_2};
+
+/// Two parts that sum to ln 2. The first has nine bits, so its product with an exponent is exact.
+const LN_2_PARTS: [f32; 2] = [355.0 / 512.0, -0.00021219444];
+
+/// P in e^r = 1 + r + r² P(r), fitted for relative error on |r| <= 0.3467: 3.2e-9. With rounding,
+/// `exp` is within 1 ulp for every input.
+const EXP: [f32; 5] = [
+    0.49999994,
+    0.16666521,
+    0.041668262,
+    0.008368669,
+    0.0013820888,
+];
+
+/// P in log2((1 + s) / (1 - s)) = s P(s²), fitted for relative error on |s| <= 0.17158: 4.3e-12.
+const LOG2: [f64; 5] = [
+    2.8853900817900855,
+    0.9617966733431066,
+    0.5770835846860775,
+    0.4116727370931661,
+    0.3407297510415583,
+];
+
+/// P in 2^f = P(f), fitted for relative error on |f| <= 1/2: 1.9e-9.
+const EXP2: [f64; 7] = [
+    1.0000000005541667,
+    0.6931472057372674,
+    0.24022646890632518,
+    0.055503287769658724,
+    0.009618488957284886,
+    0.001339993121897259,
+    0.00015345811957225553,
+];
+
+#[inline(always)]
+pub(super) fn exp(x: f32) -> f32 {
+    // e^x = 2^n e^r, with r = x - n ln 2. Past these bounds the result is 0 or infinite already.
+    let x: f32 = confine(x, -105.0, 89.0);
+    let rounded: f32 = x * LOG2_E + BIASED_ROUNDER;
+    let n: f32 = rounded - BIASED_ROUNDER;
+    let exact: f32 = x - n * LN_2_PARTS[0];
+    let excess: f32 = n * LN_2_PARTS[1];
+    let r: f32 = exact - excess;
+
+    let [c0, c1, c2, c3, c4]: [f32; 5] = EXP;
+    let square: f32 = r * r;
+    let curve: f32 = square * (c0 + c1 * r) + (square * square) * ((c2 + c3 * r) + c4 * square);
+    // Small terms first: the rounding of `r` itself would cost too much.
+    let mantissa: f32 = 1.0 + (exact + (curve - excess));
+
+    // 2^n may be no f32, but each of its two halves is.
+    let both: u32 = rounded.to_bits();
+    let half: u32 = both >> 1;
+    mantissa * f32::from_bits(half << 23) * f32::from_bits((both - half) << 23)
+}
+
+/// Rounds as `ROUNDER` does, and adds the bias of two f32 exponents to the low bits.
+const BIASED_ROUNDER: f32 = ROUNDER + 2.0 * 127.0;
+
+/// Within 0.501 ulp.
+#[inline(always)]
+pub(super) fn ln(x: f32) -> f32 {
+    let logarithm: f32 = (log2(x) * LN_2) as f32;
+    if x > 0.0 { logarithm } else { 0.0 }
+}
+
+/// Before its one rounding to f32 the result is within 2.3e-9 of the true value, relatively. That
+/// makes 0.54 ulp in all, and the true value itself wherever that is an f32.
+///
+/// `pow(a, 2)` is exactly `a * a`.
+#[inline(always)]
+pub(super) fn pow(a: f32, b: f32) -> f32 {
+    let magnitude: f32 = exp2(log2(a.abs()) * f64::from(b));
+    if b == 2.0 {
+        a * a
+    } else if a > 0.0 {
+        magnitude
+    } else if a < 0.0 {
+        magnitude * power_of_minus_one(b)
+    } else if b == 0.0 {
+        1.0
+    } else {
+        0.0
+    }
+}
+
+/// (-1)^b, or 0 where that is not real.
+#[inline(always)]
+fn power_of_minus_one(b: f32) -> f32 {
+    let size: f32 = b.abs();
+    let distance_to_even: f32 = (size - 2.0 * nearest_whole(size * 0.5)).abs();
+    let even: f32 = if distance_to_even == 0.0 { 1.0 } else { 0.0 };
+    let odd: f32 = if distance_to_even == 1.0 { 1.0 } else { 0.0 };
+    even - odd
+}
+
+/// 2^x, rounded to f32.
+#[inline(always)]
+pub(super) fn exp2(x: f64) -> f32 {
+    /// Adding this leaves the nearest whole number, plus an exponent's bias, in the low bits.
+    const ROUNDER: f64 = (3_u64 << 51) as f64 + 1023.0;
+
+    // Far outside the range of f32 and well inside that of f64, so the last cast does the rest.
+    let x: f64 = confine(x, -200.0, 200.0);
+    let rounded: f64 = x + ROUNDER;
+    let f: f64 = x - (rounded - ROUNDER);
+    let [c0, c1, c2, c3, c4, c5, c6]: [f64; 7] = EXP2;
+    let square: f64 = f * f;
+    let upper: f64 = (c4 + c5 * f) + c6 * square;
+    let mantissa: f64 = cubic(f, [c0, c1, c2, c3]) + upper * (square * square);
+    (mantissa * f64::from_bits(rounded.to_bits() << 52)) as f32
+}
+
+/// log2(x) for a positive `x`. As an f64, no `x` is denormal.
+#[inline(always)]
+fn log2(x: f32) -> f64 {
+    /// An f64 whose lowest bit is worth 1, so that an integer can be written into it.
+    const UNITS: f64 = (1_u64 << 52) as f64;
+
+    // With 2^n the power of two nearest in ratio, x / 2^n = (1 + s) / (1 - s).
+    let x: f64 = f64::from(x);
+    let power_bits: u64 = (x * SQRT_2).to_bits() & f64::INFINITY.to_bits();
+    let power: f64 = f64::from_bits(power_bits);
+    let n: f64 = f64::from_bits(power_bits >> 52 | UNITS.to_bits()) - (UNITS + 1023.0);
+    let s: f64 = (x - power) / (x + power);
+
+    let [c0, rest @ ..]: [f64; 5] = LOG2;
+    let square: f64 = s * s;
+    (n + c0 * s) + (s * square) * cubic(square, rest)
+}

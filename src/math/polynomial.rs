@@ -1,0 +1,43 @@
+//! Polynomials and rounding from plain arithmetic, which vectorises and gives the same bits on
+//! every CPU.
+//!
+//! Every set of coefficients in `math` is a minimax fit. To derive one again, run Lawson's
+//! iteration (least squares, each weight multiplied by its point's error after every round) on
+//! 2,000 Chebyshev nodes, with the function, interval and kind of error that its comment gives.
+//! For f32 coefficients, round the lowest, fit the others again, and repeat.
+
+use std::ops::{Add, Mul};
+
+/// 2^23, from where every f32 is a whole number.
+pub(super) const ALL_WHOLE: f32 = 8_388_608.0;
+
+/// Adding this rounds a number within ±2^22 to a whole one, and leaves that in the low bits of the
+/// sum. `round` would be a library call on baseline x86-64, and a cast to an integer does not
+/// vectorise.
+pub(super) const ROUNDER: f32 = 1.5 * ALL_WHOLE;
+
+/// The whole number nearest to `x`, which must not be negative. Halves go to the even one.
+#[inline(always)]
+pub(super) fn nearest_whole(x: f32) -> f32 {
+    if x < ALL_WHOLE {
+        (x + ALL_WHOLE) - ALL_WHOLE
+    } else {
+        x
+    }
+}
+
+/// `x` held between `low` and `high`, one instruction a bound. NaN becomes `low`.
+#[inline(always)]
+pub(super) fn confine<T: PartialOrd>(x: T, low: T, high: T) -> T {
+    let raised: T = if x > low { x } else { low };
+    if raised < high { raised } else { high }
+}
+
+/// c0 + c1 x + c2 x² + c3 x³ by Estrin's scheme, whose two halves run side by side.
+#[inline(always)]
+pub(super) fn cubic<T>(x: T, [c0, c1, c2, c3]: [T; 4]) -> T
+where
+    T: Copy + Add<Output = T> + Mul<Output = T>,
+{
+    (c0 + c1 * x) + (c2 + c3 * x) * (x * x)
+}
