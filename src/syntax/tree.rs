@@ -92,3 +92,14 @@ pub(crate) enum Binary {
     Or,
     Coalesce,
 }
+
+impl Expr<'_> {
+    /// What stands inside any parentheses around this expression.
+    pub fn without_parentheses(&self) -> &Self {
+        let mut expr: &Self = self;
+        while let Kind::Parentheses(inner) = &expr.kind {
+            expr = inner;
+        }
+        expr
+    }
+}

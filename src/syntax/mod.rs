@@ -1,0 +1,22 @@
+//! From source text to a syntax tree.
+//!
+//! pest reads the source as a flat row of tokens (`token`). The `parser` pairs their brackets, and
+//! between brackets the `climber` groups operators. Neither recurses, and they refuse a tree too
+//! tall for the later stages, which do.
+
+#![forbid(unsafe_code)]
+
+mod bracketed;
+mod climber;
+mod leaf;
+mod nesting;
+mod operator;
+mod parser;
+mod slips;
+#[cfg(test)]
+pub(crate) mod tests;
+mod token;
+pub(crate) mod tree;
+
+pub(crate) use bracketed::bracketed;
+pub(crate) use parser::parse;
