@@ -1,14 +1,23 @@
 //! Exponentials, logarithms and powers.
+//!
+//! There are no tables: they would make a scalar `pow` nearly twice as fast, but a vector one 2.5
+//! times slower, and both must give the same bits.
 
 use super::polynomial::{ROUNDER, confine, cubic, nearest_whole};
 use std::f32::consts::LOG2_E;
 use std::f64::consts::{LN_2, SQRT_2};
 
+/// Rounds as `ROUNDER` does, and adds the bias of two f32 exponents to the low bits.
+const BIASED_ROUNDER: f32 = ROUNDER + 2.0 * 127.0;
+
+/// The same for f64, with the bias of one exponent.
+const WIDE_ROUNDER: f64 = (3_u64 << 51) as f64 + 1023.0;
+
 /// Two parts that sum to ln 2. The first has nine bits, so its product with an exponent is exact.
 const LN_2_PARTS: [f32; 2] = [355.0 / 512.0, -0.00021219444];
 
 /// P in e^r = 1 + r + r² P(r), fitted for relative error on |r| <= 0.3467: 3.2e-9. With rounding,
-/// `exp` is within 1 ulp for every input.
+/// `exp` is within 0.92 ulp for every input.
 const EXP: [f32; 5] = [
     0.49999994,
     0.16666521,
@@ -59,9 +68,6 @@ pub(super) fn exp(x: f32) -> f32 {
     mantissa * f32::from_bits(half << 23) * f32::from_bits((both - half) << 23)
 }
 
-/// Rounds as `ROUNDER` does, and adds the bias of two f32 exponents to the low bits.
-const BIASED_ROUNDER: f32 = ROUNDER + 2.0 * 127.0;
-
 /// Within 0.501 ulp.
 #[inline(always)]
 pub(super) fn ln(x: f32) -> f32 {
@@ -102,13 +108,10 @@ fn power_of_minus_one(b: f32) -> f32 {
 /// 2^x, rounded to f32.
 #[inline(always)]
 pub(super) fn exp2(x: f64) -> f32 {
-    /// Adding this leaves the nearest whole number, plus an exponent's bias, in the low bits.
-    const ROUNDER: f64 = (3_u64 << 51) as f64 + 1023.0;
-
     // Far outside the range of f32 and well inside that of f64, so the last cast does the rest.
     let x: f64 = confine(x, -200.0, 200.0);
-    let rounded: f64 = x + ROUNDER;
-    let f: f64 = x - (rounded - ROUNDER);
+    let rounded: f64 = x + WIDE_ROUNDER;
+    let f: f64 = x - (rounded - WIDE_ROUNDER);
     let [c0, c1, c2, c3, c4, c5, c6]: [f64; 7] = EXP2;
     let square: f64 = f * f;
     let upper: f64 = (c4 + c5 * f) + c6 * square;
@@ -121,12 +124,15 @@ pub(super) fn exp2(x: f64) -> f32 {
 fn log2(x: f32) -> f64 {
     /// An f64 whose lowest bit is worth 1, so that an integer can be written into it.
     const UNITS: f64 = (1_u64 << 52) as f64;
+    /// Added to the bits of an f64, this carries into the exponent from a mantissa of √2 up.
+    const SQRT_2_TO_2: u64 = 2.0_f64.to_bits() - SQRT_2.to_bits();
 
     // With 2^n the power of two nearest in ratio, x / 2^n = (1 + s) / (1 - s).
     let x: f64 = f64::from(x);
-    let power_bits: u64 = (x * SQRT_2).to_bits() & f64::INFINITY.to_bits();
-    let power: f64 = f64::from_bits(power_bits);
-    let n: f64 = f64::from_bits(power_bits >> 52 | UNITS.to_bits()) - (UNITS + 1023.0);
+    let power: f64 = f64::from_bits((x * SQRT_2).to_bits() & f64::INFINITY.to_bits());
+    // Reading n off `power` would send that through an integer register, and delay the division.
+    let biased: u64 = x.to_bits().wrapping_add(SQRT_2_TO_2) >> 52;
+    let n: f64 = f64::from_bits(biased | UNITS.to_bits()) - (UNITS + 1023.0);
     let s: f64 = (x - power) / (x + power);
 
     let [c0, rest @ ..]: [f64; 5] = LOG2;

@@ -27,9 +27,11 @@ pub(super) fn quick_modulo(a: f32, b: f32) -> f32 {
     // The true count or one more. Either way the product is exact in f64, and the rest in f32.
     let count: f32 = (quotient + ALL_WHOLE) - ALL_WHOLE;
     let rest: f32 = (f64::from(dividend) - f64::from(count) * f64::from(divisor)) as f32;
-    let remainder: f32 = lift(rest, divisor).copysign(a);
+    // Testing the sign of `rest` instead compiles to a branch that mispredicts half the time.
+    let lifted: f32 = rest + divisor;
+    let remainder: f32 = if lifted < divisor { lifted } else { rest };
     if quotient < ALL_WHOLE {
-        remainder
+        remainder.copysign(a)
     } else if b == 0.0 {
         0.0
     } else {

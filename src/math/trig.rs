@@ -13,8 +13,8 @@ const PI_PARTS: [f32; 3] = [25.0 / 8.0, 17.0 / 1024.0, -8.90891e-6];
 
 /// P in sin(x) = x + x³ P(x²), fitted for absolute error on |x| <= 1.59: 5.6e-9. The interval runs
 /// past π/2 because the count of half turns is itself rounded. The last coefficient is then raised
-/// from 2.59729e-6 until the peak rounds to 1. In all, `sin` and `cos` are within 2e-7 up to 1e7
-/// degrees.
+/// from 2.59729e-6 until the peak rounds to 1. In all, `sin` and `cos` are within 1.5e-7 up to
+/// 1e7 degrees.
 const SINE: [f32; 4] = [-0.16666657, 0.008333004, -0.0001980548, 2.5977e-6];
 
 #[inline(always)]
@@ -43,8 +43,8 @@ fn sine_past(radians: f32, half_turns: f32, parity: f32) -> f32 {
     let [high, middle, low]: [f32; 3] = PI_PARTS;
     let x: f32 = radians - half_turns * high - half_turns * middle - half_turns * low;
     let square: f32 = x * x;
-    let sine: f32 = x + (x * square) * cubic(square, SINE);
-    let sign: f32 = f32::from_bits(parity.to_bits() << 31 | 1.0_f32.to_bits());
+    let signed: f32 = x * f32::from_bits(parity.to_bits() << 31 | 1.0_f32.to_bits());
+    let sine: f32 = signed + (signed * square) * cubic(square, SINE);
     // Rounding can overshoot a peak, and a huge angle leaves `x` far outside the fit.
-    confine(sine, -1.0, 1.0) * sign
+    confine(sine, -1.0, 1.0)
 }
