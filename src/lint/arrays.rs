@@ -1,0 +1,58 @@
+//! The lint about a render controller's arrays, whose elements are separate sources.
+
+use super::Lint;
+use super::report::Report;
+use crate::diagnostic::Diagnostic;
+use crate::dialect::{Dialect, EngineVersion, Rules};
+use crate::syntax::parse;
+use crate::syntax::tree::{Expr, Kind, Span, Statements};
+
+/// An element nested deeper than this is not taken for the plain name of a resource.
+const MAX_NESTING: usize = 16;
+
+/// Checks that the elements of a render controller's array are resources of one type.
+///
+/// Gives the index of the first element whose type differs from those before it, and a
+/// [`Lint::MixedArray`] warning with a span in that element. An element that is not simply the name
+/// of a resource is passed over.
+///
+/// ```
+/// let elements = ["Texture.red", "Array.skins", "Geometry.default"];
+/// let (index, warning) = molang_jit::lint_array(&elements).unwrap();
+/// assert_eq!((index, warning.code()), (2, "mixed-array"));
+/// ```
+pub fn lint_array(elements: &[&str]) -> Option<(usize, Diagnostic)> {
+    let mut resources = elements.iter().enumerate().filter_map(|(index, element)| {
+        sole_resource(element).map(|(namespace, span)| (index, namespace, span))
+    });
+    let expected: &str = resources.next()?.1;
+    let (index, found, span): (usize, &str, Span) =
+        resources.find(|&(_, found, _)| found != expected)?;
+    let mut report: Report = Report::new(Lint::MixedArray);
+    report.warn(
+        &span,
+        &format!("the game refuses a {found} in an array that starts with a {expected}"),
+        "give each type of resource an array of its own",
+    );
+    Some((index, report.warnings.pop()?))
+}
+
+fn sole_resource(source: &str) -> Option<(&'static str, Span)> {
+    let rules: Rules = Rules::new(Dialect::Bedrock, EngineVersion::NEWEST);
+    let tree: Statements<'_> = parse(source, &rules, MAX_NESTING).ok()?;
+    match &tree.list[..] {
+        [only] => Some((resource_type(only)?, only.span.clone())),
+        _ => None,
+    }
+}
+
+/// The namespace of `expr`, if it names a resource.
+pub(super) fn resource_type(expr: &Expr<'_>) -> Option<&'static str> {
+    let Kind::Name(name) = &expr.without_parentheses().kind else {
+        return None;
+    };
+    let namespace: &str = name.namespace()?;
+    ["geometry", "material", "texture"]
+        .into_iter()
+        .find(|&resource| resource == namespace)
+}
