@@ -1,0 +1,115 @@
+//! The batch's fallback: each row as a single evaluation, on a copy of the batch's context.
+
+use super::columns::{Borrowed, Port};
+use super::plan::Plan;
+use crate::calls::World;
+use crate::cell::Cell;
+use crate::compile::Info;
+use crate::context::Context;
+use crate::error::Error;
+use crate::ir::Shape;
+use crate::state::reserved;
+
+pub(super) struct Scratch {
+    context: Context,
+    outputs: Vec<f32>,
+}
+
+pub(super) struct RowByRow<'a> {
+    info: &'a Info,
+    plan: &'a Plan,
+    columns: Borrowed<'a>,
+    base: &'a Context,
+    scratch: &'a mut Scratch,
+}
+
+impl<'a> RowByRow<'a> {
+    pub fn new(
+        info: &'a Info,
+        plan: &'a Plan,
+        columns: Borrowed<'a>,
+        base: &'a Context,
+        scratch: &'a mut Option<Box<Scratch>>,
+    ) -> Self {
+        let fresh = || {
+            Box::new(Scratch {
+                context: base.clone(),
+                outputs: vec![0.0; info.outputs()],
+            })
+        };
+        let scratch: &mut Scratch = scratch.get_or_insert_with(fresh);
+        scratch.context.copy_values_from(base);
+        Self {
+            info,
+            plan,
+            columns,
+            base,
+            scratch,
+        }
+    }
+
+    pub fn run(&mut self, row: u32, world: &mut dyn World) -> Result<(), Error> {
+        let outcome: Result<Cell, Error> = self.load(row).and_then(|()| {
+            let Scratch { context, outputs } = self.scratch;
+            Ok(self.info.evaluate(context, outputs, world)?.0)
+        });
+        self.store(row as usize, *outcome.as_ref().unwrap_or(&Cell::ZERO));
+        self.restore();
+        outcome.map(drop)
+    }
+
+    fn load(&mut self, row: u32) -> Result<(), Error> {
+        let Scratch { context, outputs } = self.scratch;
+        let first_row: u32 = self.base.cells[reserved::ROW as usize].bits();
+        context.cells[reserved::ROW as usize] = Cell::from_bits(first_row.wrapping_add(row));
+        outputs.fill(0.0);
+        for (column, binding) in self.columns.bindings().iter().enumerate() {
+            let cell: Cell = self.columns.get(column, row as usize);
+            let cell: Cell = if binding.column.numbers {
+                Cell::from(cell.float())
+            } else {
+                cell
+            };
+            match (binding.port, self.info.shape) {
+                (Port::Slot(slot), _) => context.write_cell(slot, cell)?,
+                (Port::Output(output), Shape::Group) => outputs[output as usize] = cell.number(),
+                (Port::Output(_), Shape::Program) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn store(&self, row: usize, result: Cell) {
+        for (column, binding) in self.columns.bindings().iter().enumerate() {
+            let cell: Cell = match (binding.port, self.info.shape) {
+                _ if !self.plan.is_written[column] => continue,
+                (Port::Slot(slot), _) => self.scratch.context.cells[slot as usize],
+                (Port::Output(output), Shape::Group) => {
+                    Cell::from_float(self.scratch.outputs[output as usize])
+                }
+                (Port::Output(_), Shape::Program) => result,
+            };
+            let fits: bool = !binding.column.numbers && cell.is_plain() && cell.float().is_nan();
+            self.columns.set(
+                column,
+                row,
+                if fits {
+                    cell
+                } else {
+                    Cell::from_float(cell.number())
+                },
+            );
+        }
+    }
+
+    /// Undoes the row. Copying every cell would cost more than most evaluations do.
+    fn restore(&mut self) {
+        let context: &mut Context = &mut self.scratch.context;
+        if context.overflow.reshaped || context.cells.len() != self.base.cells.len() {
+            return context.copy_values_from(self.base);
+        }
+        for &slot in &self.plan.changed_slots {
+            context.cells[slot as usize] = self.base.cells[slot as usize];
+        }
+    }
+}

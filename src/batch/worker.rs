@@ -1,0 +1,410 @@
+//! Running a plan's steps over blocks of rows, on one thread or several.
+#![allow(unsafe_code)]
+
+use std::convert::Infallible;
+use std::ops::Range;
+
+use super::columns::{Borrowed, Pointer};
+use super::cost::{self, Cost};
+use super::graph::{Graph, Uniform};
+use super::kernels::{Chunk, Kernel, LANES, Width};
+use super::schedule::{Schedule, Step, Table};
+use crate::cell::Cell;
+use crate::compile::Info;
+use crate::jit;
+use crate::options::Backend;
+use crate::state::reserved;
+
+/// Rows in a block: enough to hide the cost of calling a step, few enough to stay in the L1 cache.
+const BLOCK: usize = 256;
+
+/// A graph with the ways to run it.
+pub(super) struct Vectorised {
+    pub graph: Graph,
+    table: Table,
+    /// Kernels alone, which need no code generator and never give up.
+    kernels: Schedule,
+    /// Each schedule that is the quickest for some count of rows in a block, and its cost.
+    fused: Vec<(Schedule, Cost)>,
+    cost: Cost,
+    /// For each column that is written, what merges its staged rows into it under a mask.
+    blends: Vec<Kernel>,
+    registers: usize,
+}
+
+impl Vectorised {
+    pub fn new(graph: Graph, info: &Info) -> Self {
+        let (table, width): (Table, Width) = (
+            Table::of(&graph),
+            Width::widest(info.options.max_vector_bits),
+        );
+        let unfused: Vec<Range<usize>> = cost::unfused(&graph);
+        let Ok(kernels) =
+            Schedule::new(&graph, &unfused, width, |_| Ok::<_, Infallible>(Vec::new()));
+
+        // A block can be redone after an overflow only if it did not overwrite its own inputs.
+        let can_redo: bool = !graph
+            .last_read
+            .iter()
+            .zip(&graph.is_written)
+            .any(|(read, &written)| read.is_some() && written);
+        let mut groupings: Vec<Vec<Range<usize>>> = [LANES, BLOCK]
+            .map(|rows| cost::groups(&graph, width, rows))
+            .into();
+        groupings.dedup();
+        groupings.retain(|groups| info.options.backend == Backend::Jit && *groups != unfused);
+        let fuse = |groups: &Vec<Range<usize>>| -> Option<(Schedule, Cost)> {
+            let schedule = Schedule::new(&graph, groups, width, |runs| {
+                jit::compile_loops(runs, can_redo, &info.registry.limits)
+            });
+            Some((schedule.ok()?, Cost::of_groups(&graph, groups, width)))
+        };
+        let fused: Vec<(Schedule, Cost)> = groupings.iter().filter_map(fuse).collect();
+
+        let registers: usize = fused
+            .iter()
+            .map(|(schedule, _)| schedule.registers)
+            .fold(kernels.registers, usize::max);
+        let written = (0..table.columns).filter(|&column| graph.is_written[column]);
+        let blend = |column: usize| {
+            Kernel::blend(
+                [
+                    table.register(registers),
+                    table.column_out(column),
+                    table.column_in(column),
+                ],
+                width,
+            )
+        };
+        let blends: Vec<Kernel> = written.map(blend).collect();
+        Self {
+            cost: Cost::of_groups(&graph, &unfused, width),
+            graph,
+            table,
+            kernels,
+            fused,
+            blends,
+            registers,
+        }
+    }
+
+    #[inline]
+    fn quickest(&self, rows: usize) -> &Schedule {
+        let mut best: (&Schedule, f32) = (&self.kernels, self.cost.of_rows(rows));
+        for (schedule, cost) in &self.fused {
+            if cost.of_rows(rows) < best.1 {
+                best = (schedule, cost.of_rows(rows));
+            }
+        }
+        best.0
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Aligned(Chunk);
+
+/// One thread's memory for one plan.
+pub(super) struct Worker {
+    /// The table. After the registers come the mask and each column's staging block.
+    pointers: Vec<Pointer>,
+    /// Reached only through `pointers`.
+    _memory: Vec<Aligned>,
+}
+
+impl Worker {
+    pub fn new(plan: &Vectorised) -> Self {
+        let Table { columns, uniforms } = plan.table;
+        let blocks: usize = 1 + plan.registers + 1 + columns;
+        let mut memory: Vec<Aligned> =
+            vec![Aligned([0.0; LANES]); uniforms + blocks * BLOCK / LANES];
+        for (chunk, uniform) in memory.iter_mut().zip(&plan.graph.uniforms) {
+            if let Uniform::Constant(cell) = uniform {
+                chunk.0.fill(cell.float());
+            }
+        }
+        let start: *mut Aligned = memory.as_mut_ptr();
+        let chunks = (0..uniforms).chain((0..blocks).map(|block| uniforms + block * BLOCK / LANES));
+        let own = chunks.map(|chunk| Pointer(start.wrapping_add(chunk).cast()));
+        let pointers: Vec<Pointer> =
+            std::iter::repeat_n(Pointer(std::ptr::null_mut()), 2 * columns)
+                .chain(own)
+                .collect();
+        Self {
+            pointers,
+            _memory: memory,
+        }
+    }
+}
+
+/// One run. The columns are those that the plan was made for, and the listed rows are increasing
+/// and within them.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    plan: &'a Vectorised,
+    cells: &'a [Cell],
+    columns: Borrowed<'a>,
+    list: Option<&'a [u32]>,
+}
+
+impl<'a> Job<'a> {
+    #[inline]
+    pub fn new(
+        plan: &'a Vectorised,
+        cells: &'a [Cell],
+        columns: Borrowed<'a>,
+        list: Option<&'a [u32]>,
+    ) -> Self {
+        Self {
+            plan,
+            cells,
+            columns,
+            list,
+        }
+    }
+
+    /// `workers` were made for the plan, and there is at least one.
+    #[inline]
+    pub fn run(self, workers: &mut Vec<Worker>, is_parallel: bool) {
+        let count: usize = self.list.map_or(self.columns.rows(), <[u32]>::len);
+        if !(is_parallel && count > BLOCK && self.share_out(workers, count)) {
+            self.shift(&mut workers[0]).work(0..count);
+        }
+    }
+
+    /// Runs the job on rayon's threads, if it is large enough to gain by that.
+    #[cfg(feature = "parallel")]
+    fn share_out(self, workers: &mut Vec<Worker>, count: usize) -> bool {
+        use std::sync::atomic::{AtomicUsize, Ordering};
+
+        use rayon::prelude::*;
+
+        /// Nanoseconds of work that are worth waking a thread for.
+        const SHARE: f32 = 100_000.0;
+
+        let shares: usize = (self.plan.cost.of_rows(count) / SHARE) as usize;
+        if shares < 2 || rayon::current_num_threads() < 2 {
+            return false;
+        }
+        let threads: usize = shares.min(rayon::current_num_threads());
+        workers.resize_with(workers.len().max(threads), || Worker::new(self.plan));
+        // Threads take small pieces as they go, so that a slow one holds nobody up.
+        let piece: usize = (count / shares / 4 + 1).next_multiple_of(BLOCK);
+        let next: AtomicUsize = AtomicUsize::new(0);
+        workers[..threads].par_iter_mut().for_each(|worker| {
+            let mut shift: Shift = self.shift(worker);
+            let starts = std::iter::repeat_with(|| next.fetch_add(piece, Ordering::Relaxed));
+            starts
+                .take_while(|&start| start < count)
+                .for_each(|start| shift.work(start..count.min(start + piece)));
+        });
+        true
+    }
+
+    #[cfg(not(feature = "parallel"))]
+    fn share_out(self, _: &mut Vec<Worker>, _: usize) -> bool {
+        false
+    }
+
+    /// Computes the uniforms in a worker's memory.
+    #[inline]
+    fn shift(self, worker: &'a mut Worker) -> Shift<'a> {
+        let mut shift: Shift = Shift {
+            job: self,
+            pointers: &mut worker.pointers,
+        };
+        let table: Table = self.plan.table;
+        for (index, uniform) in self.plan.graph.uniforms.iter().enumerate() {
+            let value: f32 = match *uniform {
+                Uniform::Constant(_) => continue,
+                Uniform::Slot(slot) => self.cells[slot as usize].float(),
+                Uniform::Apply(op, operands) => {
+                    op.apply(operands.map(|operand| shift.own(table.uniform(operand), 1)[0]))
+                }
+            };
+            shift.own(table.uniform(index), LANES).fill(value);
+        }
+        shift
+    }
+}
+
+/// A worker at work on a job.
+struct Shift<'a> {
+    job: Job<'a>,
+    pointers: &'a mut [Pointer],
+}
+
+impl Shift<'_> {
+    /// Runs a range of the rows, or of the list's entries. No other thread has any of that range.
+    #[inline]
+    fn work(&mut self, range: Range<usize>) {
+        match self.job.list {
+            Some(list) => {
+                let end: usize = list
+                    .get(range.end)
+                    .map_or(self.job.columns.rows(), |&next| next as usize);
+                self.listed(&list[range], end);
+            }
+            None => {
+                let whole: usize = range.end - range.len() % LANES;
+                let mut start: usize = range.start;
+                while start < whole {
+                    self.in_place(start, BLOCK.min(whole - start));
+                    start += BLOCK;
+                }
+                if whole < range.end {
+                    let tail: [u32; LANES] =
+                        std::array::from_fn(|lane| (whole as u32).wrapping_add(lane as u32));
+                    self.gathered(&tail[..range.end - whole]);
+                }
+            }
+        }
+    }
+
+    /// Runs listed rows. Those between them, and after them up to `end`, are this thread's too.
+    fn listed(&mut self, mut list: &[u32], end: usize) {
+        while let Some(&first) = list.first() {
+            let (start, candidates): (usize, &[u32]) =
+                (first as usize, &list[..list.len().min(BLOCK)]);
+            let room: usize = BLOCK.min(end - start) / LANES * LANES;
+            let near: &[u32] =
+                &candidates[..candidates.partition_point(|&row| (row as usize) < start + room)];
+            let span: usize = near.last().map_or(0, |&last| {
+                (last as usize + 1 - start).next_multiple_of(LANES)
+            });
+            // Computing a few rows for nothing costs less than gathering and scattering the rest.
+            let is_dense: bool = span > 0
+                && near.len() * 4 >= span
+                && (near.len() * 4 >= room || near.len() == list.len());
+            match is_dense {
+                true if near.len() == span => self.in_place(start, span),
+                true => self.masked(near, span),
+                false => self.gathered(candidates),
+            }
+            list = &list[if is_dense {
+                near.len()
+            } else {
+                candidates.len()
+            }..];
+        }
+    }
+
+    /// Runs whole chunks straight on the columns.
+    #[inline]
+    fn in_place(&mut self, start: usize, rows: usize) {
+        let table: Table = self.job.plan.table;
+        for (column, pointer) in self.job.columns.pointers().iter().enumerate() {
+            let pointer: Pointer = Pointer(pointer.0.wrapping_add(start));
+            self.pointers[table.column_in(column)] = pointer;
+            self.pointers[table.column_out(column)] = pointer;
+        }
+        self.number_rows((start..start + rows).map(|row| row as u32));
+        self.run_steps(rows);
+    }
+
+    /// Runs `span` rows from the first of `rows`, and keeps the results of those alone.
+    fn masked(&mut self, rows: &[u32], span: usize) {
+        let (plan, start): (&Vectorised, usize) = (self.job.plan, rows[0] as usize);
+        for (column, pointer) in self.job.columns.pointers().iter().enumerate() {
+            self.pointers[plan.table.column_in(column)] = Pointer(pointer.0.wrapping_add(start));
+            self.pointers[plan.table.column_out(column)] = self.pointers[self.staging(column)];
+        }
+        self.number_rows((start..start + span).map(|row| row as u32));
+        self.run_steps(span);
+
+        let mask: &mut [f32] = self.own(plan.table.register(plan.registers), span);
+        mask.fill(Cell::FALSE.float());
+        rows.iter()
+            .for_each(|&row| mask[row as usize - start] = Cell::TRUE.float());
+        for blend in &plan.blends {
+            // SAFETY: as in `run_steps`. The column is writable, since the plan writes it.
+            unsafe { blend.run(self.pointers.as_ptr().cast(), span) };
+        }
+    }
+
+    /// Runs up to a block of rows on copies of their values.
+    fn gathered(&mut self, rows: &[u32]) {
+        let (plan, columns): (&Vectorised, &[Pointer]) =
+            (self.job.plan, self.job.columns.pointers());
+        for (column, pointer) in columns.iter().enumerate() {
+            let staging: usize = self.staging(column);
+            self.pointers[plan.table.column_in(column)] = self.pointers[staging];
+            self.pointers[plan.table.column_out(column)] = self.pointers[staging];
+            if plan.graph.last_read[column].is_some() {
+                for (copy, &row) in self.own(staging, rows.len()).iter_mut().zip(rows) {
+                    // SAFETY: the row is within the column, and no other thread has it.
+                    *copy = unsafe { pointer.0.add(row as usize).read() };
+                }
+            }
+        }
+        self.number_rows(rows.iter().copied());
+        self.run_steps(rows.len().next_multiple_of(LANES));
+        for (column, pointer) in columns
+            .iter()
+            .enumerate()
+            .filter(|&(column, _)| plan.graph.is_written[column])
+        {
+            for (&copy, &row) in self.own(self.staging(column), rows.len()).iter().zip(rows) {
+                // SAFETY: as above. The column is writable, since the plan writes it.
+                unsafe { pointer.0.add(row as usize).write(copy) };
+            }
+        }
+    }
+
+    #[inline]
+    fn number_rows(&mut self, rows: impl ExactSizeIterator<Item = u32>) {
+        if self.job.plan.graph.uses_row {
+            let first: u32 = self.job.cells[reserved::ROW as usize].bits();
+            let numbers: &mut [f32] = self.own(self.job.plan.table.row_numbers(), rows.len());
+            numbers
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(number, row)| *number = f32::from_bits(first.wrapping_add(row)));
+        }
+    }
+
+    /// `rows` is a multiple of `LANES`, and from one chunk to one block.
+    #[inline]
+    fn run_steps(&mut self, rows: usize) {
+        let table: *const *mut f32 = self.pointers.as_ptr().cast();
+        // SAFETY: the steps name entries of this table. Those for columns have just been pointed at
+        // `rows` values that are this thread's, and the others at a block or, for a uniform, a chunk
+        // of the worker's own. The plan writes only to columns that are writable.
+        let completes = |step: &Step| unsafe {
+            match step {
+                Step::Kernel(kernel) => {
+                    kernel.run(table, rows);
+                    true
+                }
+                Step::Fused(fused) => !fused.code()(table, rows),
+            }
+        };
+        if !self.job.plan.quickest(rows).steps.iter().all(completes) {
+            self.job.plan.kernels.steps.iter().all(completes);
+        }
+    }
+
+    fn staging(&self, column: usize) -> usize {
+        self.job
+            .plan
+            .table
+            .register(self.job.plan.registers + 1 + column)
+    }
+
+    /// The start of what a table entry points at in the worker's own memory.
+    #[inline]
+    fn own(&mut self, entry: usize, len: usize) -> &mut [f32] {
+        let table: Table = self.job.plan.table;
+        assert!(
+            entry >= table.uniform(0)
+                && len
+                    <= if entry < table.row_numbers() {
+                        LANES
+                    } else {
+                        BLOCK
+                    }
+        );
+        // SAFETY: the entry points at that much of the worker's memory, which `self` has borrowed.
+        unsafe { std::slice::from_raw_parts_mut(self.pointers[entry].0, len) }
+    }
+}

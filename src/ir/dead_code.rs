@@ -1,0 +1,81 @@
+//! Removes from a plain function whatever no result, effect or jump depends on.
+
+use super::{Function, Inst, Place, Reg};
+
+pub(super) fn remove(function: &mut Function) {
+    function.link();
+    let len: usize = function.insts.len();
+    let mut pending: Vec<usize> = Vec::new();
+    let mut writes: Vec<Vec<usize>> = vec![Vec::new(); function.locals as usize];
+    // The `If` or `Loop` that decides whether each instruction runs.
+    let mut control: Vec<Option<usize>> = Vec::with_capacity(len);
+    let mut open: Vec<usize> = Vec::new();
+    for (index, inst) in function.insts.iter().enumerate() {
+        control.push(open.last().copied());
+        match *inst {
+            Inst::If { .. } | Inst::Loop { .. } => open.push(index),
+            Inst::EndIf { .. } | Inst::EndLoop { .. } => drop(open.pop()),
+            Inst::Write(Place::Local(local), _) => writes[local as usize].push(index),
+            Inst::Write(..)
+            | Inst::Output(..)
+            | Inst::Return(_)
+            | Inst::Call(_)
+            | Inst::Charge(_)
+            | Inst::Exit { .. } => pending.push(index),
+            _ => {}
+        }
+    }
+
+    // A live `Else` or `EndIf` means that its value is used.
+    let mut live: Vec<bool> = vec![false; len];
+    while let Some(index) = pending.pop() {
+        if std::mem::replace(&mut live[index], true) {
+            continue;
+        }
+        pending.extend(control[index]);
+        function.for_each_operand(index, |reg: Reg| pending.push(reg.index()));
+        match (
+            function.insts[index],
+            control[index].map(|opener| function.insts[opener]),
+        ) {
+            (Inst::Read(Place::Local(local)), _) => pending.append(&mut writes[local as usize]),
+            (Inst::EndIf { .. }, Some(Inst::If { otherwise, .. })) => {
+                pending.push(otherwise as usize)
+            }
+            _ => {}
+        }
+    }
+
+    // What is left of a live opener's markers stays, without their values.
+    for index in 0..len {
+        if let Inst::If {
+            otherwise: next, ..
+        }
+        | Inst::Else { end: next, .. }
+        | Inst::Block { end: next }
+        | Inst::Loop { end: next, .. } = function.insts[index]
+            && live[index]
+            && !std::mem::replace(&mut live[next as usize], true)
+            && let Inst::Else { value, .. } | Inst::EndIf { value } =
+                &mut function.insts[next as usize]
+        {
+            *value = None;
+        }
+    }
+    function.retain(&live);
+    renumber_locals(function);
+}
+
+/// Most locals are gone by now, and the interpreter should not have to make room for them.
+fn renumber_locals(function: &mut Function) {
+    let mut numbers: Vec<Option<u32>> = vec![None; function.locals as usize];
+    function.locals = 0;
+    for inst in &mut function.insts {
+        if let Inst::Read(Place::Local(local)) | Inst::Write(Place::Local(local), _) = inst {
+            *local = *numbers[*local as usize].get_or_insert_with(|| {
+                function.locals += 1;
+                function.locals - 1
+            });
+        }
+    }
+}

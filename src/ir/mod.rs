@@ -1,0 +1,340 @@
+//! The typed, linear IR, and the passes that make it.
+//!
+//! [`resolve`] turns syntax into a *general* function, which does everything in source order and
+//! handles every kind of value. [`specialise`] turns that into a *plain* function, which assumes
+//! that each value fits a cell, and changes nothing in the context until its end. If the assumption
+//! fails, the evaluation starts over in the general function.
+
+mod budget;
+mod builder;
+mod dead_code;
+mod dump;
+mod resolve;
+mod specialise;
+
+use std::sync::Arc;
+
+use crate::cell::Cell;
+use crate::math::{Op, Type};
+use crate::state::Tree;
+use crate::value::Value;
+
+pub(crate) use budget::WORK_PER_VALUE;
+pub(crate) use resolve::{Definition, Definitions, Shape, resolve};
+pub(crate) use specialise::{Column, Target, specialise};
+
+/// The register that the instruction at this index defines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Reg(pub u32);
+
+impl Reg {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Something that can be assigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Place {
+    /// A cell of the context.
+    Slot(u32),
+    /// A cell that lasts one evaluation. It starts unset.
+    Local(u32),
+}
+
+/// Control flow is structured. The `end`, `otherwise` and `start` fields are the indices of the
+/// matching instructions, which [`Function::link`] fills in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Inst {
+    Const(Cell),
+    /// Operands past the operation's arity repeat the first.
+    Apply(Op, [Reg; 3]),
+    Read(Place),
+    ReadNumber(Place),
+    Write(Place, Reg),
+    /// What a group's output holds on entry, not yet cleaned.
+    This(u32),
+    Output(u32, Reg),
+    /// The last instruction.
+    Return(Reg),
+    /// Runs the call site with this index.
+    Call(u32),
+    /// Spends work, and ends the evaluation if there is not enough.
+    Charge(u32),
+
+    If {
+        condition: Reg,
+        otherwise: u32,
+    },
+    /// Ends the first arm, with its value.
+    Else {
+        value: Option<Reg>,
+        end: u32,
+    },
+    /// Ends the second arm, and defines the value of the arm that ran.
+    EndIf {
+        value: Option<Reg>,
+    },
+    Block {
+        end: u32,
+    },
+    /// Jumps to the end of an enclosing block.
+    Exit {
+        block: Reg,
+    },
+    EndBlock,
+    /// Makes a whole number of `passes`, which is at most `most`.
+    Loop {
+        passes: Reg,
+        most: u32,
+        end: u32,
+    },
+    EndLoop {
+        start: u32,
+    },
+
+    // The rest stand in general functions only.
+    /// Like `Read`, for a value of any kind.
+    Load(Place),
+    /// Like `Write`, for a value of any kind.
+    Store(Place, Reg),
+    /// Makes a place a struct, ahead of a store to a member.
+    Enclose(Place),
+    /// Like `Apply`, for operands of any kind.
+    Inspect(Op, [Reg; 2]),
+    /// The next random number in [0, 1).
+    Draw,
+    /// The constant with this index, which fits no cell.
+    Boxed(u32),
+    /// The member that the string constant with this index names.
+    Member(Reg, u32),
+    Index(Reg, Reg),
+    /// An array's length, or 0.
+    Length(Reg),
+    /// An array's length, or 1.
+    Count(Reg),
+    IsLiveEntity(Reg),
+    CombineEntities(Reg, Reg),
+}
+
+impl Inst {
+    /// The registers that the instruction reads. Those of a call are in its site.
+    fn operands_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
+        let (first, rest): (Option<&mut Reg>, &mut [Reg]) = match self {
+            Self::Apply(_, operands) => (None, operands),
+            Self::Inspect(_, operands) => (None, operands),
+            Self::Index(a, b) | Self::CombineEntities(a, b) => (Some(a), std::slice::from_mut(b)),
+            Self::Else { value, .. } | Self::EndIf { value } => (value.as_mut(), &mut []),
+            Self::Write(_, reg)
+            | Self::Output(_, reg)
+            | Self::Return(reg)
+            | Self::If { condition: reg, .. }
+            | Self::Exit { block: reg }
+            | Self::Loop { passes: reg, .. }
+            | Self::Store(_, reg)
+            | Self::Member(reg, _)
+            | Self::Length(reg)
+            | Self::Count(reg)
+            | Self::IsLiveEntity(reg) => (Some(reg), &mut []),
+            _ => (None, &mut []),
+        };
+        first.into_iter().chain(rest)
+    }
+
+    /// The place that the instruction reads or changes.
+    pub fn place(self) -> Option<Place> {
+        match self {
+            Self::Read(place)
+            | Self::ReadNumber(place)
+            | Self::Write(place, _)
+            | Self::Load(place)
+            | Self::Store(place, _)
+            | Self::Enclose(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// `op` on its operands.
+    pub fn apply(op: Op, operands: &[Reg]) -> Self {
+        Self::Apply(
+            op,
+            std::array::from_fn(|index| *operands.get(index).unwrap_or(&operands[0])),
+        )
+    }
+}
+
+/// A host's closure that depends on its arguments alone.
+pub(crate) type PureFunction = Arc<dyn Fn(&[Value]) -> Value + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) enum Callee {
+    /// The host's closure with this index.
+    Function(u32),
+    Pure(PureFunction),
+    Log,
+    /// A variable of the entity in the first argument.
+    EntityVariable,
+    /// A query of the entity in the first argument.
+    EntityQuery,
+}
+
+#[derive(Clone)]
+pub(crate) struct CallSite {
+    pub callee: Callee,
+    pub name: Arc<str>,
+    pub arguments: Vec<Reg>,
+    /// The path to take into the result.
+    pub members: Arc<[String]>,
+    /// Whether the result is read as a number, so that its kind does not matter.
+    pub as_number: bool,
+}
+
+impl CallSite {
+    /// The part of a call's result that the program wants.
+    pub fn wanted(&self, result: &Value) -> Value {
+        let part: &Value = result.at(&self.members);
+        match self.as_number {
+            true => Value::Number(part.number()),
+            false => part.clone(),
+        }
+    }
+}
+
+/// An assumption of a plain function: on entry, the slot's bits are below those of `limit`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Guard {
+    pub slot: u32,
+    /// [`Cell::STRUCT`] for a plain value, or [`Cell::BOXED`] to allow a struct too.
+    pub limit: Cell,
+}
+
+impl Guard {
+    #[inline]
+    pub fn holds(self, cells: &[Cell]) -> bool {
+        cells[self.slot as usize].bits() < self.limit.bits()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Function {
+    pub insts: Vec<Inst>,
+    /// The type of each instruction's register.
+    pub types: Vec<Type>,
+    pub locals: u32,
+    pub sites: Vec<CallSite>,
+    /// Of a plain function.
+    pub guards: Vec<Guard>,
+    /// Of a general function: the names of its locals, if some are members of others.
+    pub temporaries: Option<Box<Tree>>,
+    pub constants: Vec<Value>,
+    /// Whether it draws random numbers, and so advances the context's run.
+    pub draws: bool,
+}
+
+impl Function {
+    fn push(&mut self, inst: Inst, ty: Type) -> Reg {
+        self.insts.push(inst);
+        self.types.push(ty);
+        Reg(self.insts.len() as u32 - 1)
+    }
+
+    /// Calls `visit` with each register that the instruction at `index` reads.
+    pub fn for_each_operand(&self, index: usize, visit: impl FnMut(Reg)) {
+        match self.insts[index] {
+            Inst::Call(site) => self.sites[site as usize]
+                .arguments
+                .iter()
+                .copied()
+                .for_each(visit),
+            mut inst => inst.operands_mut().map(|reg| *reg).for_each(visit),
+        }
+    }
+
+    /// How many cells a context needs for it.
+    pub fn slots(&self) -> usize {
+        let used = self.insts.iter().filter_map(|inst| match inst.place()? {
+            Place::Slot(slot) => Some(slot as usize + 1),
+            Place::Local(_) => None,
+        });
+        used.chain(self.guards.iter().map(|guard| guard.slot as usize + 1))
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// Whether it makes no calls and counts no work. A plain function like that gives up only on
+    /// entry.
+    pub fn is_self_contained(&self) -> bool {
+        !self
+            .insts
+            .iter()
+            .any(|inst| matches!(inst, Inst::Call(_) | Inst::Charge(_)))
+    }
+
+    /// Whether every guard holds for these cells.
+    #[inline]
+    pub fn admits(&self, cells: &[Cell]) -> bool {
+        self.guards.iter().all(|guard| guard.holds(cells))
+    }
+
+    /// Drops the instructions that are not marked in `keep`, and links the rest.
+    fn retain(&mut self, keep: &[bool]) {
+        let mut renumbered: Vec<Reg> = Vec::with_capacity(keep.len());
+        let mut kept: usize = 0;
+        for (index, &keep) in keep.iter().enumerate() {
+            renumbered.push(Reg(kept as u32));
+            if keep {
+                let mut inst: Inst = self.insts[index];
+                inst.operands_mut()
+                    .for_each(|reg| *reg = renumbered[reg.index()]);
+                (self.insts[kept], self.types[kept]) = (inst, self.types[index]);
+                kept += 1;
+            }
+        }
+        for argument in self.sites.iter_mut().flat_map(|site| &mut site.arguments) {
+            *argument = renumbered[argument.index()];
+        }
+        self.insts.truncate(kept);
+        self.insts.shrink_to_fit();
+        self.types.truncate(kept);
+        self.link();
+    }
+
+    /// Points each control instruction at its match.
+    fn link(&mut self) {
+        let mut open: Vec<usize> = Vec::new();
+        for index in 0..self.insts.len() {
+            let inst: Inst = self.insts[index];
+            if let Inst::Else { .. } | Inst::EndIf { .. } | Inst::EndBlock | Inst::EndLoop { .. } =
+                inst
+                && let Some(opener) = open.pop()
+            {
+                if let Inst::If { otherwise: end, .. }
+                | Inst::Else { end, .. }
+                | Inst::Block { end }
+                | Inst::Loop { end, .. } = &mut self.insts[opener]
+                {
+                    *end = index as u32;
+                }
+                if let Inst::EndLoop { start } = &mut self.insts[index] {
+                    *start = opener as u32;
+                }
+            }
+            if let Inst::If { .. } | Inst::Else { .. } | Inst::Block { .. } | Inst::Loop { .. } =
+                inst
+            {
+                open.push(index);
+            }
+        }
+    }
+
+    /// The index of the instruction that closes the one at `opener`.
+    #[inline]
+    pub fn end_of(&self, opener: usize) -> usize {
+        match self.insts[opener] {
+            Inst::If { otherwise, .. } => self.end_of(otherwise as usize),
+            Inst::Else { end, .. } | Inst::Block { end } | Inst::Loop { end, .. } => end as usize,
+            _ => opener,
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! From syntax to a general function: names become slots, and every conversion is spelled out.
+
+mod builtins;
+mod flow;
+mod names;
+mod operators;
+
+use foldhash::HashMap;
+
+use super::builder::type_of;
+use super::{Function, Inst, Place, PureFunction, Reg, budget};
+use crate::cell::Cell;
+use crate::dialect::Rules;
+use crate::error::Error;
+use crate::limits::Limits;
+use crate::math::{Op, Type};
+use crate::options::Options;
+use crate::path::Reference;
+use crate::state::{Names, Registry, Tree};
+use crate::syntax::tree::{Expr, Kind, Statements};
+use crate::value::Value;
+use flow::{Label, LoopLabels};
+
+/// What the host has bound to names.
+#[derive(Default)]
+pub(crate) struct Definitions {
+    pub by_name: HashMap<Vec<String>, Definition>,
+    pub has_log: bool,
+}
+
+pub(crate) enum Definition {
+    /// The host's closure with this index.
+    Function(u32),
+    Pure(PureFunction),
+    Constant(Value),
+}
+
+/// What a function gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// One value of any kind.
+    Program,
+    /// A number for each source, in place of the one that is its `this`.
+    Group,
+}
+
+/// What an expression's value is needed as. Knowing it early spares loading a whole struct that is
+/// only going to be read as 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Want {
+    Number,
+    Boolean,
+    /// Any cell, perhaps missing.
+    Any,
+    Nothing,
+}
+
+#[derive(Clone, Copy)]
+struct Typed {
+    reg: Reg,
+    ty: Type,
+    /// Its value, if it is constant as written: literals, and `+ - * / !` and math on them.
+    literal: Option<f32>,
+}
+
+impl Typed {
+    /// The same value, no longer counting as constant as written.
+    fn computed(self) -> Self {
+        Self {
+            literal: None,
+            ..self
+        }
+    }
+}
+
+struct Resolver<'a> {
+    names: &'a mut Names,
+    limits: &'a Limits,
+    definitions: &'a Definitions,
+    options: &'a Options,
+    rules: Rules,
+    function: Function,
+    /// Blocks that turned out to have no exit.
+    unused: Vec<Reg>,
+    temporaries: Tree,
+    /// The render controller's arrays, once flattened, and how many more elements they may take.
+    arrays: HashMap<String, Value>,
+    array_room: usize,
+    /// The index of the group's output at hand.
+    output: Option<u32>,
+    /// Where `return` goes, and the local that takes its value.
+    finish: Label,
+    result: Option<Place>,
+    loops: Vec<LoopLabels>,
+    /// To the right of `->`, the entity on its left.
+    entity: Option<Reg>,
+}
+
+/// Parses and resolves the sources of one program or group. On failure, the engine gains no name.
+pub(crate) fn resolve(
+    sources: &[&str],
+    shape: Shape,
+    options: &Options,
+    registry: &Registry,
+    definitions: &Definitions,
+) -> Result<Function, Error> {
+    let limits: &Limits = &registry.limits;
+    let rules: Rules = Rules::new(options.dialect, options.engine_version);
+    let locate = |index: usize, error: Error| -> Error {
+        match shape {
+            Shape::Program => error.in_source(sources[index]),
+            Shape::Group => error.in_source(sources[index]).in_output(index),
+        }
+    };
+    let mut trees: Vec<Statements> = Vec::with_capacity(sources.len());
+    for (index, source) in sources.iter().enumerate() {
+        limits.check_source(source).map_err(|error| match shape {
+            Shape::Program => error,
+            Shape::Group => error.in_output(index),
+        })?;
+        trees.push(
+            crate::syntax::parse(source, &rules, limits.nesting)
+                .map_err(|error| locate(index, error))?,
+        );
+    }
+
+    registry.names_mut().transaction(|names| {
+        let mut resolver: Resolver = Resolver {
+            names,
+            limits,
+            definitions,
+            options,
+            rules,
+            function: Function::default(),
+            unused: Vec::new(),
+            temporaries: Tree::default(),
+            arrays: HashMap::default(),
+            array_room: limits.stored_values,
+            output: None,
+            finish: Label::default(),
+            result: None,
+            loops: Vec::new(),
+            entity: None,
+        };
+        resolver.effect(Inst::Charge(0));
+        let mut result: Option<Typed> = None;
+        for (index, tree) in trees.iter().enumerate() {
+            resolver.output = (shape == Shape::Group).then_some(index as u32);
+            resolver.temporaries.forget_roots();
+            let value: Typed = resolver
+                .source(tree)
+                .map_err(|error| locate(index, error))?;
+            match resolver.output {
+                Some(output) => drop(resolver.effect(Inst::Output(output, value.reg))),
+                None => result = Some(value),
+            }
+        }
+        Ok(resolver.finish(result))
+    })
+}
+
+impl Resolver<'_> {
+    fn finish(mut self, result: Option<Typed>) -> Function {
+        let result: Typed = result.unwrap_or_else(|| self.constant(Cell::ZERO));
+        self.effect(Inst::Return(result.reg));
+        let mut function: Function = self.function;
+        function.locals = self.temporaries.len() as u32;
+        function.temporaries = (function.locals > 0).then(|| Box::new(self.temporaries));
+        let mut keep: Vec<bool> = vec![true; function.insts.len()];
+        for block in self.unused {
+            keep[block.index()] = false;
+        }
+        budget::meter(&mut function, self.limits.work, &mut keep);
+        function.retain(&keep);
+        function
+    }
+
+    /// Each arm is one call, which keeps this frame small on the way down a deep tree.
+    fn expr(&mut self, expr: &Expr, want: Want) -> Result<Typed, Error> {
+        let value: Result<Typed, Error> = match &expr.kind {
+            Kind::Number(number) => Ok(self.literal(Cell::from_float(*number))),
+            Kind::String(text) => self.string(text),
+            Kind::This => Ok(self.this()),
+            Kind::Name(_) | Kind::Call(..) | Kind::Member(..) => self.access(expr, want),
+            Kind::Index(array, index) => self.index(array, index),
+            Kind::Arrow(entity, body) => self.arrow(entity, body, want),
+            Kind::Unary(operator, operand) => self.unary(*operator, operand),
+            Kind::Chain(first, rest) => self.chain(first, rest, want),
+            Kind::Conditional(condition, then, otherwise) => {
+                self.conditional(condition, then, otherwise.as_deref(), want)
+            }
+            Kind::Assign(target, value) => self.assign(target, value),
+            Kind::Parentheses(inner) => self.expr(inner, want),
+            Kind::Block(statements) => self.statements(&statements.list),
+            Kind::Loop(count, body) => self.counted_loop(count, body),
+            Kind::ForEach(item, array, body) => self.for_each(item, array, body),
+            Kind::Break => Ok(self.leave_loop(|labels| &mut labels.whole)),
+            Kind::Continue => Ok(self.leave_loop(|labels| &mut labels.pass)),
+            Kind::Return(value) => self.early_return(value),
+        };
+        match value {
+            Ok(value) => Ok(self.convert(value, want)),
+            Err(error) if error.diagnostic().span().is_none() => Err(error.at(expr.span.clone())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A name, a call, or a member of either or of an element.
+    fn access(&mut self, expr: &Expr, want: Want) -> Result<Typed, Error> {
+        match (Reference::of(expr), &expr.kind) {
+            (Some(reference), _) => self.reference(&reference, want),
+            (None, Kind::Member(base, members)) => {
+                let base: Typed = self.expr(base, Want::Any)?;
+                Ok(self.members(base, members))
+            }
+            (None, _) => Ok(self.constant(Cell::UNSET)),
+        }
+    }
+
+    /// An expression as a value to keep or hand on: what is missing becomes 0.
+    fn settled(&mut self, expr: &Expr) -> Result<Typed, Error> {
+        let value: Typed = self.expr(expr, Want::Any)?;
+        Ok(match value.ty {
+            Type::Any => self.inspect(Op::ZeroIfMissing, &[value]),
+            _ => value,
+        })
+    }
+
+    fn convert(&mut self, value: Typed, want: Want) -> Typed {
+        match (value.ty, want) {
+            (Type::Boolean, Want::Number | Want::Any) => self.apply(Op::ZeroOrOne, &[value]),
+            (Type::Number, Want::Boolean) => self.apply(Op::NonZero, &[value]),
+            (Type::Number, _) | (Type::Boolean, _) | (_, Want::Any | Want::Nothing) => value,
+            (_, Want::Number) => self.apply(Op::AsNumber, &[value]),
+            (_, Want::Boolean) => self.inspect(Op::Truthy, &[value]),
+        }
+    }
+
+    fn push(&mut self, inst: Inst, ty: Type) -> Typed {
+        Typed {
+            reg: self.function.push(inst, ty),
+            ty,
+            literal: None,
+        }
+    }
+
+    fn effect(&mut self, inst: Inst) -> Reg {
+        self.function.push(inst, Type::Any)
+    }
+
+    fn constant(&mut self, cell: Cell) -> Typed {
+        self.push(Inst::Const(cell), type_of(cell))
+    }
+
+    fn literal(&mut self, cell: Cell) -> Typed {
+        Typed {
+            literal: Some(cell.float()),
+            ..self.constant(cell)
+        }
+    }
+
+    fn string(&mut self, text: &str) -> Result<Typed, Error> {
+        let cell: Cell = self.names.cell(&Value::from(text))?.unwrap_or(Cell::UNSET);
+        Ok(self.literal(cell))
+    }
+
+    /// A constant of any kind.
+    fn value(&mut self, value: &Value) -> Result<Typed, Error> {
+        Ok(match self.names.cell(value)? {
+            Some(cell) => self.constant(cell),
+            None => {
+                let index: u32 = self.keep_constant(value.clone());
+                self.push(Inst::Boxed(index), Type::Any)
+            }
+        })
+    }
+
+    fn keep_constant(&mut self, value: Value) -> u32 {
+        self.function.constants.push(value);
+        self.function.constants.len() as u32 - 1
+    }
+
+    fn apply(&mut self, op: Op, operands: &[Typed]) -> Typed {
+        let operand = |index: usize| -> &Typed { operands.get(index).unwrap_or(&operands[0]) };
+        let literal: Option<f32> = match [0, 1, 2].map(|index| operand(index).literal) {
+            [Some(a), Some(b), Some(c)] => Some(op.apply([a, b, c])),
+            _ => None,
+        };
+        let ty: Type = match op {
+            Op::Select => operand(1).ty.join(operand(2).ty),
+            _ => op.result(),
+        };
+        let inst: Inst = Inst::Apply(op, [0, 1, 2].map(|index| operand(index).reg));
+        Typed {
+            literal,
+            ..self.push(inst, ty)
+        }
+    }
+
+    /// Like `apply`, for one or two operands that may be too large for a cell.
+    fn inspect(&mut self, op: Op, operands: &[Typed]) -> Typed {
+        if operands.iter().all(|operand| operand.ty != Type::Any) {
+            return self.apply(op, operands);
+        }
+        let regs: [Reg; 2] = [operands[0].reg, operands[operands.len() - 1].reg];
+        self.push(Inst::Inspect(op, regs), op.result())
+    }
+
+    /// A local that no source can name.
+    fn hidden_local(&mut self, purpose: &str) -> Place {
+        Place::Local(self.temporaries.add(None, purpose))
+    }
+}

@@ -1,0 +1,333 @@
+//! What a name stands for: a slot, a temporary, a constant, a closure, or part of another entity.
+
+use super::builtins::Query;
+use super::{Definition, Definitions, Resolver, Typed, Want};
+use crate::cell::Cell;
+use crate::error::{Error, ErrorKind};
+use crate::ir::{CallSite, Callee, Inst, Place, Reg};
+use crate::limits::exceeded;
+use crate::math::{Function, Op, Type};
+use crate::options::Element;
+use crate::path::{Path, Reference};
+use crate::state::reserved;
+use crate::syntax::tree::{Expr, Name};
+use crate::value::Value;
+
+/// The longest constant array whose element is picked with selects, which native code can do.
+const LONGEST_SELECT: usize = 64;
+
+enum Meaning {
+    Constant(Value),
+    Input(Path),
+    Math(Function),
+    Query(Query),
+    Call {
+        callee: Callee,
+        name: String,
+        members: Vec<String>,
+    },
+}
+
+impl Definitions {
+    /// Whether a binding takes the place of the path's slot.
+    pub fn covers(&self, path: &Path) -> bool {
+        let name: Path = Path::new(path.text().split('(').next().unwrap_or_default());
+        let is_function =
+            |(definition, _): (&Definition, _)| !matches!(definition, Definition::Constant(_));
+        self.find(path).is_some() || self.find(&name).is_some_and(is_function)
+    }
+
+    /// What is bound to the path or to a prefix of it, and the members that are left.
+    fn find<'p>(&self, path: &'p Path) -> Option<(&Definition, &'p [String])> {
+        (1..=path.0.len())
+            .rev()
+            .find_map(|len| Some((self.by_name.get(&path.0[..len])?, &path.0[len..])))
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn this(&mut self) -> Typed {
+        let Some(output) = self.output else {
+            return self.push(Inst::ReadNumber(Place::Slot(reserved::THIS)), Type::Number);
+        };
+        let raw: Typed = self.push(Inst::This(output), Type::Bits);
+        self.apply(Op::Clean, &[raw])
+    }
+
+    pub(super) fn reference(&mut self, reference: &Reference, want: Want) -> Result<Typed, Error> {
+        match self.meaning(reference)? {
+            Meaning::Constant(value) => self.value(&value),
+            Meaning::Input(path) => self.load(&path, want),
+            Meaning::Math(function) => self.math(function, reference),
+            Meaning::Query(query) => self.query(query, reference.arguments),
+            Meaning::Call {
+                callee,
+                name,
+                members,
+            } => {
+                let arguments: Vec<Typed> = self.arguments(reference.arguments, Want::Any)?;
+                Ok(self.call(callee, &name, &arguments, &members, want))
+            }
+        }
+    }
+
+    /// Decides from the source as written, so that no optimisation can change the answer.
+    fn meaning(&mut self, reference: &Reference) -> Result<Meaning, Error> {
+        let name: &Path = &reference.name;
+        let input: Option<Path> = reference.input();
+        input.as_ref().unwrap_or(name).check_depth(self.limits)?;
+        let call = |callee: Callee, members: &[String]| Meaning::Call {
+            callee,
+            name: name.0[..name.0.len() - members.len()].join("."),
+            members: [members, reference.members].concat(),
+        };
+        // Arguments belong to the last segment, so with them only the whole name is a function.
+        let bound: Option<(&Definition, &[String])> = (self.definitions.find(name))
+            .filter(|(_, members)| members.is_empty() || reference.arguments.is_empty());
+        let builtin: Option<Query> = Query::find(reference).filter(|_| bound.is_none());
+
+        if let Some((Definition::Pure(function), members)) = bound {
+            return Ok(call(Callee::Pure(function.clone()), members));
+        }
+        if self.entity.is_some() && builtin.is_none() && name.is_input() {
+            let members: &[String] = if reference.arguments.is_empty() {
+                name.members()
+            } else {
+                &[]
+            };
+            match name.namespace() {
+                "context" | "array" => {}
+                "variable" if !reference.arguments.is_empty() => {}
+                "variable" => return Ok(call(Callee::EntityVariable, members)),
+                _ => return Ok(call(Callee::EntityQuery, members)),
+            }
+        }
+        if let Some((Definition::Function(index), members)) = bound {
+            return Ok(call(Callee::Function(*index), members));
+        }
+        if let Some((Definition::Constant(value), members)) =
+            input.as_ref().and_then(|path| self.definitions.find(path))
+        {
+            return Ok(Meaning::Constant(value.at(members).clone()));
+        }
+        if let Some(query) = builtin {
+            return Ok(Meaning::Query(query));
+        }
+        if let (Some(function), [], []) = (
+            name.root().strip_prefix("math."),
+            name.members(),
+            reference.members,
+        ) && let Some(function) = Function::find(function)
+        {
+            return Ok(Meaning::Math(function));
+        }
+        Ok(match input {
+            Some(path) if let Some(array) = self.named_array(&path)? => Meaning::Constant(array),
+            Some(path) if path.is_input() => Meaning::Input(path),
+            Some(path) if path.has_arguments() => Meaning::Constant(Value::Missing),
+            Some(path) if path.namespace() == "temp" => Meaning::Input(path),
+            Some(path) if path.is_resource() => Meaning::Constant(Value::resource(&path.text())),
+            _ => Meaning::Constant(Value::Missing),
+        })
+    }
+
+    pub(super) fn call(
+        &mut self,
+        callee: Callee,
+        name: &str,
+        arguments: &[Typed],
+        members: &[String],
+        want: Want,
+    ) -> Typed {
+        let asks_entity: bool = matches!(callee, Callee::EntityVariable | Callee::EntityQuery);
+        let entity: Option<Reg> = self.entity.filter(|_| asks_entity);
+        let as_number: bool = matches!(want, Want::Number | Want::Nothing);
+        self.function.sites.push(CallSite {
+            callee,
+            name: name.into(),
+            arguments: entity
+                .into_iter()
+                .chain(arguments.iter().map(|argument| argument.reg))
+                .collect(),
+            members: members.into(),
+            as_number,
+        });
+        let site: u32 = self.function.sites.len() as u32 - 1;
+        self.push(
+            Inst::Call(site),
+            if as_number { Type::Number } else { Type::Any },
+        )
+    }
+
+    /// The place of each prefix of a path, ending with the path's own.
+    fn places(&mut self, path: &Path) -> Result<Vec<Place>, Error> {
+        let is_temporary: bool = path.namespace() == "temp";
+        let mut parent: Option<u32> = None;
+        let mut place = |name: &String| -> Result<Place, Error> {
+            let index: u32 = match is_temporary {
+                true => (self.temporaries.find(parent, name))
+                    .unwrap_or_else(|| self.temporaries.add(parent, name)),
+                false => self.names.slot(parent, name)?,
+            };
+            parent = Some(index);
+            Ok(if is_temporary {
+                Place::Local(index)
+            } else {
+                Place::Slot(index)
+            })
+        };
+        path.0.iter().map(&mut place).collect()
+    }
+
+    fn load(&mut self, path: &Path, want: Want) -> Result<Typed, Error> {
+        let place: Place = self.places(path)?[path.members().len()];
+        Ok(match want {
+            Want::Number | Want::Nothing => self.push(Inst::ReadNumber(place), Type::Number),
+            Want::Any | Want::Boolean => self.push(Inst::Load(place), Type::Any),
+        })
+    }
+
+    pub(super) fn assign(&mut self, target: &Name, value: &Expr) -> Result<Typed, Error> {
+        let value: Typed = self.settled(value)?;
+        self.store(target, value)
+            .map_err(|error| error.at(target.span.clone()))?;
+        Ok(value.computed())
+    }
+
+    pub(super) fn store(&mut self, target: &Name, value: Typed) -> Result<(), Error> {
+        let path: Path = Path::new(&target.text);
+        path.check_depth(self.limits)?;
+        if self.definitions.find(&path).is_some() {
+            return Err(Error::new(
+                ErrorKind::Syntax,
+                "this variable is defined by the host, and cannot be assigned",
+            ));
+        }
+        let places: Vec<Place> = self.places(&path)?;
+        for &parent in &places[..places.len() - 1] {
+            self.effect(Inst::Enclose(parent));
+        }
+        self.effect(Inst::Store(places[places.len() - 1], value.reg));
+        Ok(())
+    }
+
+    pub(super) fn members(&mut self, base: Typed, members: &[String]) -> Typed {
+        members.iter().fold(base, |value, name| {
+            let name: u32 = self.keep_constant(Value::from(name.as_str()));
+            self.push(Inst::Member(value.reg, name), Type::Any)
+        })
+    }
+
+    pub(super) fn arrow(&mut self, entity: &Expr, body: &Expr, want: Want) -> Result<Typed, Error> {
+        let entity: Typed = self.expr(entity, Want::Any)?;
+        let is_live: Typed = self.push(Inst::IsLiveEntity(entity.reg), Type::Boolean);
+        let outer: Option<Reg> = self.entity.replace(entity.reg);
+        let value: Result<Typed, Error> = self.branch(
+            is_live,
+            want,
+            |this| this.expr(body, want),
+            |this| Ok(this.constant(Cell::UNSET)),
+        );
+        self.entity = outer;
+        value
+    }
+
+    pub(super) fn index(&mut self, array: &Expr, index: &Expr) -> Result<Typed, Error> {
+        if let Some(cells) = self.short_constant_array(array)? {
+            let index: Typed = self.expr(index, Want::Number)?;
+            return Ok(self.pick(&cells, index));
+        }
+        let array: Typed = self.expr(array, Want::Any)?;
+        let index: Typed = self.expr(index, Want::Number)?;
+        Ok(self.push(Inst::Index(array.reg, index.reg), Type::Any))
+    }
+
+    fn short_constant_array(&mut self, array: &Expr) -> Result<Option<Vec<Cell>>, Error> {
+        match Reference::of(array)
+            .map(|reference| self.meaning(&reference))
+            .transpose()?
+        {
+            Some(Meaning::Constant(Value::Array(elements)))
+                if (1..=LONGEST_SELECT).contains(&elements.len()) =>
+            {
+                elements
+                    .iter()
+                    .map(|element| self.names.cell(element))
+                    .collect()
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The element at an index that is truncated, raised to 0 and wrapped.
+    fn pick(&mut self, cells: &[Cell], index: Typed) -> Typed {
+        let length: Typed = self.constant(Cell::from_float(cells.len() as f32));
+        let wrapped: Typed = self.apply(Op::Mod, &[index, length]);
+        let first: Typed = self.constant(cells[0]);
+        cells
+            .iter()
+            .enumerate()
+            .skip(1)
+            .fold(first, |earlier, (position, &cell)| {
+                let [position, element]: [Typed; 2] =
+                    [Cell::from_float(position as f32), cell].map(|cell| self.constant(cell));
+                let reached: Typed = self.apply(Op::LessOrEqual, &[position, wrapped]);
+                self.apply(Op::Select, &[reached, element, earlier])
+            })
+    }
+
+    /// One of the render controller's arrays, flattened.
+    fn named_array(&mut self, path: &Path) -> Result<Option<Value>, Error> {
+        let Some(arrays) = self
+            .options
+            .arrays
+            .as_ref()
+            .filter(|_| path.namespace() == "array")
+        else {
+            return Ok(None);
+        };
+        let name: String = path.text();
+        if arrays.contains_key(&name) && !self.arrays.contains_key(&name) {
+            let mut flat: Vec<Value> = Vec::new();
+            self.flatten(&name, 0, &mut flat)?;
+            self.arrays.insert(name.clone(), Value::array(flat));
+        }
+        Ok(self.arrays.get(&name).cloned())
+    }
+
+    fn flatten(&mut self, name: &str, depth: usize, flat: &mut Vec<Value>) -> Result<(), Error> {
+        let Some(elements) = self
+            .options
+            .arrays
+            .as_ref()
+            .and_then(|arrays| arrays.get(name))
+        else {
+            return Err(Error::new(
+                ErrorKind::Syntax,
+                format!("this array includes `{name}`, which is not defined"),
+            ));
+        };
+        if depth > self.limits.struct_depth {
+            let error: Error = exceeded(
+                "the depth of an array",
+                "struct_depth",
+                self.limits.struct_depth,
+            );
+            return Err(error.help(format!("does `{name}` include itself?")));
+        }
+        self.array_room = (self.array_room.checked_sub(elements.len())).ok_or_else(|| {
+            exceeded(
+                "the size of the arrays",
+                "stored_values",
+                self.limits.stored_values,
+            )
+        })?;
+        for element in elements {
+            match element {
+                Element::Value(value) => flat.push(value.clone()),
+                Element::Array(inner) => self.flatten(inner, depth + 1, flat)?,
+            }
+        }
+        Ok(())
+    }
+}

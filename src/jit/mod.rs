@@ -1,0 +1,108 @@
+//! Native code, through Cranelift.
+
+mod fused;
+mod isa;
+mod lower;
+mod module;
+mod native;
+#[cfg(test)]
+mod tests;
+mod vector;
+
+use cranelift_codegen::isa::TargetIsa;
+
+use crate::fallback::Fallback;
+use crate::ir::{Function, Inst};
+use crate::limits::Limits;
+use module::{Generator, MachineCode, Module};
+
+pub(crate) use fused::compile_loops;
+pub(crate) use native::{FusedLoop, Native, Shortcut};
+
+/// Cranelift takes several times longer over a branch than over arithmetic.
+const BRANCH_SIZE: usize = 4;
+
+/// Whether a plain function can have native code.
+pub(crate) fn check(function: &Function, limits: &Limits) -> Result<(), Fallback> {
+    isa::host(true)?;
+    let size = |inst: &Inst| match inst {
+        Inst::If { .. }
+        | Inst::Exit { .. }
+        | Inst::Loop { .. }
+        | Inst::Call(_)
+        | Inst::Charge(_) => BRANCH_SIZE,
+        _ => 1,
+    };
+    let arguments: usize = function.sites.iter().map(|site| site.arguments.len()).sum();
+    let size: usize = function.insts.iter().map(size).sum::<usize>()
+        + arguments
+        + function.guards.len() * BRANCH_SIZE;
+    match size <= limits.native_instructions {
+        true => Ok(()),
+        false => Err(Fallback::TooLarge),
+    }
+}
+
+/// Compiles plain functions into one module.
+pub(crate) fn compile(
+    functions: &[&Function],
+    optimise: bool,
+    limits: &Limits,
+) -> Result<Vec<Native>, Fallback> {
+    compile_for(isa::host(optimise)?, functions, limits)
+}
+
+fn compile_for(
+    isa: &isa::Isa,
+    functions: &[&Function],
+    limits: &Limits,
+) -> Result<Vec<Native>, Fallback> {
+    let permit: module::Permit = module::Permit::take(limits)?;
+    let code: Vec<MachineCode> = generate(&**isa, functions, limits.work)?;
+    let entries = Module::link(isa, &code, permit)?.into_iter().zip(functions);
+    Ok(entries
+        .map(|(entry, function)| Native::new(entry, function))
+        .collect())
+}
+
+fn generate(
+    isa: &dyn TargetIsa,
+    functions: &[&Function],
+    work: usize,
+) -> Result<Vec<MachineCode>, Fallback> {
+    let some = |functions: &[&Function]| -> Result<Vec<MachineCode>, Fallback> {
+        let mut generator: Generator = Generator::new(isa);
+        functions
+            .iter()
+            .map(|function| generator.generate(|builder| lower::lower(function, work, builder)))
+            .collect()
+    };
+    #[cfg(feature = "parallel")]
+    {
+        use rayon::prelude::*;
+
+        /// Enough to be worth a thread, and a generator of their own.
+        const CHUNK: usize = 64;
+        if functions.len() > CHUNK {
+            let chunks: Vec<Vec<MachineCode>> = functions
+                .par_chunks(CHUNK)
+                .map(some)
+                .collect::<Result<_, _>>()?;
+            return Ok(chunks.into_iter().flatten().collect());
+        }
+    }
+    some(functions)
+}
+
+/// A plain function as Cranelift's IR, or as assembly.
+pub(crate) fn dump(
+    function: &Function,
+    optimise: bool,
+    limits: &Limits,
+    assembly: bool,
+) -> Option<String> {
+    let generator: Generator = Generator::new(&**isa::host(optimise).ok()?);
+    generator.dump(assembly, |builder| {
+        lower::lower(function, limits.work, builder)
+    })
+}

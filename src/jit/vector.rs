@@ -1,0 +1,266 @@
+//! Operations as Cranelift IR.
+//!
+//! Every value is an `f32x4`, even where one row runs and all four lanes hold the same: a vector
+//! comparison gives a mask, whereas a scalar `select` becomes a branch.
+
+use std::cell::RefCell;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F32X4, I32, I32X4};
+use cranelift_codegen::ir::{Constant, InstBuilder, MemFlagsData, Type, Value};
+use cranelift_frontend::{FunctionBuilder, Variable};
+
+use crate::math::{Lanes, Op};
+
+pub(super) fn constant(builder: &mut FunctionBuilder, value: f32) -> Value {
+    let bytes: [[u8; 4]; 4] = [value.to_le_bytes(); 4];
+    let handle: Constant = builder
+        .func
+        .dfg
+        .constants
+        .insert(bytes.as_flattened().into());
+    builder.ins().vconst(F32X4, handle)
+}
+
+fn cast(builder: &mut FunctionBuilder, ty: Type, value: Value) -> Value {
+    builder.ins().bitcast(ty, MemFlagsData::new(), value)
+}
+
+/// The bits of the first lane.
+pub(super) fn first_bits(builder: &mut FunctionBuilder, vector: Value) -> Value {
+    let integers: Value = cast(builder, I32X4, vector);
+    builder.ins().extractlane(integers, 0)
+}
+
+#[derive(Clone, Copy)]
+struct Vector<'a, 'b, 'f> {
+    value: Value,
+    builder: &'a RefCell<&'b mut FunctionBuilder<'f>>,
+}
+
+impl Vector<'_, '_, '_> {
+    fn build(self, make: impl FnOnce(&mut FunctionBuilder) -> Value) -> Self {
+        Self {
+            value: make(&mut self.builder.borrow_mut()),
+            ..self
+        }
+    }
+
+    /// Builds an instruction that gives integers, from the two vectors as integers.
+    fn on_integers(
+        self,
+        other: Self,
+        make: impl FnOnce(&mut FunctionBuilder, Value, Value) -> Value,
+    ) -> Self {
+        self.build(|builder| {
+            let [a, b]: [Value; 2] = [self, other].map(|vector| cast(builder, I32X4, vector.value));
+            let integers: Value = make(builder, a, b);
+            cast(builder, F32X4, integers)
+        })
+    }
+
+    fn compare(self, condition: FloatCC, other: Self) -> Self {
+        self.build(|builder| {
+            let mask: Value = builder.ins().fcmp(condition, self.value, other.value);
+            cast(builder, F32X4, mask)
+        })
+    }
+}
+
+/// Implements methods that are one Cranelift instruction each.
+macro_rules! instructions {
+    ($($method:ident($($operand:ident),*) = $instruction:ident;)*) => {
+        $(
+            fn $method(self, $($operand: Self),*) -> Self {
+                self.build(|builder| builder.ins().$instruction(self.value, $($operand.value),*))
+            }
+        )*
+    };
+}
+
+macro_rules! operators {
+    ($($operator:ident: $method:ident($($operand:ident)?) = $instruction:ident;)*) => {
+        $(
+            impl $operator for Vector<'_, '_, '_> {
+                type Output = Self;
+
+                instructions! { $method($($operand)?) = $instruction; }
+            }
+        )*
+    };
+}
+
+operators! {
+    Add: add(other) = fadd;
+    Sub: sub(other) = fsub;
+    Mul: mul(other) = fmul;
+    Div: div(other) = fdiv;
+    Neg: neg() = fneg;
+}
+
+impl Lanes for Vector<'_, '_, '_> {
+    instructions! {
+        abs() = fabs;
+        sqrt() = sqrt;
+        floor() = floor;
+        ceil() = ceil;
+        trunc() = trunc;
+        and(other) = band;
+        or(other) = bor;
+        xor(other) = bxor;
+        not() = bnot;
+        select(then, otherwise) = bitselect;
+    }
+
+    fn splat(self, value: f32) -> Self {
+        self.build(|builder| constant(builder, value))
+    }
+
+    fn less(self, other: Self) -> Self {
+        self.compare(FloatCC::LessThan, other)
+    }
+
+    fn less_or_equal(self, other: Self) -> Self {
+        self.compare(FloatCC::LessThanOrEqual, other)
+    }
+
+    fn equal(self, other: Self) -> Self {
+        self.compare(FloatCC::Equal, other)
+    }
+
+    fn unequal(self, other: Self) -> Self {
+        self.compare(FloatCC::NotEqual, other)
+    }
+
+    fn same_bits(self, other: Self) -> Self {
+        self.on_integers(other, |builder, a, b| {
+            builder.ins().icmp(IntCC::Equal, a, b)
+        })
+    }
+
+    fn greater_bits(self, other: Self) -> Self {
+        self.on_integers(other, |builder, a, b| {
+            builder.ins().icmp(IntCC::SignedGreaterThan, a, b)
+        })
+    }
+
+    fn wrapping_add(self, other: Self) -> Self {
+        self.on_integers(other, |builder, a, b| builder.ins().iadd(a, b))
+    }
+
+    fn wrapping_mul(self, other: Self) -> Self {
+        self.on_integers(other, |builder, a, b| builder.ins().imul(a, b))
+    }
+
+    fn shift_right(self, count: u32) -> Self {
+        self.on_integers(self, |builder, x, _| {
+            let count: Value = builder.ins().iconst(I32, i64::from(count));
+            builder.ins().ushr(x, count)
+        })
+    }
+
+    fn integer_to_float(self) -> Self {
+        self.build(|builder| {
+            let integers: Value = cast(builder, I32X4, self.value);
+            builder.ins().fcvt_from_sint(F32X4, integers)
+        })
+    }
+}
+
+/// Builds an operation that is not linked.
+pub(super) fn inline(builder: &mut FunctionBuilder, op: Op, operands: [Value; 3]) -> Value {
+    let builder: RefCell<&mut FunctionBuilder> = RefCell::new(builder);
+    let result: Option<Vector> = op.inline(operands.map(|value| Vector {
+        value,
+        builder: &builder,
+    }));
+    result
+        .expect("linked operations are called, not built")
+        .value
+}
+
+/// A value, and whether it may be NaN or infinite where the language says 0.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub value: Value,
+    pub is_suspect: bool,
+}
+
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        Self {
+            value,
+            is_suspect: false,
+        }
+    }
+}
+
+/// Whether a NaN or an infinity among the operands always gives another.
+pub(super) fn passes_on_overflow(op: Op) -> bool {
+    use Op::{Add, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
+    matches!(
+        op,
+        Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate
+    )
+}
+
+/// Leaves out the cleaning between the steps of a chain of `+ - *`, where it would triple the
+/// latency. An overflow survives to the chain's end, which notes it in a variable; the code then
+/// gives up before it has changed anything, and the work is redone exactly.
+pub(super) struct Speculation {
+    /// Zero in every lane, until something overflows.
+    overflow: Variable,
+    is_used: bool,
+}
+
+impl Speculation {
+    pub fn new(builder: &mut FunctionBuilder) -> Self {
+        let (overflow, none): (Variable, Value) =
+            (builder.declare_var(F32X4), constant(builder, 0.0));
+        builder.def_var(overflow, none);
+        Self {
+            overflow,
+            is_used: false,
+        }
+    }
+
+    /// Builds an inline operation. `ends_chain` says that its value has a use that would not pass
+    /// on an overflow.
+    pub fn apply(
+        &mut self,
+        builder: &mut FunctionBuilder,
+        op: Op,
+        operands: [Operand; 3],
+        ends_chain: bool,
+    ) -> Operand {
+        let values: [Value; 3] = operands.map(|operand| operand.value);
+        let continues_chain: bool = operands.iter().any(|operand| operand.is_suspect);
+        if !passes_on_overflow(op) || (ends_chain && !continues_chain) {
+            return inline(builder, op, values).into();
+        }
+        let raw: Option<Op> = op.without_cleaning();
+        let value: Value = inline(builder, raw.unwrap_or(op), values);
+        if !ends_chain {
+            return Operand {
+                value,
+                is_suspect: continues_chain || raw.is_some(),
+            };
+        }
+        let zero_if_finite: Value = builder.ins().fsub(value, value);
+        let before: Value = builder.use_var(self.overflow);
+        let after: Value = builder.ins().bor(before, zero_if_finite);
+        builder.def_var(self.overflow, after);
+        self.is_used = true;
+        value.into()
+    }
+
+    /// Whether anything has overflowed, or `None` if nothing can have.
+    pub fn has_overflowed(&self, builder: &mut FunctionBuilder) -> Option<Value> {
+        self.is_used.then(|| {
+            let overflow: Value = builder.use_var(self.overflow);
+            let integers: Value = cast(builder, I32X4, overflow);
+            builder.ins().vany_true(integers)
+        })
+    }
+}

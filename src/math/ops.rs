@@ -1,0 +1,159 @@
+//! Every pure operation, defined once for the interpreter, constant folding, native code and kernels.
+
+use super::easing::{self, ease_in, ease_in_out, ease_out};
+use super::formulas::{self, clean};
+use super::lanes::Lanes;
+use super::table::operations;
+use super::{Type, cells, exponential, inverse_trig, random, remainder, trig};
+
+/// An operation as a type.
+pub(crate) trait Definition {
+    const RESULT: Type;
+    /// If `lane` may decline, by giving something that is not finite, the operation to ask instead.
+    const IN_FULL: Option<Op> = None;
+
+    /// The branch-free form, which vectorises.
+    fn lane(operands: [f32; 3]) -> f32;
+}
+
+/// See [`Op::visit`].
+pub(crate) trait Visitor {
+    type Output;
+
+    fn visit<D: Definition>(self) -> Self::Output;
+}
+
+operations! {
+    inline {
+        Add (a, b) -> Number = clean(a + b);
+        Subtract (a, b) -> Number = clean(a - b);
+        Multiply (a, b) -> Number = clean(a * b);
+        Divide (a, b) -> Number = clean(a / b);
+        DivideUnlessTiny (a, b) -> Number = formulas::divide_unless_tiny(a, b);
+        Negate (x) -> Number = -x;
+
+        // For results that are known to be finite, or are cleaned later.
+        RawAdd (a, b) -> Number = a + b;
+        RawSubtract (a, b) -> Number = a - b;
+        RawMultiply (a, b) -> Number = a * b;
+        RawDivide (a, b) -> Number = a / b;
+        Clean (x) -> Number = clean(x);
+
+        Less (a, b) -> Boolean = a.less(b);
+        LessOrEqual (a, b) -> Boolean = a.less_or_equal(b);
+        Equal (a, b) -> Boolean = a.equal(b);
+        ApproximatelyEqual (a, b) -> Boolean = formulas::approximately_equal(a, b);
+        And (a, b) -> Boolean = a.and(b);
+        Or (a, b) -> Boolean = a.or(b);
+        Not (x) -> Boolean = x.not();
+        Select (condition, then, otherwise) -> Any = condition.select(then, otherwise);
+
+        NonZero (x) -> Boolean = x.unequal(x.splat(0.0));
+        ZeroOrOne (x) -> Number = x.and(x.splat(1.0));
+        AsNumber (x) -> Number = cells::number(x);
+        Truthy (x) -> Boolean = cells::truthy(x);
+        Present (x) -> Boolean = cells::present(x);
+        ZeroIfMissing (x) -> Any = cells::present(x).and(x);
+        SameCell (a, b) -> Boolean = a.same_bits(b);
+        CellsEqual (a, b) -> Boolean = cells::equal(a, b);
+        CellsLooselyEqual (a, b) -> Boolean = cells::loosely_equal(a, b);
+        // A value as the host may see it: without -0.
+        Publish (x) -> Any = x.unequal(x.splat(0.0)).and(x);
+        PublishNumber (x) -> Number = x + x.splat(0.0);
+
+        Passes (count) -> Number = formulas::passes(count);
+        Dice (count) -> Number = formulas::dice(count);
+        Mix (key, word) -> Bits = random::mix(key, word);
+        Increment (count) -> Bits = random::increment(count);
+        Unit (key, count) -> Number = random::unit(key, count);
+        Between (a, b, unit) -> Number = formulas::between(a, b, unit);
+        IntegerBetween (a, b, unit) -> Number = formulas::integer_between(a, b, unit);
+
+        Abs as "abs" (x) -> Number = x.abs();
+        Ceil as "ceil" (x) -> Number = x.ceil();
+        Clamp as "clamp" (x, low, high) -> Number = formulas::clamp(x, low, high);
+        CopySign as "copy_sign" (x, sign) -> Number = formulas::copy_sign(x, sign);
+        Floor as "floor" (x) -> Number = x.floor();
+        HermiteBlend as "hermite_blend" (t) -> Number = clean(formulas::hermite_blend(t));
+        InverseLerp as "inverse_lerp" (a, b, x) -> Number = clean((x - a) / (b - a));
+        Lerp as "lerp" (a, b, t) -> Number = clean((b - a) * t + a);
+        Max as "max" (a, b) -> Number = formulas::max(a, b);
+        Min as "min" (a, b) -> Number = formulas::min(a, b);
+        Round as "round" (x) -> Number = formulas::round(x);
+        Sign as "sign" (x) -> Number = formulas::sign(x);
+        Sqrt as "sqrt" (x) -> Number = clean(x.sqrt());
+        ToDegrees as "r2d" (x) -> Number = clean(x * x.splat(57.295_776));
+        ToRadians as "d2r" (x) -> Number = x * x.splat(0.017_453_292);
+        Trunc as "trunc" (x) -> Number = x.trunc();
+    }
+
+    linked {
+        Sin as "sin" (x) -> Number = trig::sin(x);
+        Cos as "cos" (x) -> Number = trig::cos(x);
+        Asin as "asin" (x) -> Number = clean(inverse_trig::asin(x));
+        Acos as "acos" (x) -> Number = clean(inverse_trig::acos(x));
+        Atan as "atan" (x) -> Number = clean(inverse_trig::atan(x));
+        Atan2 as "atan2" (y, x) -> Number = clean(inverse_trig::atan2(y, x));
+        Exp as "exp" (x) -> Number = clean(exponential::exp(x));
+        Ln as "ln" (x) -> Number = clean(exponential::ln(x));
+        Pow as "pow" (a, b) -> Number = clean(exponential::pow(a, b));
+        Mod as "mod" (a, b) -> Number = clean(remainder::modulo(a, b)),
+            or_quickly remainder::quick_modulo(a, b);
+        MinAngle as "min_angle" (x) -> Number = clean(remainder::min_angle(x)),
+            or_quickly remainder::quick_min_angle(x);
+        LerpRotate as "lerprotate" (a, b, t) -> Number = clean(remainder::lerprotate(a, b, t)),
+            or_quickly remainder::quick_lerprotate(a, b, t);
+
+        EaseInQuad as "ease_in_quad" (a, b, t) -> Number = clean(ease_in::<easing::Quad>(a, b, t));
+        EaseOutQuad as "ease_out_quad" (a, b, t) -> Number = clean(ease_out::<easing::Quad>(a, b, t));
+        EaseInOutQuad as "ease_in_out_quad" (a, b, t) -> Number = clean(ease_in_out::<easing::Quad>(a, b, t));
+        EaseInCubic as "ease_in_cubic" (a, b, t) -> Number = clean(ease_in::<easing::Cubic>(a, b, t));
+        EaseOutCubic as "ease_out_cubic" (a, b, t) -> Number = clean(ease_out::<easing::Cubic>(a, b, t));
+        EaseInOutCubic as "ease_in_out_cubic" (a, b, t) -> Number = clean(ease_in_out::<easing::Cubic>(a, b, t));
+        EaseInQuart as "ease_in_quart" (a, b, t) -> Number = clean(ease_in::<easing::Quart>(a, b, t));
+        EaseOutQuart as "ease_out_quart" (a, b, t) -> Number = clean(ease_out::<easing::Quart>(a, b, t));
+        EaseInOutQuart as "ease_in_out_quart" (a, b, t) -> Number = clean(ease_in_out::<easing::Quart>(a, b, t));
+        EaseInQuint as "ease_in_quint" (a, b, t) -> Number = clean(ease_in::<easing::Quint>(a, b, t));
+        EaseOutQuint as "ease_out_quint" (a, b, t) -> Number = clean(ease_out::<easing::Quint>(a, b, t));
+        EaseInOutQuint as "ease_in_out_quint" (a, b, t) -> Number = clean(ease_in_out::<easing::Quint>(a, b, t));
+        EaseInSine as "ease_in_sine" (a, b, t) -> Number = clean(ease_in::<easing::Sine>(a, b, t));
+        EaseOutSine as "ease_out_sine" (a, b, t) -> Number = clean(ease_out::<easing::Sine>(a, b, t));
+        EaseInOutSine as "ease_in_out_sine" (a, b, t) -> Number = clean(ease_in_out::<easing::Sine>(a, b, t));
+        EaseInExpo as "ease_in_expo" (a, b, t) -> Number = clean(ease_in::<easing::Expo>(a, b, t));
+        EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = clean(ease_out::<easing::Expo>(a, b, t));
+        EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = clean(ease_in_out::<easing::Expo>(a, b, t));
+        EaseInCirc as "ease_in_circ" (a, b, t) -> Number = clean(ease_in::<easing::Circ>(a, b, t));
+        EaseOutCirc as "ease_out_circ" (a, b, t) -> Number = clean(ease_out::<easing::Circ>(a, b, t));
+        EaseInOutCirc as "ease_in_out_circ" (a, b, t) -> Number = clean(ease_in_out::<easing::Circ>(a, b, t));
+        EaseInBack as "ease_in_back" (a, b, t) -> Number = clean(ease_in::<easing::Back>(a, b, t));
+        EaseOutBack as "ease_out_back" (a, b, t) -> Number = clean(ease_out::<easing::Back>(a, b, t));
+        EaseInOutBack as "ease_in_out_back" (a, b, t) -> Number = clean(ease_in_out::<easing::Back>(a, b, t));
+        EaseInBounce as "ease_in_bounce" (a, b, t) -> Number = clean(ease_in::<easing::Bounce>(a, b, t));
+        EaseOutBounce as "ease_out_bounce" (a, b, t) -> Number = clean(ease_out::<easing::Bounce>(a, b, t));
+        EaseInOutBounce as "ease_in_out_bounce" (a, b, t) -> Number = clean(ease_in_out::<easing::Bounce>(a, b, t));
+        EaseInElastic as "ease_in_elastic" (a, b, t) -> Number = clean(ease_in::<easing::Elastic>(a, b, t));
+        EaseOutElastic as "ease_out_elastic" (a, b, t) -> Number = clean(ease_out::<easing::Elastic>(a, b, t));
+        EaseInOutElastic as "ease_in_out_elastic" (a, b, t) -> Number = clean(ease_in_out::<easing::Elastic>(a, b, t));
+    }
+}
+
+impl Op {
+    /// The cheapest operation that makes this one's result fit for the host to see.
+    pub fn publisher(self) -> Op {
+        match self.result() {
+            Type::Number => Op::PublishNumber,
+            _ => Op::Publish,
+        }
+    }
+
+    /// The same arithmetic, leaving NaN and infinity as they are.
+    pub fn without_cleaning(self) -> Option<Op> {
+        match self {
+            Op::Add => Some(Op::RawAdd),
+            Op::Subtract => Some(Op::RawSubtract),
+            Op::Multiply => Some(Op::RawMultiply),
+            Op::Divide => Some(Op::RawDivide),
+            _ => None,
+        }
+    }
+}

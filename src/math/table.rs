@@ -1,0 +1,151 @@
+//! The macro that turns the table of operations into everything the back ends need.
+
+/// An inline row is generic over [`Lanes`](super::Lanes), so native code contains it. A linked row
+/// takes `f32`s, and native code calls it; its `or_quickly` form is branch-free for kernels, and
+/// gives NaN for the rare input that needs the full one. `as "name"` makes a row `math.name`.
+macro_rules! operations {
+    (
+        inline {
+            $($inline:ident $(as $inline_name:literal)? ($($x:ident),*) -> $inline_type:ident = $formula:expr;)*
+        }
+        linked {
+            $($linked:ident $(as $linked_name:literal)? ($($y:ident),*) -> $linked_type:ident = $full:expr $(, or_quickly $quick:expr)?;)*
+        }
+    ) => {
+        /// A pure operation on up to three lanes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Op {
+            $($inline,)*
+            $($linked,)*
+        }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$inline,)* $(Op::$linked,)*];
+
+            /// The operation that `math.name` stands for.
+            pub fn named(name: &str) -> Option<Op> {
+                match name {
+                    $($($inline_name => Some(Op::$inline),)?)*
+                    $($($linked_name => Some(Op::$linked),)?)*
+                    _ => None,
+                }
+            }
+
+            pub fn name(self) -> Option<&'static str> {
+                match self {
+                    $($(Op::$inline => Some($inline_name),)?)*
+                    $($(Op::$linked => Some($linked_name),)?)*
+                    _ => None,
+                }
+            }
+
+            pub const fn arity(self) -> usize {
+                match self {
+                    $(Op::$inline => [$(stringify!($x)),*].len(),)*
+                    $(Op::$linked => [$(stringify!($y)),*].len(),)*
+                }
+            }
+
+            pub const fn result(self) -> Type {
+                match self {
+                    $(Op::$inline => Type::$inline_type,)*
+                    $(Op::$linked => Type::$linked_type,)*
+                }
+            }
+
+            pub const fn is_linked(self) -> bool {
+                matches!(self, $(Op::$linked)|*)
+            }
+
+            /// Computes the operation. Operands past its arity are ignored.
+            pub fn apply(self, operands: [f32; 3]) -> f32 {
+                self.apply_to(|index| operands[index])
+            }
+
+            /// Like `apply`, fetching only the operands that it needs.
+            #[inline(always)]
+            pub fn apply_to(self, operand: impl Fn(usize) -> f32) -> f32 {
+                match self {
+                    $(Op::$inline => {
+                        let [$($x),*] = std::array::from_fn(operand);
+                        $formula
+                    })*
+                    $(Op::$linked => {
+                        let [$($y),*] = std::array::from_fn(operand);
+                        definitions::$linked::symbol($($y),*)
+                    })*
+                }
+            }
+
+            /// Computes an inline operation on any kind of lanes.
+            #[cfg(feature = "jit")]
+            pub fn inline<L: Lanes>(self, operands: [L; 3]) -> Option<L> {
+                match self {
+                    $(Op::$inline => {
+                        let [$($x),*, ..] = operands;
+                        Some($formula)
+                    })*
+                    _ => None,
+                }
+            }
+
+            /// The address of a linked operation: an `extern "C"` function of `arity` `f32`s.
+            #[cfg(feature = "jit")]
+            pub fn symbol(self) -> Option<*const u8> {
+                match self {
+                    $(Op::$linked => Some(definitions::$linked::symbol as *const u8),)*
+                    _ => None,
+                }
+            }
+
+            /// Hands the operation to `visitor` as a type, for it to be compiled into a kernel.
+            pub fn visit<V: Visitor>(self, visitor: V) -> V::Output {
+                match self {
+                    $(Op::$inline => visitor.visit::<definitions::$inline>(),)*
+                    $(Op::$linked => visitor.visit::<definitions::$linked>(),)*
+                }
+            }
+        }
+
+        mod definitions {
+            use super::*;
+
+            $(
+                pub struct $inline;
+
+                impl Definition for $inline {
+                    const RESULT: Type = Type::$inline_type;
+
+                    #[inline(always)]
+                    fn lane([$($x),*, ..]: [f32; 3]) -> f32 {
+                        $formula
+                    }
+                }
+            )*
+
+            $(
+                pub struct $linked;
+
+                impl $linked {
+                    #[inline(never)]
+                    pub extern "C" fn symbol($($y: f32),*) -> f32 {
+                        $full
+                    }
+                }
+
+                impl Definition for $linked {
+                    const RESULT: Type = Type::$linked_type;
+                    $(const IN_FULL: Option<Op> = operations!(@first Some(Op::$linked), $quick);)?
+
+                    #[inline(always)]
+                    fn lane([$($y),*, ..]: [f32; 3]) -> f32 {
+                        operations!(@first $($quick,)? $full)
+                    }
+                }
+            )*
+        }
+    };
+    (@first $first:expr $(, $rest:expr)?) => { $first };
+}
+
+pub(super) use operations;

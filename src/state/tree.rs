@@ -1,0 +1,96 @@
+//! Dotted names as a tree, in which every prefix of a name has a number.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+/// Roots are named with their namespace (`variable.pos`), and members without (`x`).
+#[derive(Debug, Default)]
+pub(crate) struct Tree {
+    nodes: Vec<Node>,
+    roots: HashMap<Arc<str>, u32>,
+}
+
+#[derive(Debug)]
+struct Node {
+    parent: Option<u32>,
+    name: Arc<str>,
+    members: HashMap<Arc<str>, u32>,
+}
+
+impl Tree {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn find(&self, parent: Option<u32>, name: &str) -> Option<u32> {
+        let siblings: &HashMap<Arc<str>, u32> = match parent {
+            Some(parent) => &self.node(parent).members,
+            None => &self.roots,
+        };
+        siblings.get(name).copied()
+    }
+
+    /// Adds a name that `find` does not find.
+    pub fn add(&mut self, parent: Option<u32>, name: &str) -> u32 {
+        let index: u32 = self.nodes.len() as u32;
+        let name: Arc<str> = name.into();
+        self.siblings_mut(parent).insert(name.clone(), index);
+        self.nodes.push(Node {
+            parent,
+            name,
+            members: HashMap::default(),
+        });
+        index
+    }
+
+    /// Takes back the names added since there were `len`.
+    pub fn truncate(&mut self, len: usize) {
+        for node in self.nodes.split_off(len) {
+            if node.parent.is_none_or(|parent| (parent as usize) < len) {
+                self.siblings_mut(node.parent).remove(&node.name);
+            }
+        }
+    }
+
+    /// Makes the names so far unreachable, so that the same ones can be added afresh.
+    pub fn forget_roots(&mut self) {
+        self.roots = HashMap::default();
+    }
+
+    pub fn parent(&self, index: u32) -> Option<u32> {
+        self.node(index).parent
+    }
+
+    /// The parent, its parent, and so on.
+    pub fn ancestors(&self, index: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(self.parent(index), |&index| self.parent(index))
+    }
+
+    pub fn members(&self, index: u32) -> impl ExactSizeIterator<Item = (&Arc<str>, u32)> {
+        let members = self.node(index).members.iter();
+        members.map(|(name, &member)| (name, member))
+    }
+
+    pub fn name(&self, index: u32) -> &str {
+        &self.node(index).name
+    }
+
+    pub fn full_name(&self, index: u32) -> String {
+        match self.parent(index) {
+            Some(parent) => self.full_name(parent) + "." + self.name(index),
+            None => self.name(index).to_owned(),
+        }
+    }
+
+    fn node(&self, index: u32) -> &Node {
+        &self.nodes[index as usize]
+    }
+
+    fn siblings_mut(&mut self, parent: Option<u32>) -> &mut HashMap<Arc<str>, u32> {
+        match parent {
+            Some(parent) => &mut self.nodes[parent as usize].members,
+            None => &mut self.roots,
+        }
+    }
+}
