@@ -1,0 +1,450 @@
+//! `molang check`, on the pack in `tests/pack` and on files made here.
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use molang_jit::Lint;
+use serde_json::{Value, json};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use crate::molang;
+
+const PACK: &str = "tests/pack";
+const OLD_MANIFEST: &str = r#"{"header": {"min_engine_version": [1, 16, 0]}}"#;
+/// Gives `old-grouping` before engine version 1.18.20, and nothing from there.
+const REGROUPED: &str = "v.a && v.b || v.c";
+
+/// A folder of files for one test.
+struct Folder(PathBuf);
+
+impl Folder {
+    fn with(test: &str, files: &[(&str, &[u8])]) -> Self {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("check-{test}"));
+        _ = fs::remove_dir_all(&root);
+        for (name, bytes) in files {
+            let path = root.join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        Self(root)
+    }
+
+    fn check(&self, part: &str, flags: &[&str]) -> Report {
+        let mut report = check(self.0.join(part).to_str().unwrap(), flags);
+        for diagnostic in report.json["diagnostics"].as_array_mut().unwrap() {
+            let file = Path::new(diagnostic["file"].as_str().unwrap());
+            let file = file.strip_prefix(&self.0).unwrap().to_str().unwrap();
+            diagnostic["file"] = file.replace('\\', "/").into();
+        }
+        report
+    }
+}
+
+struct Report {
+    status: i32,
+    json: Value,
+}
+
+impl Report {
+    /// Each diagnostic's values for `keys`, joined by spaces.
+    fn list(&self, keys: &[&str]) -> Vec<String> {
+        let show = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+        let row = |found: &Value| keys.iter().map(|key| show(&found[key])).collect::<Vec<_>>();
+        let diagnostics = self.json["diagnostics"].as_array().unwrap().iter();
+        diagnostics.map(|found| row(found).join(" ")).collect()
+    }
+
+    fn files(&self) -> Vec<String> {
+        self.list(&["file", "code"])
+    }
+}
+
+fn check(path: &str, flags: &[&str]) -> Report {
+    let outcome = molang(&[&["check", path, "--format", "json"], flags].concat());
+    assert_eq!(outcome.stderr, "");
+    Report {
+        status: outcome.status,
+        json: serde_json::from_str(&outcome.stdout).unwrap(),
+    }
+}
+
+fn animation(slot: impl Into<Value>) -> Vec<u8> {
+    let file = json!({"animations": {"a": {"blend_weight": slot.into()}}});
+    file.to_string().into()
+}
+
+fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        archive
+            .start_file(name, SimpleFileOptions::default())
+            .unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+#[cfg(all(unix, feature = "jit"))]
+fn faults_are_drawn_where_they_stand_in_the_file() {
+    let outcome = molang(&["check", PACK]);
+    assert_eq!((outcome.status, outcome.stderr.as_str()), (1, ""));
+    insta::assert_snapshot!(outcome.stdout);
+}
+
+#[test]
+fn each_lint_finds_its_one_planted_fault() {
+    let mut lints: Vec<&str> = Lint::ALL.iter().map(|lint| lint.name()).collect();
+    let mut codes = check(PACK, &["--deny", &lints.join(",")]).list(&["code"]);
+    lints.extend(["json", "syntax", "syntax"]);
+    lints.sort();
+    codes.sort();
+    assert_eq!(codes, lints);
+}
+
+#[test]
+#[cfg(feature = "jit")]
+fn json_output_has_counts_and_places() {
+    let folder = Folder::with("json", &[("a.json", &animation("1 + q.is_babby"))]);
+    let expected = json!({"files": 1, "expressions": 1, "native": 1, "diagnostics": [{
+        "file": "a.json", "line": 1, "column": 41, "severity": "warning", "code": "unknown-query",
+        "message": "the game refuses the unknown query `query.is_babby`; did you mean `query.is_baby`?",
+    }]});
+    let report = folder.check("", &[]);
+    assert_eq!((report.status, report.json), (0, expected));
+}
+
+#[test]
+#[cfg(feature = "jit")]
+fn a_render_controllers_arrays_run_natively() {
+    let report = check("tests/pack/render_controllers", &[]);
+    assert_eq!(
+        [&report.json["expressions"], &report.json["native"]],
+        [7, 7]
+    );
+}
+
+#[test]
+fn places_hold_after_escapes_wide_characters_and_joined_lines() {
+    let text = r#"{"minecraft:attachable": {"description": {"scripts": {"initialize": [
+"v.a = 'é漢😀\u00e9\ud83d\ude00\"\/';\n\tv.b = q.first;", /* ß */ "v.c = q.second;",
+"v.d =
+  q.third;"]}}}}"#;
+    let place = |word: &str| {
+        let before = &text[..text.find(word).unwrap()];
+        let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
+        format!("{} {column}", before.lines().count())
+    };
+    let utf16 = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let saved: [Vec<u8>; 5] = [
+        text.into(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        text.replace('\n', "\r").into(),
+        text.replace("]}", ",],} // the end\n").into(),
+        utf16,
+    ];
+    for bytes in saved {
+        let report = Folder::with("places", &[("a.json", &bytes)]).check("a.json", &[]);
+        let expected = ["q.first", "q.second", "q.third"].map(place);
+        assert_eq!(report.list(&["line", "column"]), expected);
+    }
+}
+
+#[test]
+fn molang_is_found_in_its_slots_and_nowhere_else() {
+    // Each `%` is a faulty expression to find. Each `!` would be a fault if it were taken for one.
+    let files = [
+        r#"{"animations": {"a": {"loop": "!", "loop_delay": "!", "loop_delay": "%", "bones": {"b": {
+            "rotation": [{"y": "%"}], "scale": {"1": {"vector": ["%"], "easing": "!"}}}},
+            "sound_effects": {"1": [{"effect": "!", "pre_effect_script": "%"}]}}}}"#,
+        r#"{"animation_controllers": {"a": {"states": {"b": {"parameters": ["%"],
+            "variables": {"c": {"input": "%"}}, "on_exit": [" /!", "@s !", "%", "%"]}}}}}"#,
+        r#"{"minecraft:client_entity": {"description": {"geometry": {"a": "!"}, "item": {"a": "%"},
+            "scripts": {"scalex": "%", "animate": ["!", {"a": "%"}], "initialize": []}}}}"#,
+        r#"{"minecraft:geometry": [{"bones": [{"name": "!", "binding": "%"}]}]}"#,
+        r#"{"particle_effect": {"curves": {"a": {"type": "!", "nodes": {"0": {"slope": "%"}}}},
+            "events": {"a": {"sequence": [{"expression": "%", "log": "!"}]}},
+            "components": {"minecraft:emitter_shape_disc": {"plane_normal": "y", "radius": "%"}}}}"#,
+        r#"{"minecraft:entity": {"description": {"properties": {"a": {"default": "calm"}}},
+            "events": {"a": {"set_property": {"a": "wild", "b": "%"}}},
+            "components": {"minecraft:heartbeat": {"interval": "%"}, "b": {"interval": "!"}}}}"#,
+        r#"{"minecraft:block": {"permutations": [{"condition": "%", "a": {"tags": ["!"]}}]}}"#,
+        r#"{"minecraft:item": {"a": [{"repair_amount": "%", "items": [{"tags": "%"}]}]}}"#,
+        r#"{"minecraft:recipe_shaped": {"tags": "!", "key": {"a": {"tags": "%"}}}}"#,
+        r#"{"minecraft:feature_rules": {"distribution": {"x": {"distribution": "!", "extent": ["%"]}}}}"#,
+        r#"{"minecraft:scatter_feature": {"iterations": "%", "distribution": {"y": "%"}}}"#,
+        r#"{"entity_sounds": {"entities": {"a": {"variants": {"key": "%", "map": {"a": "!"}}}}}}"#,
+    ];
+    for file in files.map(|file| file.replace('\n', "")) {
+        let report = Folder::with("slots", &[("a.json", file.as_bytes())]).check("", &[]);
+        let slots = file.match_indices('%');
+        let expected: Vec<String> = slots.map(|(at, _)| format!("syntax {}", at + 1)).collect();
+        assert_eq!(report.list(&["code", "column"]), expected, "{file}");
+    }
+}
+
+#[test]
+fn the_version_is_the_flags_or_the_expressions_or_the_nearest_manifests() {
+    let new_manifest = br#"{"header": {"min_engine_version": "1.21.0-beta"}}"#;
+    let pinned = |version: u32| animation(json!({"expression": REGROUPED, "version": version}));
+    let folder = Folder::with(
+        "versions",
+        &[
+            ("old/manifest.json", OLD_MANIFEST.as_bytes()),
+            ("old/a.json", &animation(REGROUPED)),
+            ("old/b.json", &pinned(6)),
+            ("old/new/manifest.json", new_manifest),
+            ("old/new/a.json", &animation(REGROUPED)),
+            ("old/new/b.json", &pinned(5)),
+            ("old/z/a.json", &animation(REGROUPED)),
+            ("older/a.json", &animation(REGROUPED)),
+        ],
+    );
+    let files = |part: &str, flags: &[&str]| folder.check(part, flags).list(&["file"]);
+    assert_eq!(
+        files("", &[]),
+        ["old/a.json", "old/new/b.json", "old/z/a.json"]
+    );
+    assert_eq!(files("old/z", &[]), ["old/z/a.json"]);
+    assert_eq!(files("old/z/a.json", &[]), ["old/z/a.json"]);
+    assert_eq!(files("", &["--engine-version", "1.21"]).len(), 0);
+    assert_eq!(files("", &["--engine-version", "1.16"]).len(), 6);
+}
+
+#[test]
+fn the_dialect_is_bedrock_unless_a_flag_says_otherwise() {
+    let folder = Folder::with("dialect", &[("a.json", &animation("v.a / 1e-9"))]);
+    assert_eq!(folder.check("", &[]).files(), ["a.json division-by-zero"]);
+    assert!(
+        folder
+            .check("", &["--dialect", "standard"])
+            .files()
+            .is_empty()
+    );
+}
+
+#[test]
+fn a_lints_own_name_beats_warnings() {
+    let folder = Folder::with("levels", &[("a.json", &animation("t.a / 0"))]);
+    let cases: [(&str, i32, &[&str]); 5] = [
+        ("--allow unassigned-temp", 0, &["warning"]),
+        ("--deny division-by-zero", 1, &["warning", "error"]),
+        ("--deny warnings", 1, &["error", "error"]),
+        (
+            "--deny warnings --allow unassigned-temp,division-by-zero",
+            0,
+            &[],
+        ),
+        ("--allow warnings --deny unassigned-temp", 1, &["error"]),
+    ];
+    for (flags, status, severities) in cases {
+        let report = folder.check("", &flags.split(' ').collect::<Vec<_>>());
+        assert_eq!(report.list(&["severity"]), severities, "{flags}");
+        assert_eq!(report.status, status, "{flags}");
+    }
+}
+
+#[test]
+fn a_wrong_call_names_its_fault_and_checks_nothing() {
+    for (word, hint) in [("missing", "missing"), ("--deny=long-lop", "long-loop")] {
+        let outcome = molang(&["check", PACK, word]);
+        assert_eq!((outcome.status, outcome.stdout.as_str()), (2, ""));
+        assert!(outcome.stderr.contains(hint), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_path_without_molang_says_so() {
+    let folder = Folder::with("none", &[("a/b.json", b"{}"), ("a/c.png", b"\xff")]);
+    for part in ["a", "a/b.json", "a/c.png"] {
+        let report = folder.check(part, &[]);
+        assert_eq!(
+            (report.status, report.files()),
+            (0, vec![format!("{part} no-molang")])
+        );
+    }
+    assert_eq!(folder.check("a", &["--deny", "warnings"]).status, 1);
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_an_error_and_the_rest_are_checked() {
+    let folder = Folder::with(
+        "unreadable",
+        &[
+            (
+                "manifest.json",
+                br#"{"header": {"min_engine_version": [1]}}"#,
+            ),
+            ("a.json", b"\xff"),
+            ("b.json", b""),
+            ("c.mcpack", b"no zip"),
+            ("d.json", &animation("t.a")),
+        ],
+    );
+    let report = folder.check("", &[]);
+    let expected = [
+        "manifest.json json",
+        "a.json unreadable",
+        "b.json json",
+        "c.mcpack unreadable",
+        "d.json unassigned-temp",
+    ];
+    assert_eq!(report.files(), expected);
+    assert_eq!(report.status, 1);
+}
+
+#[test]
+fn packs_nested_in_an_archive_have_their_own_versions() {
+    let file = animation(REGROUPED);
+    let old = zip(&[
+        (r"RP\animations\a.JSON", &file),
+        (r"RP\manifest.json", OLD_MANIFEST.as_bytes()),
+        ("__MACOSX/RP/animations/._a.json", b"\0\x05\x16\x07\xff"),
+    ]);
+    let addon = zip(&[("old.mcpack", &old), ("plain/a.json", &file)]);
+    let report = Folder::with("nested", &[("a.mcaddon", &addon)]).check("a.mcaddon", &[]);
+    let expected = ["a.mcaddon/old.mcpack/RP/animations/a.JSON old-grouping"];
+    assert_eq!(report.files(), expected);
+    assert_eq!(report.json["files"], 3);
+}
+
+#[test]
+fn each_limit_admits_its_value_and_names_its_flag_past_that() {
+    let file = animation("v.a");
+    let inner = zip(&[("a.molang", &[b' '; 999])]);
+    let folder = Folder::with(
+        "limits",
+        &[
+            ("a.json", &file),
+            ("a.zip", &zip(&[("a.json", &file)])),
+            ("b.zip", &zip(&[("b.zip", &inner)])),
+        ],
+    );
+    for (part, flag, limit) in [
+        ("a.json", "--max-file-bytes", file.len()),
+        ("a.zip", "--max-file-bytes", file.len()),
+        ("a.json", "--max-json-depth", 3),
+        ("b.zip", "--max-unpacked-bytes", inner.len() + 999),
+        ("b.zip", "--max-archive-depth", 2),
+    ] {
+        assert_eq!(
+            folder.check(part, &[flag, &limit.to_string()]).status,
+            0,
+            "{flag}"
+        );
+        let report = folder.check(part, &[flag, &(limit - 1).to_string()]);
+        assert_eq!(
+            report.list(&["severity", "code"]),
+            ["error limit"],
+            "{flag}"
+        );
+        assert!(report.list(&["message"])[0].contains(flag));
+    }
+}
+
+#[test]
+fn the_deepest_json_is_searched_and_deeper_is_refused() {
+    let nested = |depth: usize| {
+        let (open, close) = (r#"{"minecraft:item":"#.repeat(depth - 1), "}".repeat(depth));
+        format!(r#"{open}{{"condition": "%"{close}"#).into_bytes()
+    };
+    let folder = Folder::with(
+        "deep",
+        &[("a.json", &nested(256)), ("b.json", &nested(100_000))],
+    );
+    let report = folder.check("", &["--max-json-depth", "256"]);
+    assert_eq!(report.files(), ["a.json syntax", "b.json limit"]);
+}
+
+#[test]
+fn an_entry_is_not_unpacked_past_its_declared_size() {
+    let mut archive = zip(&[("a.molang", &[b' '; 0x0707])]);
+    while let Some(size) = archive.windows(4).position(|bytes| bytes == [7, 7, 0, 0]) {
+        archive[size + 1] = 0;
+    }
+    let report = Folder::with("liar", &[("a.zip", &archive)]).check("", &[]);
+    assert_eq!(report.files(), ["a.zip/a.molang unreadable"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn links_are_followed_up_to_a_limit_and_cycles_end() {
+    let file = animation("t.a");
+    let folder = Folder::with("links", &[("pack/a.json", &file), ("other/a.json", &file)]);
+    for (link, target) in [
+        ("pack/cycle", "."),
+        ("pack/self", "self"),
+        ("pack/out", "../other"),
+    ] {
+        std::os::unix::fs::symlink(target, folder.0.join(link)).unwrap();
+    }
+    assert_eq!(
+        folder.check("pack", &[]).list(&["file"]),
+        ["pack/a.json", "pack/out/a.json"]
+    );
+    let report = folder.check("pack", &["--max-link-depth", "0"]);
+    let expected = [
+        "pack/a.json unassigned-temp",
+        "pack/cycle limit",
+        "pack/out limit",
+    ];
+    assert_eq!(report.files(), expected);
+    assert!(report.list(&["message"])[1].contains("--max-link-depth"));
+}
+
+#[test]
+fn control_characters_in_a_pack_never_reach_the_output() {
+    let controls = "\u{1b}[2J\u{7}\u{7f}\u{9b}\u{202e}";
+    let archive = zip(&[
+        (&format!("{controls}.json"), &animation(controls)),
+        (&format!("{controls}/a.json"), controls.as_bytes()),
+    ]);
+    let folder = Folder::with("controls", &[("a.zip", &archive)]);
+    for format in ["text", "json"] {
+        let outcome = molang(&["check", folder.0.to_str().unwrap(), "--format", format]);
+        assert_eq!(outcome.status, 1);
+        assert!(
+            !outcome
+                .stdout
+                .contains(['\u{1b}', '\u{7}', '\u{7f}', '\u{9b}', '\u{202e}'])
+        );
+    }
+    assert_eq!(
+        folder.check("", &[]).files()[0],
+        format!("a.zip/{controls}.json syntax")
+    );
+}
+
+#[test]
+fn a_flood_of_warnings_is_cut_short_but_counted_and_hides_no_error() {
+    let slots = [vec!["t.a"; 205], vec!["%"]].concat();
+    let folder = Folder::with("flood", &[("a.json", &animation(slots))]);
+    let text = molang(&["check", folder.0.to_str().unwrap()]).stdout;
+    assert_eq!(text.matches("warning[").count(), 200);
+    assert!(text.contains("error[syntax]") && text.contains("has 5 more"));
+    assert!(text.ends_with("1 error, 205 warnings\n"));
+}
+
+#[test]
+fn a_closed_pipe_is_silent_and_keeps_the_status() {
+    for (path, status) in [(PACK, 1), ("tests/pack/particles", 0)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = Command::new(env!("CARGO_BIN_EXE_molang"))
+            .args(["check", path])
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), output.stderr),
+            (Some(status), vec![])
+        );
+    }
+}
