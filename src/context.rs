@@ -111,9 +111,9 @@ impl Context {
 
     #[cold]
     fn set_first_number(&mut self, slot: Slot, number: f32) {
-        let outcome: Result<u32, Error> = self.registry.index(slot);
-        if let Err(error) = outcome.and_then(|index| self.write_cell(index, Cell::from(number))) {
-            self.report(error);
+        match self.registry.index(slot) {
+            Ok(index) => self.write_cell(index, Cell::from(number)),
+            Err(error) => self.report(error),
         }
     }
 
@@ -143,9 +143,14 @@ impl Context {
             value = Value::array(flat);
         }
         match self.registry.cell(&value) {
-            Cell::BOXED => self.write(slot, &value),
+            Cell::BOXED => {
+                let mut variables: Variables = self.reaching(slot);
+                variables.write(slot, &value)?;
+                variables.enclose_parents(slot);
+            }
             cell => self.write_cell(slot, cell),
         }
+        Ok(())
     }
 
     /// Reads a value of any kind. What is not set is [`Value::Missing`].
@@ -308,31 +313,22 @@ impl Context {
     }
 
     /// Sets a plain cell, without allocating unless it replaces a struct or a boxed value.
-    pub(crate) fn write_cell(&mut self, slot: u32, cell: Cell) -> Result<(), Error> {
-        if !self
-            .cells
-            .get(slot as usize)
-            .is_some_and(|old| old.is_plain())
-        {
-            self.write(slot, &Value::Missing)?;
+    pub(crate) fn write_cell(&mut self, slot: u32, cell: Cell) {
+        let mut variables: Variables = self.reaching(slot);
+        if !variables.cells[slot as usize].is_plain() {
+            variables.clear(slot);
         }
-        if cell != Cell::UNSET && self.cells[slot as usize] == Cell::UNSET {
-            self.as_variables().enclose_parents(slot);
+        if cell != Cell::UNSET && variables.cells[slot as usize] == Cell::UNSET {
+            variables.enclose_parents(slot);
         }
-        self.cells[slot as usize] = cell;
-        Ok(())
+        variables.cells[slot as usize] = cell;
     }
 
-    fn write(&mut self, slot: u32, value: &Value) -> Result<(), Error> {
+    fn reaching(&mut self, slot: u32) -> Variables<'_> {
         if slot as usize >= self.cells.len() {
             self.grow();
         }
-        let mut variables: Variables = self.as_variables();
-        variables.write(slot, value)?;
-        if *value != Value::Missing {
-            variables.enclose_parents(slot);
-        }
-        Ok(())
+        self.as_variables()
     }
 }
 

@@ -64,17 +64,32 @@ impl Value {
 
     /// An array of anything that converts to values.
     pub fn array(elements: impl IntoIterator<Item = impl Into<Value>>) -> Self {
-        Self::Array(elements.into_iter().map(Into::into).collect())
+        Self::Array(
+            elements
+                .into_iter()
+                .map(|element| element.into().cleaned())
+                .collect(),
+        )
     }
 
     /// A struct, from its members' names, in any case, and values.
     pub fn structure(
         members: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
     ) -> Self {
-        let members = members
-            .into_iter()
-            .map(|(name, value)| (name.as_ref().to_ascii_lowercase().into(), value.into()));
+        let members = members.into_iter().map(|(name, value)| {
+            (
+                name.as_ref().to_ascii_lowercase().into(),
+                value.into().cleaned(),
+            )
+        });
         Self::Struct(Struct::new(members.collect()))
+    }
+
+    fn cleaned(self) -> Self {
+        match self {
+            Self::Number(number) => Self::from(number),
+            other => other,
+        }
     }
 
     /// The value as a number, which is 0 for anything else.

@@ -9,13 +9,15 @@ use crate::cell::Cell;
 use crate::compile::Info;
 use crate::error::{Error, ErrorKind};
 use crate::fallback::Fallback;
-use crate::ir::{Column, Function, Inst, Place};
+use crate::ir::{Column, Function, Inst, Shape};
 use crate::state::{Tree, reserved};
 
 pub(super) struct Plan {
     pub bindings: Vec<Binding>,
     /// For each column, whether a run writes to it.
     pub is_written: Vec<bool>,
+    /// For each column, whether it is for a member of a struct.
+    pub is_member: Vec<bool>,
     /// Every slot that loading and evaluating a row may change, short of reshaping a struct.
     pub changed_slots: Vec<u32>,
     vectorised: Result<Vectorised, Fallback>,
@@ -35,22 +37,21 @@ impl Port {
 /// The slots that a program uses, and those that have columns.
 struct Usage {
     columns: HashMap<u32, Column>,
-    /// Assigned, or made a struct by the assignment of a member.
-    changed: HashSet<u32>,
+    read: HashSet<u32>,
     assigned: HashSet<u32>,
-    /// Read as more than a number, or assigned.
-    whole: HashSet<u32>,
-    used: HashSet<u32>,
+    /// Made structs by the assignment of a member.
+    enclosed: HashSet<u32>,
 }
 
 impl Usage {
     fn of(general: &Function, bindings: &[Binding]) -> Self {
-        let slots = |place: fn(Inst) -> Option<Place>| -> HashSet<u32> {
-            let slot = |&inst: &Inst| match place(inst)? {
-                Place::Slot(slot) => Some(slot),
-                Place::Local(_) => None,
-            };
-            general.insts.iter().filter_map(slot).collect()
+        let slots = |is_kind: fn(&&Inst) -> bool| -> HashSet<u32> {
+            general
+                .insts
+                .iter()
+                .filter(is_kind)
+                .filter_map(|inst| inst.slot())
+                .collect()
         };
         let column = |binding: &Binding| match binding.port {
             Port::Slot(slot) => Some((slot, binding.column)),
@@ -58,32 +59,34 @@ impl Usage {
         };
         Self {
             columns: bindings.iter().filter_map(column).collect(),
-            changed: slots(|inst| {
-                inst.place()
-                    .filter(|_| matches!(inst, Inst::Store(..) | Inst::Enclose(_)))
-            }),
-            assigned: slots(|inst| inst.place().filter(|_| matches!(inst, Inst::Store(..)))),
-            whole: slots(|inst| {
-                inst.place()
-                    .filter(|_| matches!(inst, Inst::Store(..) | Inst::Load(_)))
-            }),
-            used: slots(Inst::place),
+            read: slots(|inst| matches!(inst, Inst::Load(_) | Inst::ReadNumber(_))),
+            assigned: slots(|inst| matches!(inst, Inst::Store(..))),
+            enclosed: slots(|inst| matches!(inst, Inst::Enclose(_))),
         }
     }
 
-    /// Whether a column is a member of something used whole, or has members in use.
+    fn may_change(&self, slot: u32, tree: &Tree) -> bool {
+        self.enclosed.contains(&slot)
+            || tree
+                .ancestors(slot)
+                .chain([slot])
+                .any(|slot| self.assigned.contains(&slot))
+    }
+
+    /// Whether one name in use is a member of another, with a column for either. Filling that
+    /// column would change the other name too.
     fn overlaps_structs(&self, tree: &Tree) -> bool {
-        let is_inside = |slot: &u32, outer: &dyn Fn(&u32) -> bool| {
-            tree.ancestors(*slot).any(|parent| outer(&parent))
+        let has_column = |slot: u32| self.columns.contains_key(&slot);
+        let is_used = |slot: u32| {
+            has_column(slot) || self.read.contains(&slot) || self.assigned.contains(&slot)
         };
-        self.columns.keys().any(|slot| {
-            is_inside(slot, &|parent| {
-                self.whole.contains(parent) || self.columns.contains_key(parent)
-            })
-        }) || self
-            .used
-            .iter()
-            .any(|slot| is_inside(slot, &|parent| self.columns.contains_key(parent)))
+        self.columns
+            .keys()
+            .any(|&slot| tree.ancestors(slot).any(is_used))
+            || self
+                .read
+                .union(&self.assigned)
+                .any(|&slot| tree.ancestors(slot).any(has_column))
     }
 }
 
@@ -94,22 +97,18 @@ impl Plan {
         let names = info.registry.names();
         let tree: &Tree = &names.tree;
         let is_written = |binding: &Binding| match binding.port {
-            Port::Slot(slot) => {
-                let is_changed: bool = usage.changed.contains(&slot)
-                    || tree
-                        .ancestors(slot)
-                        .any(|parent| usage.assigned.contains(&parent));
-                binding.column.writable && is_changed
-            }
+            Port::Slot(slot) => binding.column.writable && usage.may_change(slot, tree),
             Port::Output(_) => true,
         };
         let is_written: Vec<bool> = bindings.iter().map(is_written).collect();
+        let is_member = |binding: &Binding| matches!(binding.port, Port::Slot(slot) if tree.parent(slot).is_some());
+        let is_member: Vec<bool> = bindings.iter().map(is_member).collect();
         let loaded = usage
             .columns
             .keys()
             .flat_map(|&slot| tree.ancestors(slot).chain([slot]));
         let changed_slots: Vec<u32> = loaded
-            .chain(usage.changed.iter().copied())
+            .chain(usage.assigned.union(&usage.enclosed).copied())
             .chain([reserved::RUN])
             .collect();
         let overlaps_structs: bool = usage.overlaps_structs(tree);
@@ -123,6 +122,7 @@ impl Plan {
         Ok(Self {
             bindings: bindings.to_vec(),
             is_written,
+            is_member,
             changed_slots,
             vectorised,
             workers,
@@ -154,7 +154,7 @@ impl Plan {
 fn check_ports(info: &Info, bindings: &[Binding]) -> Result<(), Error> {
     let outputs: usize = info
         .outputs()
-        .max(usize::from(info.shape == crate::ir::Shape::Program));
+        .max(usize::from(info.shape == Shape::Program));
     let mut seen: HashSet<Port> = HashSet::default();
     for &Binding { port, .. } in bindings {
         let message: String = match port {
@@ -174,6 +174,9 @@ fn vectorise(
     bindings: &[Binding],
     columns: &HashMap<u32, Column>,
 ) -> Result<Vectorised, Fallback> {
+    if let Some(reason @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) = info.fallback {
+        return Err(reason);
+    }
     let flat: Function = info.specialise(Some(columns))?;
     if flat.insts.len() > info.registry.limits.native_instructions {
         return Err(Fallback::TooLarge);

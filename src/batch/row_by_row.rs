@@ -49,16 +49,18 @@ impl<'a> RowByRow<'a> {
     }
 
     pub fn run(&mut self, row: u32, world: &mut dyn World) -> Result<(), Error> {
-        let outcome: Result<Cell, Error> = self.load(row).and_then(|()| {
-            let Scratch { context, outputs } = self.scratch;
-            Ok(self.info.evaluate(context, outputs, world)?.0)
-        });
+        self.load(row);
+        let Scratch { context, outputs } = self.scratch;
+        let outcome: Result<Cell, Error> = self
+            .info
+            .evaluate(context, outputs, world)
+            .map(|(cell, _)| cell);
         self.store(row as usize, *outcome.as_ref().unwrap_or(&Cell::ZERO));
         self.restore();
         outcome.map(drop)
     }
 
-    fn load(&mut self, row: u32) -> Result<(), Error> {
+    fn load(&mut self, row: u32) {
         let Scratch { context, outputs } = self.scratch;
         let first_row: u32 = self.base.cells[reserved::ROW as usize].bits();
         context.cells[reserved::ROW as usize] = Cell::from_bits(first_row.wrapping_add(row));
@@ -71,12 +73,14 @@ impl<'a> RowByRow<'a> {
                 cell
             };
             match (binding.port, self.info.shape) {
-                (Port::Slot(slot), _) => context.write_cell(slot, cell)?,
+                (Port::Slot(slot), _) => match context.cells.get_mut(slot as usize) {
+                    Some(old) if old.is_plain() && !self.plan.is_member[column] => *old = cell,
+                    _ => context.write_cell(slot, cell),
+                },
                 (Port::Output(output), Shape::Group) => outputs[output as usize] = cell.number(),
                 (Port::Output(_), Shape::Program) => {}
             }
         }
-        Ok(())
     }
 
     fn store(&self, row: usize, result: Cell) {

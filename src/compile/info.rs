@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Body;
 use crate::dialect::Rules;
 use crate::fallback::Fallback;
-use crate::ir::{self, Column, Function, Inst, Place, Shape, Target};
+use crate::ir::{self, Column, Function, Inst, Shape, Target};
 use crate::jit;
 use crate::options::{Backend, Options};
 use crate::state::{Registry, Slot};
@@ -79,27 +79,26 @@ impl Info {
 
     /// The slots that the source reads, in order of first use.
     pub fn reads(&self) -> Vec<Slot> {
-        self.slots_where(|inst| match inst {
-            Inst::Load(place) | Inst::ReadNumber(place) => Some(place),
-            _ => None,
-        })
+        self.slots_where(|inst| matches!(inst, Inst::Load(_) | Inst::ReadNumber(_)))
     }
 
     /// The variables that the source assigns, in order of first use.
     pub fn writes(&self) -> Vec<Slot> {
-        self.slots_where(|inst| match inst {
-            Inst::Store(place, _) => Some(place),
-            _ => None,
-        })
+        self.slots_where(|inst| matches!(inst, Inst::Store(..)))
     }
 
-    fn slots_where(&self, place: impl Fn(Inst) -> Option<Place>) -> Vec<Slot> {
-        let mut seen: foldhash::HashSet<u32> = foldhash::HashSet::default();
-        let first_use = |&inst: &Inst| match place(inst)? {
-            Place::Slot(slot) if seen.insert(slot) => Some(self.registry.slot(slot)),
-            _ => None,
-        };
-        self.general.insts.iter().filter_map(first_use).collect()
+    fn slots_where(&self, is_kind: fn(&&Inst) -> bool) -> Vec<Slot> {
+        let mut seen: HashSet<u32> = HashSet::default();
+        let slots = self
+            .general
+            .insts
+            .iter()
+            .filter(is_kind)
+            .filter_map(|inst| inst.slot());
+        slots
+            .filter(|&slot| seen.insert(slot))
+            .map(|slot| self.registry.slot(slot))
+            .collect()
     }
 
     /// Whether it always gives the same and changes nothing, so that one evaluation is enough.

@@ -225,23 +225,22 @@ impl General<'_, '_> {
 
     fn store(&mut self, place: Place, value: Reg, frame: &mut Frame) -> Option<Cell> {
         let cell: Cell = frame.registers[value.index()];
-        if cell.is_plain() && frame.cell(place).is_plain() {
+        let steps: usize = if cell.is_plain() {
+            let mut steps: usize = 0;
+            if !frame.cell(place).is_plain() {
+                let (mut variables, slot): (Variables, u32) = self.variables(place, frame);
+                steps = 1 + variables.clear(slot);
+            }
             *frame.cell(place) = cell;
-            return Some(Cell::UNSET);
-        }
-        let value: Value = if cell.is_plain() {
-            Value::Missing
+            steps
         } else {
-            self.value(value, frame)
+            let value: Value = self.value(value, frame);
+            let (mut variables, slot): (Variables, u32) = self.variables(place, frame);
+            variables
+                .write(slot, &value)
+                .map_err(|error| self.error = Some(error))
+                .ok()?
         };
-        let (mut variables, slot): (Variables, u32) = self.variables(place, frame);
-        let steps: usize = variables
-            .write(slot, &value)
-            .map_err(|error| self.error = Some(error))
-            .ok()?;
-        if cell.is_plain() {
-            *frame.cell(place) = cell;
-        }
         frame.charge(steps * WORK_PER_VALUE)?;
         Some(Cell::UNSET)
     }

@@ -142,15 +142,15 @@ impl Inst {
         first.into_iter().chain(rest)
     }
 
-    /// The place that the instruction reads or changes.
-    pub fn place(self) -> Option<Place> {
+    /// The slot that the instruction reads or changes.
+    pub fn slot(self) -> Option<u32> {
         match self {
-            Self::Read(place)
-            | Self::ReadNumber(place)
-            | Self::Write(place, _)
-            | Self::Load(place)
-            | Self::Store(place, _)
-            | Self::Enclose(place) => Some(place),
+            Self::Read(Place::Slot(slot))
+            | Self::ReadNumber(Place::Slot(slot))
+            | Self::Write(Place::Slot(slot), _)
+            | Self::Load(Place::Slot(slot))
+            | Self::Store(Place::Slot(slot), _)
+            | Self::Enclose(Place::Slot(slot)) => Some(slot),
             _ => None,
         }
     }
@@ -253,13 +253,9 @@ impl Function {
 
     /// How many cells a context needs for it.
     pub fn slots(&self) -> usize {
-        let used = self.insts.iter().filter_map(|inst| match inst.place()? {
-            Place::Slot(slot) => Some(slot as usize + 1),
-            Place::Local(_) => None,
-        });
-        used.chain(self.guards.iter().map(|guard| guard.slot as usize + 1))
-            .max()
-            .unwrap_or(0)
+        let used = self.insts.iter().filter_map(|inst| inst.slot());
+        let highest: Option<u32> = used.chain(self.guards.iter().map(|guard| guard.slot)).max();
+        highest.map_or(0, |slot| slot as usize + 1)
     }
 
     /// Whether it makes no calls and counts no work. A plain function like that gives up only on

@@ -145,6 +145,24 @@ impl Variables<'_> {
         layout.with_tree(|tree, _| tree.ancestors(slot).for_each(|parent| self.enclose(parent)));
     }
 
+    /// Unsets a slot and all below it. Gives the number of names that it looked at.
+    pub fn clear(&mut self, slot: u32) -> usize {
+        let mut old: Vec<u32> = Vec::new();
+        let steps: usize = self
+            .layout
+            .with_tree(|tree, _| self.occupied(tree, slot, &mut old));
+        self.vacate(old);
+        steps
+    }
+
+    fn vacate(&mut self, slots: Vec<u32>) {
+        self.overflow.reshaped = true;
+        for slot in slots {
+            self.overflow.remove(slot);
+            self.cells[slot as usize] = Cell::UNSET;
+        }
+    }
+
     /// Replaces all that is in a slot, or fails and changes nothing. Gives the number of names
     /// and values that it handled.
     pub fn write(&mut self, slot: u32, value: &Value) -> Result<usize, Error> {
@@ -168,10 +186,7 @@ impl Variables<'_> {
             return Err(exceeded(what, "stored_values", limits.stored_values));
         }
 
-        for slot in old {
-            self.overflow.remove(slot);
-            self.cells[slot as usize] = Cell::UNSET;
-        }
+        self.vacate(old);
         for (share, cell) in shares.into_iter().zip(cells) {
             self.place(share, cell);
         }
@@ -205,7 +220,6 @@ impl Variables<'_> {
 
     fn place(&mut self, (slot, share): Share, cell: Cell) {
         self.cells[slot as usize] = cell;
-        self.overflow.reshaped = true;
         if overflows(&share, cell) {
             self.overflow.insert(slot, share);
         }

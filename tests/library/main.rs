@@ -1,0 +1,11 @@
+//! The library, through its public API.
+
+mod batches;
+mod contexts;
+mod differential;
+mod generator;
+mod host;
+mod limits;
+mod programs;
+mod properties;
+mod runners;

@@ -1,0 +1,105 @@
+//! Rules that hold for every program.
+
+use std::cell::Cell;
+
+use molang_jit::{Backend, Engine, Options, Value};
+use proptest::collection::vec;
+use proptest::prelude::any;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::differential;
+use crate::generator::{awkward_numbers, math_functions};
+use crate::runners::RUNNERS;
+
+#[test]
+fn back_ends_agree_on_results_variables_and_calls() {
+    let config = Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
+    let cases = config.cases;
+    let counts = Cell::new([0; 3]);
+    let outcome = TestRunner::new(config).run(&vec(any::<u8>(), 1500), |bytes| {
+        let coverage = differential::check(&bytes);
+        let taken = [coverage.native, coverage.vectorised, coverage.stopped];
+        counts.set(std::array::from_fn(|path| {
+            counts.get()[path] + u32::from(taken[path])
+        }));
+        Ok(())
+    });
+    outcome.unwrap();
+    // A generator that only reached the fallbacks would prove little.
+    let [native, vectorised, stopped] = counts.get();
+    assert!(
+        native > cases / 2 || cfg!(not(feature = "jit")),
+        "{native} of {cases}"
+    );
+    assert!(
+        vectorised > cases / 3 && stopped > 0,
+        "{vectorised} and {stopped} of {cases}"
+    );
+}
+
+/// Folding would hide a back end's own arithmetic, and a constant operand takes other rewrites.
+#[test]
+fn every_operation_agrees_with_a_constant_on_either_side_or_neither() {
+    let numbers = awkward_numbers();
+    let operators = [
+        "+", "-", "*", "/", "<", "<=", ">", ">=", "==", "!=", "&&", "||",
+    ]
+    .map(|operator| format!("A {operator} B"));
+    let calls = math_functions()
+        .into_iter()
+        .map(|(name, arity)| format!("math.{name}({})", ["A", "B", "v.t"][..arity].join(", ")));
+    let (a, b): (Vec<f32>, Vec<f32>) = numbers
+        .iter()
+        .flat_map(|&a| numbers.iter().map(move |&b| (a, b)))
+        .unzip();
+    let t: Vec<f32> = numbers
+        .iter()
+        .cycle()
+        .step_by(7)
+        .take(a.len())
+        .copied()
+        .collect();
+
+    for template in operators.into_iter().chain(calls) {
+        let mut operands = vec![["v.a".to_owned(), "v.b".to_owned()]];
+        for constant in
+            [0.0, 1.0, 2.0, -0.1, 3e38].map(|constant| format!("({})", Value::from(constant)))
+        {
+            if template.contains('B') && !template.contains("ease") {
+                operands.extend([
+                    [constant.clone(), "v.b".to_owned()],
+                    ["v.a".to_owned(), constant],
+                ]);
+            }
+        }
+        for [left, right] in operands {
+            let source = template.replace('A', &left).replace('B', &right);
+            let engine = Engine::new();
+            let columns = [("v.a", &a), ("v.b", &b), ("v.t", &t)]
+                .map(|(name, column)| (engine.slot(name).unwrap(), &column[..]));
+            let reference = Options::new().backend(Backend::Interpreter).optimise(false);
+            let expected = crate::runners::singly(
+                &engine.compile_with(&source, &reference).unwrap(),
+                &engine,
+                &columns,
+            );
+            assert!(
+                expected
+                    .iter()
+                    .all(|bits| f32::from_bits(*bits).is_finite()),
+                "{source}"
+            );
+            for runner in RUNNERS {
+                assert!(
+                    runner.rows(&engine, &source, &columns) == expected,
+                    "{runner:?} on {source}"
+                );
+            }
+        }
+    }
+}

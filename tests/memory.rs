@@ -1,0 +1,227 @@
+//! What the library does to its process: allocations, mappings and page protections. These are the
+//! whole process's, so the tests have a binary of their own and take turns.
+#![cfg(all(feature = "jit", target_os = "linux"))]
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use molang_jit::{Backend, Engine, Fallback, Options, Program, Value};
+
+struct Counting;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<isize> = const { Cell::new(0) };
+}
+
+// SAFETY: it only counts what the system's allocator does.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
+        // SAFETY: the contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
+        // SAFETY: the contract is the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The number of executable mappings, and their bytes.
+fn code_mappings() -> (usize, usize) {
+    let size = |line: &str| {
+        let (range, rest) = line.split_once(' ')?;
+        let (start, end) = range.split_once('-').filter(|_| rest[..4].contains('x'))?;
+        Some(usize::from_str_radix(end, 16).ok()? - usize::from_str_radix(start, 16).ok()?)
+    };
+    let sizes: Vec<usize> = std::fs::read_to_string("/proc/self/maps")
+        .unwrap()
+        .lines()
+        .filter_map(size)
+        .collect();
+    (sizes.len(), sizes.iter().sum())
+}
+
+fn numbered(engine: &Engine, n: usize) -> Program {
+    engine.compile(&format!("v.x + {n}")).unwrap()
+}
+
+#[test]
+fn compiling_and_dropping_leaves_memory_and_mappings_flat() {
+    let (_turn, engine) = (turn(), Engine::new());
+    numbered(&engine, 1);
+    let before = (code_mappings(), BYTES.get());
+    for n in 0..100_000 {
+        assert_eq!(numbered(&engine, n).info().backend(), Backend::Jit);
+    }
+    assert_eq!((code_mappings(), BYTES.get()), before);
+}
+
+#[test]
+fn a_hundred_thousand_programs_can_be_held() {
+    let (_turn, engine) = (turn(), Engine::new());
+    let programs: Vec<Program> = (0..100_000).map(|n| numbered(&engine, n)).collect();
+    let mut context = engine.context();
+    for (n, program) in programs.iter().enumerate() {
+        assert_eq!(program.eval(&mut context), n as f32);
+        assert_eq!(
+            program.info().fallback(),
+            (n >= 16_384).then_some(Fallback::TooManyModules)
+        );
+    }
+    drop(programs);
+    assert_eq!(numbered(&engine, 0).info().backend(), Backend::Jit);
+}
+
+#[test]
+fn evaluating_numbers_allocates_nothing() {
+    let (_turn, engine) = (turn(), Engine::new());
+    let source = "v.p.x = math.random(0, v.x); loop(3, { t.a = t.a * v.x + math.sin(v.x) + v.x; }); return t.a;";
+    for backend in [Backend::Interpreter, Backend::Jit] {
+        let options = Options::new().backend(backend);
+        let (program, group) = (
+            engine.compile_with(source, &options).unwrap(),
+            engine.compile_group([source], &options).unwrap(),
+        );
+        let (mut context, mut batch, x) =
+            (engine.context(), group.batch(), engine.slot("v.x").unwrap());
+        let (column, mut results) = ([2.0; 700], [0.0; 700]);
+        batch
+            .rows(700)
+            .column(x, &column)
+            .output(0, &mut results)
+            .run()
+            .unwrap();
+
+        let before = ALLOCATIONS.get();
+        for (number, rows) in [(1.0, 700), (3e38, 21)] {
+            context.set(x, number);
+            program.eval(&mut context);
+            group.eval_into(&mut context, &mut [0.0]).unwrap();
+            batch
+                .rows(rows)
+                .column(x, &column[..rows])
+                .output(0, &mut results[..rows])
+                .only(&[3, 20])
+                .run()
+                .unwrap();
+        }
+        assert_eq!(ALLOCATIONS.get(), before, "{backend}");
+    }
+}
+
+#[test]
+fn what_a_context_keeps_is_bounded_over_a_million_evaluations() {
+    let _turn = turn();
+    let engine: Engine = Engine::builder()
+        .limits(molang_jit::Limits::new().text_bytes(4096))
+        .function("q.fresh", |(), arguments| {
+            Value::array([format!("text {}", arguments[0])])
+        })
+        .build()
+        .unwrap();
+    let program = engine.compile("v.n = v.n + 1; math.mod(v.n, 16) ? return 0; v.a.list = q.fresh(v.n); v.text = v.a.list[0]; v.b = v.a;").unwrap();
+    let mut context = engine.context();
+    let mut kept_after = |evaluations: usize| {
+        (0..evaluations).for_each(|_| _ = program.eval(&mut context));
+        BYTES.get()
+    };
+    let early = kept_after(10_000);
+    assert!(kept_after(1_000_000) - early < 100);
+    assert_eq!(
+        context.value("v.text").unwrap(),
+        Value::from("text 1010000")
+    );
+}
+
+#[cfg(target_arch = "x86_64")]
+mod protections {
+    use super::*;
+
+    const WRITE: u32 = 2;
+    const EXECUTE: u32 = 4;
+
+    /// Runs `test` on a thread whose `mmap` and `mprotect` fail if they ask for all of `protection`.
+    fn forbidding(protection: u32, test: impl FnOnce() + Send) {
+        #[repr(C)]
+        struct Instruction(u16, u8, u8, u32);
+        #[repr(C)]
+        struct Filter(u16, *const Instruction);
+        unsafe extern "C" {
+            fn prctl(option: i32, ...) -> i32;
+        }
+        let [load, equals, and, finish] = [0x20, 0x15, 0x54, 0x06];
+        let [call_number, third_argument, mmap, mprotect, refuse, allow] =
+            [0, 32, 9, 10, 0x0005_0001, 0x7FFF_0000];
+        let code = [
+            Instruction(load, 0, 0, call_number),
+            Instruction(equals, 1, 0, mmap),
+            Instruction(equals, 0, 4, mprotect),
+            Instruction(load, 0, 0, third_argument),
+            Instruction(and, 0, 0, protection),
+            Instruction(equals, 0, 1, protection),
+            Instruction(finish, 0, 0, refuse),
+            Instruction(finish, 0, 0, allow),
+        ];
+        let confined = || {
+            let (no_new_privileges, set_seccomp, filter) =
+                (38, 22, Filter(code.len() as u16, code.as_ptr()));
+            // SAFETY: the arguments are as prctl(2) describes, and the kernel copies the filter.
+            assert!(unsafe {
+                prctl(no_new_privileges, 1_usize, 0_usize, 0_usize, 0_usize) == 0
+                    && prctl(set_seccomp, 2_usize, &raw const filter) == 0
+            });
+            test();
+        };
+        std::thread::scope(|scope| scope.spawn(confined).join().unwrap());
+    }
+
+    fn fallback_of_a_working_program() -> Option<Fallback> {
+        let engine = Engine::new();
+        let (program, mut results) = (engine.compile("v.x * v.x + 1").unwrap(), [0.0; 16]);
+        program
+            .batch()
+            .rows(16)
+            .column(engine.slot("v.x").unwrap(), &[3.0; 16])
+            .output(0, &mut results)
+            .run()
+            .unwrap();
+        assert_eq!(
+            (program.eval(&mut engine.context()), results),
+            (1.0, [10.0; 16])
+        );
+        program.info().fallback()
+    }
+
+    #[test]
+    fn no_page_is_ever_writable_and_executable() {
+        let _turn = turn();
+        forbidding(WRITE | EXECUTE, || {
+            assert_eq!(fallback_of_a_working_program(), None)
+        });
+    }
+
+    #[test]
+    fn without_executable_memory_programs_are_interpreted() {
+        let _turn = turn();
+        forbidding(EXECUTE, || {
+            assert_eq!(
+                fallback_of_a_working_program(),
+                Some(Fallback::NoExecutableMemory)
+            )
+        });
+    }
+}
