@@ -139,6 +139,9 @@ impl Case {
                 .map(input)
                 .collect::<Result<_, _>>()?,
             expected: match (line.value, line.error) {
+                _ if line.tol.is_some_and(|tol| tol < 0.0) => {
+                    return Err("`tol` is negative".to_owned());
+                }
                 (Some(value), None | Some(false)) => Some((value as f32, line.tol.unwrap_or(0.0))),
                 (None, Some(true)) => None,
                 _ => return Err("it needs either `value` or `\"error\": true`".to_owned()),

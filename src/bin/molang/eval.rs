@@ -73,7 +73,8 @@ pub fn one_row<'a>(
         .collect::<Result<_, _>>()?;
     slots.sort_unstable();
     slots.dedup();
-    let (mut numbers, mut cells): (Vec<(Slot, f32)>, Vec<(Slot, Cell)>) = (Vec::new(), Vec::new());
+    let mut numbers: Vec<(Slot, f32)> = Vec::new();
+    let mut cells: Vec<(Slot, Cell)> = Vec::new();
     for slot in slots {
         match context.value(slot)? {
             Value::Number(number) => numbers.push((slot, number)),

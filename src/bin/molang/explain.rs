@@ -1,8 +1,96 @@
+//! `molang explain`
+
+use std::io::{self, Write};
+
+use molang_jit::{Batch, Cell, Engine, Fallback, Info, Options, Program, Slot, Stage};
+
 use crate::failure::Failure;
+use crate::flags::{LanguageFlags, Source, SourceFlags, likely_field};
+use crate::text::printable;
 
+/// Show how an expression groups, what it reads and writes, what runs it, and its code
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  molang explain 'q.is_baby ? 0.5 : 1 + v.size * 2'")]
+pub struct Arguments {
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    language: LanguageFlags,
+    /// Print only its code at this stage
+    #[arg(long, value_enum, value_name = "STAGE")]
+    emit: Option<Emit>,
+}
 
-pub fn run(_: Arguments) -> Result<(), Failure> {
-    Err(Failure::Reported)
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Emit {
+    Ir,
+    Clif,
+    Asm,
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let source: Source = arguments.source.read()?;
+    let (engine, options): (Engine, Options) = (Engine::new(), arguments.language.options());
+    let program: Program = source.compile(&engine, &options)?;
+    let info: &Info = program.info();
+    source.warn(&engine, &options, likely_field(&program), &[]);
+
+    let report: String = match arguments.emit {
+        Some(emit) => code(info, emit),
+        None => format!("{}\n{}", summary(&engine, &program), code(info, Emit::Ir)),
+    };
+    Ok(writeln!(io::stdout(), "{}", report.trim_end())?)
+}
+
+fn summary(engine: &Engine, program: &Program) -> String {
+    let info: &Info = program.info();
+    let names = |slots: Vec<Slot>| -> String {
+        let names: Vec<String> = slots.iter().filter_map(|&slot| engine.name(slot)).collect();
+        match names.is_empty() {
+            true => "nothing".to_owned(),
+            false => names.join(", "),
+        }
+    };
+    let grouping: String = info.dump(Stage::Brackets).unwrap_or_default();
+    let batches: String = match batch_fallback(program) {
+        Some(reason) => format!("row by row, because {reason}"),
+        None => "vectorised".to_owned(),
+    };
+    [
+        ("grouping", grouping.trim_end().to_owned()),
+        ("reads", names(info.reads())),
+        ("writes", names(info.writes())),
+        ("back end", backend(info)),
+        ("batches", batches),
+    ]
+    .map(|(label, text)| format!("{label:10}{}\n", printable(&text)))
+    .concat()
+}
+
+fn backend(info: &Info) -> String {
+    match info.fallback() {
+        _ if info.is_constant() => "none, because it is a constant".to_owned(),
+        Some(reason) => format!("{}, because {reason}", info.backend()),
+        None => format!("{}, because all of it has native code", info.backend()),
+    }
+}
+
+/// A run of no rows makes the plan and evaluates nothing.
+fn batch_fallback(program: &Program) -> Option<Fallback> {
+    let mut batch: Batch = program.batch();
+    batch.rows(0).output::<Cell>(0, &mut []).run().ok()?;
+    batch.fallback()
+}
+
+fn code(info: &Info, emit: Emit) -> String {
+    let (stage, name): (Stage, &str) = match emit {
+        Emit::Ir => (Stage::Ir, "IR"),
+        Emit::Clif => (Stage::Clif, "Cranelift IR"),
+        Emit::Asm => (Stage::Assembly, "assembly"),
+    };
+    match (info.dump(stage), info.fallback()) {
+        (Some(code), _) => code.lines().map(|line| printable(line) + "\n").collect(),
+        (None, Some(reason)) => format!("no {name}: it is interpreted, because {reason}"),
+        (None, None) => format!("no {name}: a constant needs no code"),
+    }
 }

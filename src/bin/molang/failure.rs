@@ -26,6 +26,15 @@ impl Failure {
         )
     }
 
+    /// A flag gives a value to a name that cannot take it.
+    pub fn unsettable(name: &str, error: &molang_jit::Error) -> Self {
+        let cause: &str = error.diagnostic().message();
+        Self::Usage(match error.diagnostic().help() {
+            Some(help) => format!("cannot set `{name}`: {cause} ({help})"),
+            None => format!("cannot set `{name}`: {cause}"),
+        })
+    }
+
     pub fn report(self) -> ExitCode {
         let (message, status): (String, u8) = match self {
             Self::Molang(rendered) => (rendered, 1),

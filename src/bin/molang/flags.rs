@@ -1,8 +1,9 @@
 //! Flags that several subcommands share.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use molang_jit::{Context, Dialect, Engine, EngineVersion, Error, Options, Program};
+use molang_jit::{Context, Dialect, Engine, EngineVersion, Error, Field, Lint, Options, Program};
 
 use crate::failure::Failure;
 use crate::setting::Setting;
@@ -13,7 +14,6 @@ use crate::text;
 #[group(required = true, multiple = false)]
 pub struct SourceFlags {
     /// The Molang source
-    #[arg(allow_hyphen_values = true)]
     expr: Option<String>,
     /// Read the source from a file, or from standard input for `-`
     #[arg(long, value_name = "PATH")]
@@ -32,11 +32,17 @@ impl SourceFlags {
                 text: text::read(&path)?,
                 origin: Some(path.display().to_string()),
             },
-            None => Source {
-                text: self.expr.unwrap_or_default(),
-                origin: None,
-            },
+            None => Source::from(self.expr.unwrap_or_default().as_str()),
         })
+    }
+}
+
+impl From<&str> for Source {
+    fn from(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            origin: None,
+        }
     }
 }
 
@@ -47,8 +53,29 @@ impl Source {
             .map_err(|error| self.failure(&error))
     }
 
+    /// Prints to standard error the warnings that are on by default and not `allowed`.
+    pub fn warn(&self, engine: &Engine, options: &Options, field: Field, allowed: &[Lint]) {
+        let is_shown = |lint: Lint| lint.is_on_by_default() && !allowed.contains(&lint);
+        let is_coloured: bool = text::is_coloured(&io::stderr());
+        // A source that does not parse has its error from `compile`.
+        for warning in engine.lint(&self.text, field, options).unwrap_or_default() {
+            if warning.lint().is_some_and(is_shown) {
+                let shown: String = warning.render(&self.text, self.origin.as_deref(), is_coloured);
+                _ = writeln!(io::stderr(), "{shown}\n");
+            }
+        }
+    }
+
     pub fn failure(&self, error: &Error) -> Failure {
         Failure::molang(error, &self.text, self.origin.as_deref())
+    }
+}
+
+/// What a source on its own is for: one that assigns variables need not give a value.
+pub fn likely_field(program: &Program) -> Field {
+    match program.info().writes().is_empty() {
+        true => Field::Value,
+        false => Field::Script,
     }
 }
 

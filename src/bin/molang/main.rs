@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod command_line;
 mod conform;
 mod eval;
 mod explain;
@@ -22,6 +23,7 @@ use failure::Failure;
 #[derive(Parser)]
 #[command(
     name = "molang",
+    bin_name = "molang",
     version,
     after_help = "Example:\n  molang eval 'math.sqrt(16) + 1'\n\n\
         Exit status: 0, 1 for faulty Molang or a failed case, 2 for a wrong call or an unreadable file."
@@ -37,7 +39,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome: Result<(), Failure> = match Command::parse() {
+    let outcome: Result<(), Failure> = match command_line::parse() {
         Command::Eval(arguments) => eval::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),

@@ -19,14 +19,7 @@ impl Setting {
     pub fn apply(&self, context: &mut Context) -> Result<(), Failure> {
         context
             .set_value(&self.name, self.value.clone())
-            .map_err(|error| {
-                let (name, cause): (&str, &str) = (&self.name, error.diagnostic().message());
-                let help: String = error
-                    .diagnostic()
-                    .help()
-                    .map_or(String::new(), |help| format!(" ({help})"));
-                Failure::Usage(format!("cannot set `{name}`: {cause}{help}"))
-            })
+            .map_err(|error| Failure::unsettable(&self.name, &error))
     }
 }
 
@@ -82,16 +75,25 @@ fn value(rest: &mut &str, depth: usize) -> Result<Value, String> {
     let word: String = word.trim().to_ascii_lowercase();
     let number: Option<f32> = word
         .parse()
-        .or_else(|_| word.trim_end_matches('f').parse())
+        .or_else(|_| word.strip_suffix('f').unwrap_or(&word).parse())
         .ok();
     match (word.split_once('.'), word.parse::<bool>(), number) {
-        (Some(("geometry" | "material" | "texture", _)), ..) => Ok(Value::resource(&word)),
+        (Some(("geometry" | "material" | "texture", name)), ..) if name.split('.').all(is_word) => {
+            Ok(Value::resource(&word))
+        }
         (_, Ok(truth), _) => Ok(Value::from(truth)),
         (.., Some(number)) => Ok(Value::from(number)),
         _ => Err(format!(
             "expected a number, a 'quoted string', a resource or an [array], found {word:?}"
         )),
     }
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 fn array(rest: &mut &str, depth: usize) -> Result<Value, String> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::failure::Failure;
 
 /// Far past any source or case file, and short of exhausting memory on an endless one.
-const LARGEST_FILE: u64 = 64 << 20;
+pub const LARGEST_FILE: u64 = 64 << 20;
 
 /// Reads a file, or standard input for `-`.
 pub fn read(path: &Path) -> Result<String, Failure> {

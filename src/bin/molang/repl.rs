@@ -1,8 +1,0 @@
-use crate::failure::Failure;
-
-#[derive(clap::Args)]
-pub struct Arguments {}
-
-pub fn run(_: Arguments) -> Result<(), Failure> {
-    Err(Failure::Reported)
-}
