@@ -1,0 +1,219 @@
+//! The variables and inputs of one entity.
+
+use std::cell::{RefCell, RefMut};
+
+use super::bits::{molang_slot, slot_in};
+use super::engine::molang_engine;
+use super::error::{molang_error, molang_status};
+use super::pointer::{Handle, answer, enter, free, give, handle, new_handle};
+use super::text::TextBuffer;
+use super::value::molang_value;
+use crate::{Context, Error, Slot, Value};
+
+/// The variables and inputs of one entity: all that lasts from one evaluation to the next. Any
+/// program of its engine can run on it, including those compiled later.
+///
+/// The text of a value that comes from a context lasts until the next value does.
+///
+/// Threads: one at a time, even to read.
+pub struct molang_context {
+    context: RefCell<Context>,
+    lent: RefCell<TextBuffer>,
+}
+
+impl Handle for molang_context {
+    const NAME: &str = "molang_context";
+    const TAG: [u8; 8] = *b"mo:cntxt";
+
+    fn is_running(&self) -> bool {
+        self.enter().is_err()
+    }
+}
+
+impl molang_context {
+    fn new(context: Context) -> Self {
+        Self {
+            context: RefCell::new(context),
+            lent: RefCell::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn enter(&self) -> Result<RefMut<'_, Context>, Error> {
+        enter::<Self, _>(&self.context)
+    }
+
+    /// Runs one of the library's calls that leave their error in the context.
+    #[inline]
+    pub(super) fn checked<T>(&self, call: impl FnOnce(&mut Context) -> T) -> Result<T, Error> {
+        let mut context: RefMut<Context> = self.enter()?;
+        let result: T = call(&mut context);
+        context.take_error().map_or(Ok(result), Err)
+    }
+
+    #[inline]
+    fn at<T>(
+        &self,
+        slot: molang_slot,
+        call: impl FnOnce(&mut Context, Slot) -> T,
+    ) -> Result<T, Error> {
+        self.checked(|context| slot_in(context, slot).map(|slot| call(context, slot)))?
+    }
+
+    /// Lends C the value that `read` gives.
+    pub(super) fn lend(
+        &self,
+        read: impl FnOnce(&mut Context) -> Result<Value, Error>,
+    ) -> Result<molang_value, Error> {
+        let value: Value = self.checked(read)??;
+        Ok(molang_value::of(&value, |text| {
+            self.lent.borrow_mut().only(text)
+        }))
+    }
+}
+
+/// Makes a context with nothing set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_new(
+    engine: *const molang_engine,
+    context: *mut *mut molang_context,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give(context, error, || {
+            Ok(new_handle(molang_context::new(
+                handle(engine)?.engine.context(),
+            )))
+        })
+    }
+}
+
+/// Makes a copy of a context. It draws its own random numbers, unless the original was seeded.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_clone(
+    context: *mut molang_context,
+    copy: *mut *mut molang_context,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give(copy, error, || {
+            Ok(new_handle(molang_context::new(
+                handle(context)?.enter()?.clone(),
+            )))
+        })
+    }
+}
+
+/// Sets a number. NaN and infinity become 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_set(
+    context: *mut molang_context,
+    slot: molang_slot,
+    number: f32,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(context)?.at(slot, |context, slot| context.set(slot, number))
+        })
+    }
+}
+
+/// Reads a slot as a number, which is 0 for anything else.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_get(
+    context: *mut molang_context,
+    slot: molang_slot,
+    number: *mut f32,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give(number, error, || {
+            handle(context)?.at(slot, |context, slot| context.get(slot))
+        })
+    }
+}
+
+/// Sets a value. A missing one unsets the name, with all its members.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_set_value(
+    context: *mut molang_context,
+    slot: molang_slot,
+    value: molang_value,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let value: Value = value.read()?;
+            handle(context)?.at(slot, |context, slot| context.set_value(slot, value))?
+        })
+    }
+}
+
+/// Reads a value of any kind.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_get_value(
+    context: *mut molang_context,
+    slot: molang_slot,
+    value: *mut molang_value,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    let read = |context: &mut Context| slot_in(context, slot).and_then(|slot| context.value(slot));
+    // SAFETY: the rules for pointers.
+    unsafe { give(value, error, || handle(context)?.lend(read)) }
+}
+
+/// Shows a whole `variable.` to `molang_result_set_public`, or hides it again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_set_public(
+    context: *mut molang_context,
+    slot: molang_slot,
+    is_public: bool,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(context)?.at(slot, |context, slot| context.set_public(slot, is_public))?
+        })
+    }
+}
+
+/// Starts the random numbers afresh, as those that row `row` of a batch draws with this seed. A
+/// batch that runs on the context starts at that row. Without a seed, each context draws its own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_seed(
+    context: *mut molang_context,
+    seed: u64,
+    row: u32,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    let start = |context: &mut Context| {
+        context.seed(seed);
+        context.set_row(row);
+    };
+    // SAFETY: the rules for pointers.
+    unsafe { answer(error, || handle(context)?.checked(start)) }
+}
+
+/// Unsets every variable and input. What is public stays so, and random numbers run on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_reset(
+    context: *mut molang_context,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe { answer(error, || handle(context)?.checked(Context::reset)) }
+}
+
+/// Frees a context, unless it is running.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_free(context: *mut molang_context) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe { free(context) }
+}
