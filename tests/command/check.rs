@@ -13,7 +13,7 @@ use zip::write::SimpleFileOptions;
 use crate::molang;
 
 const PACK: &str = "tests/pack";
-const OLD_MANIFEST: &str = r#"{"header": {"min_engine_version": [1, 16, 0]}}"#;
+const OLD_MANIFEST: &str = r#"{"header": {"min_engine_version": [1.0, 16, 0]}}"#;
 /// Gives `old-grouping` before engine version 1.18.20, and nothing from there.
 const REGROUPED: &str = "v.a && v.b || v.c";
 
@@ -170,7 +170,8 @@ fn molang_is_found_in_its_slots_and_nowhere_else() {
         r#"{"minecraft:geometry": [{"bones": [{"name": "!", "binding": "%"}]}]}"#,
         r#"{"particle_effect": {"curves": {"a": {"type": "!", "nodes": {"0": {"slope": "%"}}}},
             "events": {"a": {"sequence": [{"expression": "%", "log": "!"}]}},
-            "components": {"minecraft:emitter_shape_disc": {"plane_normal": "y", "radius": "%"}}}}"#,
+            "components": {"minecraft:emitter_shape_disc": {
+                "plane_normal": "y", "radius": "%", "comment": "!"}}}}"#,
         r#"{"minecraft:entity": {"description": {"properties": {"a": {"default": "calm"}}},
             "events": {"a": {"set_property": {"a": "wild", "b": "%"}}},
             "components": {"minecraft:heartbeat": {"interval": "%"}, "b": {"interval": "!"}}}}"#,
@@ -192,16 +193,16 @@ fn molang_is_found_in_its_slots_and_nowhere_else() {
 #[test]
 fn the_version_is_the_flags_or_the_expressions_or_the_nearest_manifests() {
     let new_manifest = br#"{"header": {"min_engine_version": "1.21.0-beta"}}"#;
-    let pinned = |version: u32| animation(json!({"expression": REGROUPED, "version": version}));
+    let pinned = |version: Value| animation(json!({"expression": REGROUPED, "version": version}));
     let folder = Folder::with(
         "versions",
         &[
             ("old/manifest.json", OLD_MANIFEST.as_bytes()),
             ("old/a.json", &animation(REGROUPED)),
-            ("old/b.json", &pinned(6)),
+            ("old/b.json", &pinned(json!("6"))),
             ("old/new/manifest.json", new_manifest),
             ("old/new/a.json", &animation(REGROUPED)),
-            ("old/new/b.json", &pinned(5)),
+            ("old/new/b.json", &pinned(json!(5.0))),
             ("old/z/a.json", &animation(REGROUPED)),
             ("older/a.json", &animation(REGROUPED)),
         ],

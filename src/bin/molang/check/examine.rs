@@ -11,7 +11,7 @@ use super::levels::Levels;
 use super::reader::{Scope, Source};
 
 /// How many programs are compiled together and so held in memory at once.
-const SOURCES_PER_MODULE: usize = 1024;
+const SOURCES_PER_MODULE: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Rules {

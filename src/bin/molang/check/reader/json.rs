@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 
 use jsonc_parser::ast::{Object, ObjectProp, Value};
-use jsonc_parser::errors::ParseError;
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions, parse_to_ast};
 
 use super::{Fault, Limits};
+
+/// How many characters a message quotes.
+const QUOTED_WIDTH: usize = 16;
 
 /// What packs are written with, and none of the JSON5 that the parser would take besides.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -30,7 +33,12 @@ pub fn parse<'a>(text: &'a str, limits: &Limits) -> Result<Value<'a>, Fault> {
         if let Some(initial) = cause.get_mut(..1) {
             initial.make_ascii_lowercase();
         }
-        Fault::json(format!("invalid JSON: {cause}"), error.range().start)
+        let start: usize = text.floor_char_boundary(error.range().start);
+        if let ParseErrorKind::UnexpectedToken | ParseErrorKind::UnexpectedWord = error.kind() {
+            let rest = text[start..].chars().take_while(|&c| c != '\n');
+            cause += &format!(" at `{}`", rest.take(QUOTED_WIDTH).collect::<String>());
+        }
+        Fault::json(format!("invalid JSON: {cause}"), start)
     };
     parse_to_ast(text, &CollectOptions::default(), &SYNTAX)
         .map_err(invalid)?

@@ -77,7 +77,8 @@ pub const TABLE: &[Section] = &[
     ("render_controllers/*", &[
         ("geometry|textures|light_color_multiplier", Value),
         ("materials|part_visibility/[]/*", Value),
-        ("color|overlay_color|on_fire_color|is_hurt_color|uv_anim/*", Value),
+        ("color|overlay_color|on_fire_color|is_hurt_color/r|g|b|a", Value),
+        ("uv_anim/offset|scale", Value),
         ("arrays/*/*", Array),
     ]),
     ("minecraft:client_entity|minecraft:attachable/description", &[
@@ -91,16 +92,20 @@ pub const TABLE: &[Section] = &[
     ("minecraft:geometry/[]", &[("bones/[]/binding", Value)]),
     ("particle_effect", &[
         ("curves/*/input|horizontal_range|nodes", Value),
-        ("curves/*/nodes/*/*", Value),
+        ("curves/*/nodes/*/*value|*slope", Value),
         ("events/**/expression|pre_effect_expression", Script),
     ]),
     ("particle_effect/components", &[
-        ("minecraft:emitter_initialization|minecraft:particle_initialization/*", Script),
+        ("minecraft:emitter_initialization|minecraft:particle_initialization/*_expression", Script),
         ("minecraft:emitter_lifetime_*/*_time|*_expression", Value),
-        ("minecraft:emitter_rate_*|minecraft:emitter_shape_*/*", Particle),
+        ("minecraft:emitter_rate_*/num_particles|max_particles|spawn_rate", Value),
+        ("minecraft:emitter_shape_*/offset|radius|half_dimensions", Value),
+        ("minecraft:emitter_shape_*/direction|plane_normal", Particle),
         ("minecraft:particle_initial_speed", Value),
-        ("minecraft:particle_initial_spin|minecraft:particle_lifetime_expression/*", Value),
-        ("minecraft:particle_motion_dynamic|minecraft:particle_motion_parametric/*", Value),
+        ("minecraft:particle_initial_spin/rotation|rotation_rate", Value),
+        ("minecraft:particle_lifetime_expression/expiration_expression|max_lifetime", Value),
+        ("minecraft:particle_motion_dynamic/*_acceleration|*_drag_coefficient", Value),
+        ("minecraft:particle_motion_parametric/relative_position|direction|rotation", Value),
         ("minecraft:particle_motion_collision/enabled", Value),
     ]),
     ("particle_effect/components/minecraft:particle_appearance_billboard", &[

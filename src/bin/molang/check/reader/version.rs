@@ -44,17 +44,23 @@ fn dotted(value: &Value<'_>) -> Option<String> {
         return string.value.split(['-', '+']).next().map(str::to_owned);
     }
     let parts = value.as_array()?.elements.iter();
-    let parts: Option<Vec<&str>> = parts
-        .map(|part| Some(part.as_number_lit()?.value))
-        .collect();
+    let parts: Option<Vec<String>> = parts.map(|part| Some(whole(part)?.to_string())).collect();
     Some(parts?.join("."))
 }
 
 /// The version in `{"expression": "…", "version": 6}`.
 pub fn of_expression(slot: &Value<'_>) -> Option<EngineVersion> {
-    let number: &str = member(slot, "version")?.as_number_lit()?.value;
-    Some(match RELEASES.get(number.parse::<usize>().ok()?) {
+    Some(match RELEASES.get(whole(member(slot, "version")?)?) {
         Some(&(minor, patch)) => EngineVersion::new(1, minor, patch),
         None => EngineVersion::NEWEST,
     })
+}
+
+/// `6`, which tools also write as `6.0` or `"6"`.
+fn whole(value: &Value<'_>) -> Option<usize> {
+    let text: &str = match value {
+        Value::StringLit(string) => &string.value,
+        _ => value.as_number_lit()?.value,
+    };
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
