@@ -9,25 +9,26 @@ mod rows;
 mod table;
 
 use formulas::{BY_HAND, Formula, W1, W2, W3, W4, W5};
-use race::{Contestant, Outcome, Times};
+use race::{Contestant, Outcome, race};
 use rows::{ROWS, Rows};
 use table::Table;
 
 fn main() -> Outcome {
-    let table: Table = Table(vec![run(W1)?, run(W2)?, run(W3)?, run(W4)?, run(W5)?]);
+    let mut table: Table = Table::default();
+    run(W1, &mut table)?;
+    run(W2, &mut table)?;
+    run(W3, &mut table)?;
+    run(W4, &mut table)?;
+    run(W5, &mut table)?;
     println!("{ROWS} random rows on one thread. Our back ends agree in every bit.");
-    table.print("ns a row", |contestant| table.times(contestant));
-    table.print("Times as fast as hand-written Rust", |contestant| {
-        table.speedups(contestant, BY_HAND)
-    });
+    table.print_times("ns a row");
+    table.print_speedups(BY_HAND);
     Ok(())
 }
 
-fn run<const N: usize>(formula: Formula<N>) -> Outcome<(String, Times)> {
+fn run<const N: usize>(formula: Formula<N>, table: &mut Table) -> Outcome {
     let rows: Rows<N> = Rows::new(formula.inputs, ROWS);
     let mut contestants: Vec<Contestant> = ours::contestants(formula.source, &rows)?;
     contestants.push(formula.by_hand(&rows));
-    let times: Times =
-        race::race(contestants, ROWS, 1).map_err(|error| format!("{}: {error}", formula.name))?;
-    Ok((formula.name.to_owned(), times))
+    table.add(formula.name, race(contestants, ROWS, 1))
 }

@@ -41,8 +41,8 @@ impl Agreement {
 type Run<'a> = Box<dyn FnMut(&mut [f32]) -> Outcome<Duration> + 'a>;
 
 pub struct Contestant<'a> {
-    pub name: &'static str,
-    pub agreement: Agreement,
+    name: &'static str,
+    agreement: Agreement,
     /// Whether several results a row come output by output, and not row by row.
     pub is_by_column: bool,
     pub run: Run<'a>,
@@ -59,11 +59,20 @@ impl<'a> Contestant<'a> {
             run(black_box(results))?;
             Ok(start.elapsed())
         };
+        Self::self_timed(name, agreement, timed)
+    }
+
+    /// One whose run includes work that must not count.
+    pub fn self_timed(
+        name: &'static str,
+        agreement: Agreement,
+        run: impl FnMut(&mut [f32]) -> Outcome<Duration> + 'a,
+    ) -> Self {
         Self {
             name,
             agreement,
             is_by_column: false,
-            run: Box::new(timed),
+            run: Box::new(run),
         }
     }
 

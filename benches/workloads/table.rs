@@ -1,15 +1,28 @@
 //! Times by contestant and workload, as Markdown.
 
-use crate::race::Times;
+use crate::race::{Outcome, Times};
 
 /// The times of some workloads, by name.
 #[derive(Default)]
 pub struct Table(pub Vec<(String, Times)>);
 
 impl Table {
+    /// Adds a workload's times, or else names it in its error.
+    pub fn add(&mut self, workload: &str, times: Outcome<Times>) -> Outcome {
+        let times: Times = times.map_err(|error| format!("{workload}: {error}"))?;
+        self.0.push((workload.to_owned(), times));
+        Ok(())
+    }
+
+    pub fn time(&self, workload: &str, contestant: &str) -> Option<f64> {
+        let (_, times): &(String, Times) = self.0.iter().find(|(name, _)| name == workload)?;
+        let (_, time): &(&str, f64) = times.iter().find(|(name, _)| *name == contestant)?;
+        Some(*time)
+    }
+
     /// One contestant's time on each workload, if it ran them all.
-    pub fn times(&self, contestant: &str) -> Option<Vec<f64>> {
-        let of = |(_, times): &(String, Times)| time(times, contestant);
+    fn times(&self, contestant: &str) -> Option<Vec<f64>> {
+        let of = |(workload, _): &(String, Times)| self.time(workload, contestant);
         self.0.iter().map(of).collect()
     }
 
@@ -19,8 +32,17 @@ impl Table {
         Some(pairs.map(|(other, time)| other / time).collect())
     }
 
+    pub fn print_times(&self, corner: &str) {
+        self.print(corner, |contestant| self.times(contestant));
+    }
+
+    pub fn print_speedups(&self, other: &str) {
+        let corner: String = format!("Times as fast as: {other}");
+        self.print(&corner, |contestant| self.speedups(contestant, other));
+    }
+
     /// Prints a line for each contestant, with the geometric mean if there are several workloads.
-    pub fn print(&self, corner: &str, figures: impl Fn(&str) -> Option<Vec<f64>>) {
+    fn print(&self, corner: &str, figures: impl Fn(&str) -> Option<Vec<f64>>) {
         let has_mean: bool = self.0.len() > 1;
         let mut heads: Vec<&str> = vec![corner];
         heads.extend(self.0.iter().map(|(name, _)| name.as_str()));
@@ -34,11 +56,6 @@ impl Table {
             println!("| {contestant} | {} |", cells.join(" | "));
         }
     }
-}
-
-pub fn time(times: &Times, contestant: &str) -> Option<f64> {
-    let entry: Option<&(&str, f64)> = times.iter().find(|(name, _)| *name == contestant);
-    entry.map(|&(_, time)| time)
 }
 
 pub fn geometric_mean(figures: &[f64]) -> f64 {
