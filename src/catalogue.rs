@@ -1,8 +1,9 @@
-//! The queries that the game defines.
+//! The names that the game defines, for look-up.
 
 use std::sync::LazyLock;
 
 use crate::dialect::EngineVersion;
+use crate::math::Function;
 
 static QUERIES: LazyLock<Vec<Query>> = LazyLock::new(|| {
     include_str!("catalogue.txt")
@@ -97,6 +98,11 @@ impl Query {
         }
         Some(query)
     }
+}
+
+/// Every function and constant of the `math` namespace, without `math.`, in no set order.
+pub fn math_names() -> impl Iterator<Item = &'static str> {
+    Function::all().map(Function::name)
 }
 
 #[cfg(test)]

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use crate::calls::Journal;
 use crate::cell::Cell;
 use crate::error::{Error, ErrorKind};
-use crate::math::clean;
 use crate::path::Path;
 use crate::state::{Layout, Overflow, Registry, Slot, Tree, Variables, measure, reserved};
 use crate::value::Value;
@@ -103,14 +102,17 @@ impl Context {
     #[inline]
     pub fn set(&mut self, slot: Slot, number: f32) {
         match self.cells.get_mut(slot.index_under(self.stamp)) {
-            // Replacing one number with another changes no struct, above or below.
-            Some(cell) if !cell.float().is_nan() => *cell = Cell::from_float(clean(number)),
-            _ => self.set_first_number(slot, number),
+            // Replacing one number with another changes no struct, above or below. Both tests are
+            // one comparison, and the store does not wait for it.
+            Some(cell) if !(cell.float().is_nan() | (number * 0.0).is_nan()) => {
+                *cell = Cell::from_float(number)
+            }
+            _ => self.set_slowly(slot, number),
         }
     }
 
     #[cold]
-    fn set_first_number(&mut self, slot: Slot, number: f32) {
+    fn set_slowly(&mut self, slot: Slot, number: f32) {
         match self.registry.index(slot) {
             Ok(index) => self.write_cell(index, Cell::from(number)),
             Err(error) => self.report(error),

@@ -41,6 +41,7 @@
 //! | `capi` | no | The C API |
 //!
 
+mod arrays;
 mod batch;
 mod calls;
 #[cfg(feature = "capi")]
@@ -72,7 +73,7 @@ mod syntax;
 mod value;
 
 pub use batch::{Batch, Element, Rows};
-pub use catalogue::Query;
+pub use catalogue::{Query, math_names};
 pub use cell::Cell;
 pub use compile::{Info, Stage};
 pub use context::{Context, Key};
@@ -90,3 +91,9 @@ pub use options::{Backend, Options};
 pub use program::Program;
 pub use state::Slot;
 pub use value::{Struct, Value};
+
+/// Runs the Rust in the manual as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;

@@ -3,14 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
+use crate::arrays::Arrays;
 use crate::dialect::{Dialect, EngineVersion};
-use crate::error::{Error, ErrorKind};
-use crate::limits::Limits;
-use crate::path::{Path, Reference, literal, with_expression};
-use crate::syntax::tree::Expr;
-use crate::value::Value;
+use crate::error::Error;
 
 /// How to read and run a source. One engine can mix sources with different options.
 ///
@@ -32,14 +27,7 @@ pub struct Options {
     pub(crate) backend: Backend,
     pub(crate) optimise: bool,
     pub(crate) max_vector_bits: u32,
-    pub(crate) arrays: Option<Arc<HashMap<String, Vec<Element>>>>,
-}
-
-/// An element of a render controller's array.
-#[derive(Clone, Debug)]
-pub(crate) enum Element {
-    Value(Value),
-    Array(String),
+    pub(crate) arrays: Option<Arc<Arrays>>,
 }
 
 impl Options {
@@ -116,37 +104,9 @@ impl Options {
         name: &str,
         elements: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, Error> {
-        let Element::Array(name) = element(name)? else {
-            let error: Error = Error::new(ErrorKind::Syntax, "expected a name like `array.skins`");
-            return Err(error.at(0..name.len()).in_source(name));
-        };
-        let elements = elements.into_iter().map(|text| element(text.as_ref()));
-        let elements: Vec<Element> = elements.collect::<Result<_, Error>>()?;
-        Arc::make_mut(self.arrays.get_or_insert_default()).insert(name, elements);
+        Arc::make_mut(self.arrays.get_or_insert_default()).define(name, elements.into_iter())?;
         Ok(self)
     }
-}
-
-fn element(text: &str) -> Result<Element, Error> {
-    let read = |expr: &Expr| -> Option<Element> {
-        let Some(reference) = Reference::of(expr) else {
-            return literal(expr).map(Element::Value);
-        };
-        let path: Path = reference.input().filter(|path| !path.has_arguments())?;
-        match path.namespace() {
-            "array" => Some(Element::Array(path.text())),
-            _ => path
-                .is_resource()
-                .then(|| Element::Value(Value::resource(&path.text()))),
-        }
-    };
-    with_expression(text, &Limits::new(), read)?.ok_or_else(|| {
-        let error: Error = Error::new(
-            ErrorKind::Syntax,
-            "expected a resource, a literal or an array",
-        );
-        error.at(0..text.len()).in_source(text)
-    })
 }
 
 impl Default for Options {

@@ -1,18 +1,12 @@
 //! Names as keys: the one spelling under which a source and a host meet.
 
+use crate::catalogue::Query;
 use crate::dialect::{Dialect, EngineVersion, Rules};
 use crate::error::{Error, ErrorKind};
 use crate::limits::{Limits, exceeded};
 use crate::state::Registry;
 use crate::syntax::tree::{Expr, Kind, Statements, Unary};
 use crate::value::Value;
-
-/// Queries with two names, and the one that both stand for.
-const RENAMED: [(&str, &str); 3] = [
-    ("query.block_property", "query.block_state"),
-    ("query.has_block_property", "query.has_block_state"),
-    ("query.is_onfire", "query.is_on_fire"),
-];
 
 /// A root with its namespace, then members. Literal arguments are part of the segment that takes
 /// them: `q.bone_origin('head').x` is `query.bone_origin('head')` and `x`.
@@ -27,12 +21,15 @@ impl Path {
             .nth(1)
             .map_or(name.len(), |(at, _)| at);
         let (root, members): (&str, &str) = name.split_at(root_end);
-        let root: &str = RENAMED
-            .iter()
-            .find(|(old, _)| *old == root)
-            .map_or(root, |(_, new)| new);
-        let segments = std::iter::once(root).chain(members.split('.').skip(1));
-        Self(segments.map(str::to_owned).collect())
+        let query: Option<Query> = root.strip_prefix("query.").and_then(Query::find);
+        let root: String = query
+            .and_then(Query::renamed_to)
+            .map_or_else(|| root.to_owned(), |name| format!("query.{name}"));
+        Self(
+            std::iter::once(root)
+                .chain(members.split('.').skip(1).map(str::to_owned))
+                .collect(),
+        )
     }
 
     /// Reads a name that the host gives, written as in Molang.

@@ -81,8 +81,15 @@ fn fused(graph: &Graph, group: &Range<usize>) -> f32 {
         Source::Column(_) | Source::Row => true,
         Source::Uniform(_) => false,
     };
+    let work = |op: Op| {
+        if graph.can_redo && op.passes_on_overflow() {
+            1.0
+        } else {
+            instructions(op)
+        }
+    };
     let node = |node: &Node| {
-        instructions(node.op)
+        work(node.op)
             + node.operands[..node.op.arity()]
                 .iter()
                 .filter(is_loaded)

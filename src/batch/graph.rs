@@ -44,6 +44,8 @@ pub(super) struct Graph {
     /// For each column, the last node that reads it.
     pub last_read: Vec<Option<usize>>,
     pub is_written: Vec<bool>,
+    /// Whether a block can run twice, as after an overflow: it does not overwrite its own inputs.
+    pub can_redo: bool,
 }
 
 impl Graph {
@@ -119,6 +121,11 @@ impl Graph {
                 _ => unreachable!("{inst:?} is not branch-free"),
             };
         }
+        graph.can_redo = graph
+            .last_read
+            .iter()
+            .zip(&graph.is_written)
+            .all(|(read, &written)| read.is_none() || !written);
         graph
     }
 

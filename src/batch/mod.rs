@@ -29,9 +29,7 @@ pub use columns::Element;
 pub(crate) use kernels::LANES;
 pub use rows::Rows;
 #[cfg(feature = "jit")]
-pub(crate) use schedule::Input;
-#[cfg(all(test, feature = "jit"))]
-pub(crate) use schedule::RunStep;
+pub(crate) use schedule::{Input, RunStep};
 pub(crate) use schedule::{LoopCode, Run};
 
 /// Runs a program or a group over many rows, with SIMD and, for large batches, threads.

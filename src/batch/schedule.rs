@@ -62,6 +62,16 @@ pub(crate) struct RunStep {
     pub is_published: bool,
 }
 
+#[cfg(feature = "jit")]
+impl RunStep {
+    pub fn earlier_steps(&self) -> impl Iterator<Item = usize> {
+        self.inputs.into_iter().filter_map(|input| match input {
+            Input::Step(earlier) => Some(earlier),
+            _ => None,
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
 #[cfg_attr(
     not(feature = "jit"),

@@ -42,12 +42,6 @@ impl Vectorised {
         let Ok(kernels) =
             Schedule::new(&graph, &unfused, width, |_| Ok::<_, Infallible>(Vec::new()));
 
-        // A block can be redone after an overflow only if it did not overwrite its own inputs.
-        let can_redo: bool = !graph
-            .last_read
-            .iter()
-            .zip(&graph.is_written)
-            .any(|(read, &written)| read.is_some() && written);
         let mut groupings: Vec<Vec<Range<usize>>> = [LANES, BLOCK]
             .map(|rows| cost::groups(&graph, width, rows))
             .into();
@@ -55,7 +49,7 @@ impl Vectorised {
         groupings.retain(|groups| info.options.backend == Backend::Jit && *groups != unfused);
         let fuse = |groups: &Vec<Range<usize>>| -> Option<(Schedule, Cost)> {
             let schedule = Schedule::new(&graph, groups, width, |runs| {
-                jit::compile_loops(runs, can_redo, &info.registry.limits)
+                jit::compile_loops(runs, graph.can_redo, &info.registry.limits)
             });
             Some((schedule.ok()?, Cost::of_groups(&graph, groups, width)))
         };

@@ -134,7 +134,7 @@ impl Tier for General<'_, '_> {
             Inst::CombineEntities(a, b) => self.combine_entities([a, b], frame)?,
             _ => return None,
         };
-        Some(self.keep(index, value))
+        self.keep(index, value, frame)
     }
 
     fn moved(&mut self, cell: Cell, from: Reg, to: usize) {
@@ -175,13 +175,14 @@ impl General<'_, '_> {
     }
 
     /// The cell for the register at `index`, with the value boxed if need be.
-    fn keep(&mut self, index: usize, value: Value) -> Cell {
+    fn keep(&mut self, index: usize, value: Value, frame: &mut Frame) -> Option<Cell> {
         let cell: Cell = self.registry.cell(&value);
         if cell == Cell::BOXED {
             self.boxes.resize(self.function.insts.len(), Value::Missing);
             self.boxes[index] = value;
+            frame.charge(WORK_PER_VALUE / 4)?;
         }
-        cell
+        Some(cell)
     }
 
     fn variables<'v>(&'v mut self, place: Place, frame: &'v mut Frame) -> (Variables<'v>, u32) {

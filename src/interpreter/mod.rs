@@ -6,6 +6,7 @@ mod general;
 use crate::calls::Calls;
 use crate::cell::Cell;
 use crate::ir::{Function, Inst, Place, Reg};
+use crate::math::Op;
 
 pub(crate) use general::run_general;
 
@@ -122,18 +123,17 @@ fn run(function: &Function, memory: Memory, tier: &mut impl Tier) -> Cell {
 #[inline(always)]
 fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Option<Cell> {
     let mut at: usize = 0;
+    while let Some(Inst::Const(cell)) = function.insts.get(at) {
+        frame.registers[at] = *cell;
+        at += 1;
+    }
     loop {
+        at = arithmetic(&function.insts, frame.registers, frame.slots, at);
         let register = |reg: &Reg| -> Cell { frame.registers[reg.index()] };
         match function.insts.get(at)? {
-            Inst::Apply(op, operands) => {
-                frame.registers[at] =
-                    Cell::from_float(op.apply_to(|n| register(&operands[n]).float()))
-            }
-            Inst::Const(cell) => frame.registers[at] = *cell,
             Inst::Read(place) => frame.registers[at] = *frame.cell(*place),
             Inst::ReadNumber(place) => {
-                frame.registers[at] =
-                    Cell::from_float(crate::math::clean(frame.cell(*place).float()))
+                frame.registers[at] = Cell::from_float(finite(frame.cell(*place).float()))
             }
             Inst::Write(place, value) => *frame.cell(*place) = register(value),
             Inst::This(output) => {
@@ -176,6 +176,41 @@ fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Opti
         }
         at += 1;
     }
+}
+
+/// Runs the operations and numeric inputs from `at` on, which are most of any program, and gives
+/// the index of the first instruction that is neither.
+#[inline(always)]
+fn arithmetic(insts: &[Inst], registers: &mut [Cell], slots: &[Cell], mut at: usize) -> usize {
+    let registers: &mut [Cell] = &mut registers[..insts.len()];
+    while let Some(inst) = insts.get(at) {
+        let result: f32 = match inst {
+            Inst::Apply(op, operands) => {
+                let operand = |position: usize| registers[operands[position].index()].float();
+                match op {
+                    Op::Add => finite(Op::RawAdd.apply_to(operand)),
+                    Op::Subtract => finite(Op::RawSubtract.apply_to(operand)),
+                    Op::Multiply => finite(Op::RawMultiply.apply_to(operand)),
+                    _ => op.apply_to(operand),
+                }
+            }
+            Inst::ReadNumber(Place::Slot(slot)) => finite(slots[*slot as usize].float()),
+            _ => break,
+        };
+        registers[at] = Cell::from_float(result);
+        at += 1;
+    }
+    at
+}
+
+/// Cleans with a branch, for which the next instruction need not wait as it would for a mask.
+#[inline(always)]
+fn finite(number: f32) -> f32 {
+    if (number * 0.0).is_nan() {
+        std::hint::cold_path();
+        return std::hint::black_box(0.0);
+    }
+    number
 }
 
 /// Hands an arm's value to its conditional.

@@ -273,26 +273,32 @@ impl Function {
         self.guards.iter().all(|guard| guard.holds(cells))
     }
 
-    /// Drops the instructions that are not marked in `keep`, and links the rest.
+    /// Drops the instructions that are not marked in `keep`, and links the rest. Constants move to
+    /// the front, where the interpreter loads them without dispatching on each.
     fn retain(&mut self, keep: &[bool]) {
-        let mut renumbered: Vec<Reg> = Vec::with_capacity(keep.len());
-        let mut kept: usize = 0;
-        for (index, &keep) in keep.iter().enumerate() {
-            renumbered.push(Reg(kept as u32));
-            if keep {
-                let mut inst: Inst = self.insts[index];
-                inst.operands_mut()
-                    .for_each(|reg| *reg = renumbered[reg.index()]);
-                (self.insts[kept], self.types[kept]) = (inst, self.types[index]);
-                kept += 1;
-            }
+        let insts: &[Inst] = &self.insts;
+        let kept = |constants: bool| {
+            let is_wanted = move |&index: &usize| {
+                keep[index] && matches!(insts[index], Inst::Const(_)) == constants
+            };
+            (0..keep.len()).filter(is_wanted)
+        };
+        let order: Vec<usize> = kept(true).chain(kept(false)).collect();
+        let mut renumbered: Vec<Reg> = vec![Reg(0); keep.len()];
+        for (&old, new) in order.iter().zip(0..) {
+            renumbered[old] = Reg(new);
         }
-        for argument in self.sites.iter_mut().flat_map(|site| &mut site.arguments) {
-            *argument = renumbered[argument.index()];
+        self.insts = order.iter().map(|&old| self.insts[old]).collect();
+        self.types = order.iter().map(|&old| self.types[old]).collect();
+        let arguments = self.sites.iter_mut().flat_map(|site| &mut site.arguments);
+        for reg in self
+            .insts
+            .iter_mut()
+            .flat_map(Inst::operands_mut)
+            .chain(arguments)
+        {
+            *reg = renumbered[reg.index()];
         }
-        self.insts.truncate(kept);
-        self.insts.shrink_to_fit();
-        self.types.truncate(kept);
         self.link();
     }
 

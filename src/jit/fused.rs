@@ -4,12 +4,13 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32X4, I8, I64};
 use cranelift_codegen::ir::{AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, Value};
 use cranelift_frontend::FunctionBuilder;
+use foldhash::HashMap;
 
 use super::isa;
 use super::module::{Generator, MachineCode, Module, Permit};
 use super::native::FusedLoop;
-use super::vector::{self, Operand, Speculation, passes_on_overflow};
-use crate::batch::{Input, LANES, Run};
+use super::vector::{self, Operand, Speculation};
+use crate::batch::{Input, LANES, Run, RunStep};
 use crate::fallback::Fallback;
 use crate::limits::Limits;
 
@@ -22,7 +23,8 @@ pub(crate) fn compile_loops(
     speculate: bool,
     limits: &Limits,
 ) -> Result<Vec<FusedLoop>, Fallback> {
-    let (isa, permit): (&isa::Isa, Permit) = (isa::host(true)?, Permit::take(limits)?);
+    // Cranelift's optimiser would undo the interleaving, and has little else to find here.
+    let (isa, permit): (&isa::Isa, Permit) = (isa::host(false)?, Permit::take(limits)?);
     let mut generator: Generator = Generator::new(&**isa);
     let code = runs
         .iter()
@@ -45,24 +47,23 @@ pub(super) fn lower(run: &Run, speculate: bool, builder: &mut FunctionBuilder) {
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
     let [table, rows]: [Value; 2] = std::array::from_fn(|index| builder.block_params(entry)[index]);
-    let end: Value = builder.ins().imul_imm_u(rows, size_of::<f32>() as i64);
+    let end: Value = builder
+        .ins()
+        .ishl_imm_u(rows, i64::from(size_of::<f32>().ilog2()));
     let start: Value = builder.ins().iconst(I64, 0);
     let mut speculation: Option<Speculation> = speculate.then(|| Speculation::new(builder));
+    let pointers: HashMap<u32, Value> = load_pointers(run, table, builder);
     builder.ins().jump(body, &[BlockArg::Value(start)]);
 
     let at: Value = builder.append_block_param(body, I64);
     builder.switch_to_block(body);
-    // A short run is repeated, or the loop's own upkeep would be much of its time.
-    let copies: usize = if run.steps.len() <= 8 { LANES / 4 } else { 1 };
-    for copy in 0..copies {
-        let mut pass: Pass = Pass {
-            builder,
-            table,
-            at,
-            offset: (copy * VECTOR_BYTES) as i32,
-        };
-        pass.steps(run, speculation.as_mut());
+    let copies: usize = copies(run);
+    Pass {
+        builder,
+        pointers,
+        at,
     }
+    .steps(run, copies, speculation.as_mut());
     let next: Value = builder.ins().iadd_imm_u(at, (copies * VECTOR_BYTES) as i64);
     let goes_on: Value = builder.ins().icmp(IntCC::UnsignedLessThan, next, end);
     builder
@@ -77,91 +78,125 @@ pub(super) fn lower(run: &Run, speculate: bool, builder: &mut FunctionBuilder) {
     builder.ins().return_(&[overflowed]);
 }
 
-/// The code for four rows.
+fn load_pointers(run: &Run, table: Value, builder: &mut FunctionBuilder) -> HashMap<u32, Value> {
+    let mut pointers: HashMap<u32, Value> = HashMap::default();
+    for step in &run.steps {
+        let read = step.inputs.iter().filter_map(|input| match *input {
+            Input::Uniform(entry) | Input::Rows(entry) => Some(entry),
+            Input::Step(_) | Input::Constant(_) => None,
+        });
+        for entry in read.chain(step.to) {
+            let load = || {
+                builder
+                    .ins()
+                    .load(I64, MemFlagsData::trusted(), table, entry as i32 * 8)
+            };
+            pointers.entry(entry).or_insert_with(load);
+        }
+    }
+    pointers
+}
+
+/// How many vectors of rows to work on side by side. One alone would leave the CPU waiting on each
+/// step of a chain; too many would not fit the registers.
+fn copies(run: &Run) -> usize {
+    let mut last_use: Vec<usize> = (0..run.steps.len()).collect();
+    for (user, step) in run.steps.iter().enumerate() {
+        step.earlier_steps()
+            .for_each(|earlier| last_use[earlier] = user);
+    }
+    let live_after = |step: usize| {
+        last_use[..=step]
+            .iter()
+            .filter(|&&user| user > step)
+            .count()
+    };
+    match (0..run.steps.len()).map(live_after).max() {
+        Some(..=4) => LANES / 4,
+        Some(..=7) => 2,
+        _ => 1,
+    }
+}
+
+/// The loop's body.
 struct Pass<'a, 'f> {
     builder: &'a mut FunctionBuilder<'f>,
-    table: Value,
+    pointers: HashMap<u32, Value>,
+    /// How many bytes of each column are done.
     at: Value,
-    offset: i32,
 }
 
 impl Pass<'_, '_> {
-    fn steps(&mut self, run: &Run, mut speculation: Option<&mut Speculation>) {
+    fn steps(&mut self, run: &Run, copies: usize, mut speculation: Option<&mut Speculation>) {
         let mut ends_chain: Vec<bool> = run.steps.iter().map(|step| step.to.is_some()).collect();
-        for step in run.steps.iter().filter(|step| !passes_on_overflow(step.op)) {
-            for input in step.inputs {
-                if let Input::Step(earlier) = input {
-                    ends_chain[earlier] = true;
-                }
-            }
+        for step in run
+            .steps
+            .iter()
+            .filter(|step| !step.op.passes_on_overflow())
+        {
+            step.earlier_steps()
+                .for_each(|earlier| ends_chain[earlier] = true);
         }
 
-        let mut values: Vec<Operand> = Vec::with_capacity(run.steps.len());
+        let mut values: Vec<Vec<Operand>> = vec![Vec::new(); copies];
         for (step, ends_chain) in run.steps.iter().zip(ends_chain) {
-            let operands: [Operand; 3] = step.inputs.map(|input| self.input(input, &values));
-            let result: Operand = match &mut speculation {
-                Some(speculation) => speculation.apply(self.builder, step.op, operands, ends_chain),
-                None => {
-                    vector::inline(self.builder, step.op, operands.map(|operand| operand.value))
-                        .into()
+            for (copy, values) in values.iter_mut().enumerate() {
+                let offset: i32 = (copy * VECTOR_BYTES) as i32;
+                let mut operands: [Operand; 3] = [self.input(step.inputs[0], values, offset); 3];
+                for (operand, input) in operands
+                    .iter_mut()
+                    .zip(step.inputs)
+                    .take(step.op.arity())
+                    .skip(1)
+                {
+                    *operand = self.input(input, values, offset);
                 }
-            };
-            if let Some(to) = step.to {
-                let value: Value = match step.is_published {
-                    true => vector::inline(self.builder, step.op.publisher(), [result.value; 3]),
-                    false => result.value,
+                let result: Operand = match &mut speculation {
+                    Some(speculation) => {
+                        speculation.apply(self.builder, step.op, operands, ends_chain)
+                    }
+                    None => {
+                        vector::inline(self.builder, step.op, operands.map(|operand| operand.value))
+                            .into()
+                    }
                 };
-                let address: Value = self.address(to);
-                self.builder.ins().store(
-                    MemFlagsData::new().with_notrap(),
-                    value,
-                    address,
-                    self.offset,
-                );
-            }
-            values.push(result);
-        }
-    }
-
-    fn input(&mut self, input: Input, values: &[Operand]) -> Operand {
-        match input {
-            Input::Step(earlier) => values[earlier],
-            Input::Constant(cell) => vector::constant(self.builder, cell.float()).into(),
-            Input::Uniform(entry) => {
-                let address: Value = self.pointer(entry);
-                self.builder
-                    .ins()
-                    .load(F32X4, unchanging(), address, 0)
-                    .into()
-            }
-            Input::Rows(entry) => {
-                let address: Value = self.address(entry);
-                self.builder
-                    .ins()
-                    .load(
-                        F32X4,
-                        MemFlagsData::new().with_notrap(),
-                        address,
-                        self.offset,
-                    )
-                    .into()
+                self.store(step, result.value, offset);
+                values.push(result);
             }
         }
     }
 
-    fn pointer(&mut self, entry: u32) -> Value {
+    fn input(&mut self, input: Input, values: &[Operand], offset: i32) -> Operand {
+        let (address, offset): (Value, i32) = match input {
+            Input::Step(earlier) => return values[earlier],
+            Input::Constant(cell) => return vector::constant(self.builder, cell.float()).into(),
+            Input::Uniform(entry) => (self.pointers[&entry], 0),
+            Input::Rows(entry) => (self.address(entry), offset),
+        };
         self.builder
             .ins()
-            .load(I64, unchanging(), self.table, entry as i32 * 8)
+            .load(F32X4, unaligned(), address, offset)
+            .into()
+    }
+
+    fn store(&mut self, step: &RunStep, mut value: Value, offset: i32) {
+        if let Some(to) = step.to {
+            if step.is_published {
+                value = vector::inline(self.builder, step.op.publisher(), [value; 3]);
+            }
+            let address: Value = self.address(to);
+            self.builder
+                .ins()
+                .store(unaligned(), value, address, offset);
+        }
     }
 
     fn address(&mut self, entry: u32) -> Value {
-        let pointer: Value = self.pointer(entry);
-        self.builder.ins().iadd(pointer, self.at)
+        self.builder.ins().iadd(self.pointers[&entry], self.at)
     }
 }
 
-/// For memory that the loop does not write, so that Cranelift may load it once, before the loop.
-fn unchanging() -> MemFlagsData {
-    MemFlagsData::trusted().with_readonly().with_can_move()
+/// A host's column may start at any multiple of four bytes.
+fn unaligned() -> MemFlagsData {
+    MemFlagsData::new().with_notrap()
 }

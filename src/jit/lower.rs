@@ -7,10 +7,10 @@ use cranelift_codegen::ir::{
     StackSlotKind, Value,
 };
 use cranelift_frontend::{FunctionBuilder, Variable};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::module::Symbol;
-use super::vector::{self, Operand, Speculation, passes_on_overflow};
+use super::vector::{self, Operand, Speculation};
 use crate::cell::Cell;
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::Op;
@@ -28,6 +28,7 @@ struct Lowering<'a, 'f> {
     function: &'a Function,
     builder: &'a mut FunctionBuilder<'f>,
     slots: Value,
+    written: HashSet<u32>,
     outputs: Value,
     calls: [Value; 2],
     values: Vec<Operand>,
@@ -64,6 +65,12 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
     let mut lowering: Lowering = Lowering {
         function,
         slots,
+        written: function
+            .insts
+            .iter()
+            .filter(|inst| matches!(inst, Inst::Write(..)))
+            .filter_map(|inst| inst.slot())
+            .collect(),
         outputs,
         calls: [sites, calls],
         values: vec![slots.into(); function.insts.len()],
@@ -88,11 +95,16 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
 fn chain_ends(function: &Function) -> Vec<bool> {
     let mut ends: Vec<bool> = vec![false; function.insts.len()];
     for (index, inst) in function.insts.iter().enumerate() {
-        if !matches!(inst, Inst::Apply(op, _) if passes_on_overflow(*op)) {
+        if !matches!(inst, Inst::Apply(op, _) if op.passes_on_overflow()) {
             function.for_each_operand(index, |reg| ends[reg.index()] = true);
         }
     }
     ends
+}
+
+/// For memory that the function does not write, which Cranelift may then load where it likes.
+fn unchanging() -> MemFlagsData {
+    MemFlagsData::trusted().with_readonly().with_can_move()
 }
 
 fn offset(index: u32) -> i32 {
@@ -142,7 +154,7 @@ impl Lowering<'_, '_> {
                 let cell: Value = self.read(place);
                 vector::inline(self.builder, Op::AsNumber, [cell; 3])
             }
-            Inst::This(output) => self.load(self.outputs, output),
+            Inst::This(output) => self.load(self.outputs, output, MemFlagsData::trusted()),
             Inst::Call(site) => self.call(site),
             Inst::EndIf { value } => match self.end_if(value) {
                 Some(value) => value,
@@ -218,11 +230,8 @@ impl Lowering<'_, '_> {
         self.builder.ins().extractlane(vector, 0)
     }
 
-    fn load(&mut self, base: Value, index: u32) -> Value {
-        let scalar: Value =
-            self.builder
-                .ins()
-                .load(F32, MemFlagsData::trusted(), base, offset(index));
+    fn load(&mut self, base: Value, index: u32, flags: MemFlagsData) -> Value {
+        let scalar: Value = self.builder.ins().load(F32, flags, base, offset(index));
         self.builder.ins().splat(F32X4, scalar)
     }
 
@@ -235,7 +244,10 @@ impl Lowering<'_, '_> {
 
     fn read(&mut self, place: Place) -> Value {
         match place {
-            Place::Slot(slot) => self.load(self.slots, slot),
+            Place::Slot(slot) if self.written.contains(&slot) => {
+                self.load(self.slots, slot, MemFlagsData::trusted())
+            }
+            Place::Slot(slot) => self.load(self.slots, slot, unchanging()),
             Place::Local(local) => self.builder.use_var(self.locals[local as usize]),
         }
     }

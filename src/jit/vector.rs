@@ -101,7 +101,6 @@ operators! {
 
 impl Lanes for Vector<'_, '_, '_> {
     instructions! {
-        abs() = fabs;
         sqrt() = sqrt;
         floor() = floor;
         ceil() = ceil;
@@ -115,6 +114,11 @@ impl Lanes for Vector<'_, '_, '_> {
 
     fn splat(self, value: f32) -> Self {
         self.build(|builder| constant(builder, value))
+    }
+
+    /// Cranelift's `fabs` builds this mask afresh each time.
+    fn abs(self) -> Self {
+        self.and(self.splat(f32::from_bits(u32::MAX >> 1)))
     }
 
     fn less(self, other: Self) -> Self {
@@ -196,15 +200,6 @@ impl From<Value> for Operand {
     }
 }
 
-/// Whether a NaN or an infinity among the operands always gives another.
-pub(super) fn passes_on_overflow(op: Op) -> bool {
-    use Op::{Add, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
-    matches!(
-        op,
-        Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate
-    )
-}
-
 /// Leaves out the cleaning between the steps of a chain of `+ - *`, where it would triple the
 /// latency. An overflow survives to the chain's end, which notes it in a variable; the code then
 /// gives up before it has changed anything, and the work is redone exactly.
@@ -236,7 +231,7 @@ impl Speculation {
     ) -> Operand {
         let values: [Value; 3] = operands.map(|operand| operand.value);
         let continues_chain: bool = operands.iter().any(|operand| operand.is_suspect);
-        if !passes_on_overflow(op) || (ends_chain && !continues_chain) {
+        if !op.passes_on_overflow() || (ends_chain && !continues_chain) {
             return inline(builder, op, values).into();
         }
         let raw: Option<Op> = op.without_cleaning();

@@ -9,7 +9,12 @@ pub(crate) const MAX_PASSES: u32 = 1024;
 /// cell as a number.
 #[inline(always)]
 pub(crate) fn clean<L: Lanes>(x: L) -> L {
-    x.abs().less(x.splat(f32::INFINITY)).and(x)
+    #[expect(
+        clippy::eq_op,
+        reason = "this is 0 for a finite number, and otherwise NaN"
+    )]
+    let probe: L = x - x;
+    probe.equal(probe).and(x)
 }
 
 #[inline(always)]

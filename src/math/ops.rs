@@ -81,7 +81,7 @@ operations! {
         Min as "min" (a, b) -> Number = formulas::min(a, b);
         Round as "round" (x) -> Number = formulas::round(x);
         Sign as "sign" (x) -> Number = formulas::sign(x);
-        Sqrt as "sqrt" (x) -> Number = clean(x.sqrt());
+        Sqrt as "sqrt" (x) -> Number = clean(Lanes::sqrt(x));
         ToDegrees as "r2d" (x) -> Number = clean(x * x.splat(57.295_776));
         ToRadians as "d2r" (x) -> Number = x * x.splat(0.017_453_292);
         Trunc as "trunc" (x) -> Number = x.trunc();
@@ -139,11 +139,21 @@ operations! {
 
 impl Op {
     /// The cheapest operation that makes this one's result fit for the host to see.
+    #[cfg(feature = "jit")]
     pub fn publisher(self) -> Op {
         match self.result() {
             Type::Number => Op::PublishNumber,
             _ => Op::Publish,
         }
+    }
+
+    /// Whether, left uncleaned, it turns a NaN or an infinity among its operands into another.
+    pub fn passes_on_overflow(self) -> bool {
+        use Op::{Add, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
+        matches!(
+            self,
+            Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate
+        )
     }
 
     /// The same arithmetic, leaving NaN and infinity as they are.

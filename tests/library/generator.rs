@@ -45,7 +45,7 @@ const SHAPES: &[&str] = &[
     "quad", "cubic", "quart", "quint", "sine", "expo", "circ", "back", "bounce", "elastic",
 ];
 
-/// Every name of `math.` that takes arguments, with their count.
+/// Every name of `math.`, but for the dice, that takes arguments, with their count.
 pub fn math_functions() -> Vec<(String, usize)> {
     let easings = SHAPES
         .iter()

@@ -446,13 +446,8 @@ fn a_render_controllers_arrays_flatten_those_inside_them() {
             ("array.hosts[2]", "3"),
         ],
     );
-    assert_eq!(
-        engine
-            .compile_with("array.self[0]", &options)
-            .unwrap_err()
-            .kind(),
-        ErrorKind::Limit
-    );
+    let cycle = engine.compile_with("array.self[0]", &options).unwrap_err();
+    assert_eq!(cycle.diagnostic().message(), "`array.self` includes itself");
     assert!(Options::new().array("array.bad", ["v.x + 1"]).is_err());
 }
 

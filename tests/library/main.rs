@@ -6,6 +6,7 @@ mod differential;
 mod generator;
 mod host;
 mod limits;
+mod manual;
 mod programs;
 mod properties;
 mod runners;

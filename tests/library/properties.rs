@@ -103,3 +103,11 @@ fn every_operation_agrees_with_a_constant_on_either_side_or_neither() {
         }
     }
 }
+
+#[test]
+fn the_generator_knows_every_math_name() {
+    let mut known: Vec<String> = math_functions().into_iter().map(|(name, _)| name).collect();
+    known.extend(["pi", "e", "die_roll", "die_roll_integer"].map(String::from));
+    assert_eq!((known.len(), molang_jit::math_names().count()), (64, 64));
+    assert!(molang_jit::math_names().all(|name| known.iter().any(|known| known == name)));
+}

@@ -1,6 +1,7 @@
 //! From syntax to a general function: names become slots, and every conversion is spelled out.
 
 mod builtins;
+mod elements;
 mod flow;
 mod names;
 mod operators;
@@ -83,9 +84,6 @@ struct Resolver<'a> {
     /// Blocks that turned out to have no exit.
     unused: Vec<Reg>,
     temporaries: Tree,
-    /// The render controller's arrays, once flattened, and how many more elements they may take.
-    arrays: HashMap<String, Value>,
-    array_room: usize,
     /// The index of the group's output at hand.
     output: Option<u32>,
     /// Where `return` goes, and the local that takes its value.
@@ -134,8 +132,6 @@ pub(crate) fn resolve(
             function: Function::default(),
             unused: Vec::new(),
             temporaries: Tree::default(),
-            arrays: HashMap::default(),
-            array_room: limits.stored_values,
             output: None,
             finish: Label::default(),
             result: None,

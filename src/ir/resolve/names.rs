@@ -5,18 +5,13 @@ use super::{Definition, Definitions, Resolver, Typed, Want};
 use crate::cell::Cell;
 use crate::error::{Error, ErrorKind};
 use crate::ir::{CallSite, Callee, Inst, Place, Reg};
-use crate::limits::exceeded;
 use crate::math::{Function, Op, Type};
-use crate::options::Element;
 use crate::path::{Path, Reference};
 use crate::state::reserved;
 use crate::syntax::tree::{Expr, Name};
 use crate::value::Value;
 
-/// The longest constant array whose element is picked with selects, which native code can do.
-const LONGEST_SELECT: usize = 64;
-
-enum Meaning {
+pub(super) enum Meaning {
     Constant(Value),
     Input(Path),
     Math(Function),
@@ -72,7 +67,7 @@ impl Resolver<'_> {
     }
 
     /// Decides from the source as written, so that no optimisation can change the answer.
-    fn meaning(&mut self, reference: &Reference) -> Result<Meaning, Error> {
+    pub(super) fn meaning(&self, reference: &Reference) -> Result<Meaning, Error> {
         let name: &Path = &reference.name;
         let input: Option<Path> = reference.input();
         input.as_ref().unwrap_or(name).check_depth(self.limits)?;
@@ -211,13 +206,6 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    pub(super) fn members(&mut self, base: Typed, members: &[String]) -> Typed {
-        members.iter().fold(base, |value, name| {
-            let name: u32 = self.keep_constant(Value::from(name.as_str()));
-            self.push(Inst::Member(value.reg, name), Type::Any)
-        })
-    }
-
     pub(super) fn arrow(&mut self, entity: &Expr, body: &Expr, want: Want) -> Result<Typed, Error> {
         let entity: Typed = self.expr(entity, Want::Any)?;
         let is_live: Typed = self.push(Inst::IsLiveEntity(entity.reg), Type::Boolean);
@@ -232,102 +220,11 @@ impl Resolver<'_> {
         value
     }
 
-    pub(super) fn index(&mut self, array: &Expr, index: &Expr) -> Result<Typed, Error> {
-        if let Some(cells) = self.short_constant_array(array)? {
-            let index: Typed = self.expr(index, Want::Number)?;
-            return Ok(self.pick(&cells, index));
-        }
-        let array: Typed = self.expr(array, Want::Any)?;
-        let index: Typed = self.expr(index, Want::Number)?;
-        Ok(self.push(Inst::Index(array.reg, index.reg), Type::Any))
-    }
-
-    fn short_constant_array(&mut self, array: &Expr) -> Result<Option<Vec<Cell>>, Error> {
-        match Reference::of(array)
-            .map(|reference| self.meaning(&reference))
-            .transpose()?
-        {
-            Some(Meaning::Constant(Value::Array(elements)))
-                if (1..=LONGEST_SELECT).contains(&elements.len()) =>
-            {
-                elements
-                    .iter()
-                    .map(|element| self.names.cell(element))
-                    .collect()
-            }
+    /// One of the render controller's arrays.
+    fn named_array(&self, path: &Path) -> Result<Option<Value>, Error> {
+        match &self.options.arrays {
+            Some(arrays) if path.namespace() == "array" => arrays.get(&path.text(), self.limits),
             _ => Ok(None),
         }
-    }
-
-    /// The element at an index that is truncated, raised to 0 and wrapped.
-    fn pick(&mut self, cells: &[Cell], index: Typed) -> Typed {
-        let length: Typed = self.constant(Cell::from_float(cells.len() as f32));
-        let wrapped: Typed = self.apply(Op::Mod, &[index, length]);
-        let first: Typed = self.constant(cells[0]);
-        cells
-            .iter()
-            .enumerate()
-            .skip(1)
-            .fold(first, |earlier, (position, &cell)| {
-                let [position, element]: [Typed; 2] =
-                    [Cell::from_float(position as f32), cell].map(|cell| self.constant(cell));
-                let reached: Typed = self.apply(Op::LessOrEqual, &[position, wrapped]);
-                self.apply(Op::Select, &[reached, element, earlier])
-            })
-    }
-
-    /// One of the render controller's arrays, flattened.
-    fn named_array(&mut self, path: &Path) -> Result<Option<Value>, Error> {
-        let Some(arrays) = self
-            .options
-            .arrays
-            .as_ref()
-            .filter(|_| path.namespace() == "array")
-        else {
-            return Ok(None);
-        };
-        let name: String = path.text();
-        if arrays.contains_key(&name) && !self.arrays.contains_key(&name) {
-            let mut flat: Vec<Value> = Vec::new();
-            self.flatten(&name, 0, &mut flat)?;
-            self.arrays.insert(name.clone(), Value::array(flat));
-        }
-        Ok(self.arrays.get(&name).cloned())
-    }
-
-    fn flatten(&mut self, name: &str, depth: usize, flat: &mut Vec<Value>) -> Result<(), Error> {
-        let Some(elements) = self
-            .options
-            .arrays
-            .as_ref()
-            .and_then(|arrays| arrays.get(name))
-        else {
-            return Err(Error::new(
-                ErrorKind::Syntax,
-                format!("this array includes `{name}`, which is not defined"),
-            ));
-        };
-        if depth > self.limits.struct_depth {
-            let error: Error = exceeded(
-                "the depth of an array",
-                "struct_depth",
-                self.limits.struct_depth,
-            );
-            return Err(error.help(format!("does `{name}` include itself?")));
-        }
-        self.array_room = (self.array_room.checked_sub(elements.len())).ok_or_else(|| {
-            exceeded(
-                "the size of the arrays",
-                "stored_values",
-                self.limits.stored_values,
-            )
-        })?;
-        for element in elements {
-            match element {
-                Element::Value(value) => flat.push(value.clone()),
-                Element::Array(inner) => self.flatten(inner, depth + 1, flat)?,
-            }
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! What the line editor knows of Molang: names, and when an entry is unfinished.
 
-use molang_jit::{Context, Query};
+use molang_jit::{Context, Query, math_names};
 use rustyline::completion::Completer;
 use rustyline::highlight::Highlighter;
 use rustyline::hint::Hinter;
@@ -11,10 +11,6 @@ use crate::text::printable;
 
 const WORDS: &str = "array. break context. continue false for_each geometry. loop material. math. \
     query. return temp. texture. this true variable.";
-const MATH: &str = "abs acos asin atan atan2 ceil clamp copy_sign cos d2r die_roll \
-    die_roll_integer e exp floor hermite_blend inverse_lerp lerp lerprotate ln max min min_angle \
-    mod pi pow r2d random random_integer round sign sin sqrt trunc";
-const EASINGS: &str = "back bounce circ cubic elastic expo quad quart quint sine";
 
 /// Full names in lower case, sorted.
 pub struct Names(Vec<String>);
@@ -27,6 +23,7 @@ impl Names {
             .map(|query| format!("query.{}", query.name()));
         let variables = context.variables().into_iter();
         let mut names: Vec<String> = math_names()
+            .map(|name| format!("math.{name}"))
             .chain(queries)
             .chain(variables.map(|(name, _)| printable(&name)))
             .collect();
@@ -60,15 +57,6 @@ impl Names {
             members.map(String::from).collect(),
         )
     }
-}
-
-fn math_names() -> impl Iterator<Item = String> {
-    let easings = EASINGS
-        .split(' ')
-        .flat_map(|shape| ["in", "out", "in_out"].map(|form| format!("math.ease_{form}_{shape}")));
-    MATH.split(' ')
-        .map(|name| format!("math.{name}"))
-        .chain(easings)
 }
 
 impl Completer for Names {
@@ -105,9 +93,7 @@ impl rustyline::Helper for Names {}
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
-    use molang_jit::{Engine, Field, Lint, Options};
+    use molang_jit::Engine;
 
     use super::*;
 
@@ -124,20 +110,6 @@ mod tests {
             ("(for", 1, "for_each"),
         ] {
             assert_eq!(names.completions(text), (start, vec![expected.to_owned()]));
-        }
-    }
-
-    #[test]
-    fn all_64_math_names_are_offered_and_exist() {
-        let names: BTreeSet<String> = math_names().collect();
-        assert_eq!(names.len(), 64);
-        for name in names {
-            let warnings = Engine::new().lint(&name, Field::Value, &Options::new());
-            let mut lints = warnings.iter().flatten().map(|warning| warning.lint());
-            assert!(
-                warnings.is_ok() && !lints.any(|lint| lint == Some(Lint::UnknownMath)),
-                "{name}"
-            );
         }
     }
 }
