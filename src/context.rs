@@ -102,9 +102,8 @@ impl Context {
     #[inline]
     pub fn set(&mut self, slot: Slot, number: f32) {
         match self.cells.get_mut(slot.index_under(self.stamp)) {
-            // Replacing one number with another changes no struct, above or below. Both tests are
-            // one comparison, and the store does not wait for it.
-            Some(cell) if !(cell.float().is_nan() | (number * 0.0).is_nan()) => {
+            // Replacing one number with another changes no struct, above or below.
+            Some(cell) if cell.float().is_finite() && number.is_finite() => {
                 *cell = Cell::from_float(number)
             }
             _ => self.set_slowly(slot, number),

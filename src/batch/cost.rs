@@ -32,7 +32,7 @@ impl Cost {
         let per_row = groups
             .iter()
             .map(|group| match &graph.nodes[group.clone()] {
-                [only] => kernel(only.op, width),
+                [only] => kernel(only, width),
                 _ => fused(graph, group),
             });
         Self {
@@ -43,13 +43,13 @@ impl Cost {
 }
 
 /// Nanoseconds per row for one 128-bit instruction, with several in flight.
-const INSTRUCTION: f32 = 0.016;
+const INSTRUCTION: f32 = 0.02;
 
 /// About how many instructions an operation takes.
 fn instructions(op: Op) -> f32 {
     match op {
-        Op::Pow => 320.0,
-        _ if op.is_linked() => 60.0,
+        Op::Pow => 260.0,
+        _ if op.is_linked() => 48.0,
         Op::Divide | Op::DivideUnlessTiny | Op::RawDivide | Op::InverseLerp | Op::Sqrt => 12.0,
         Op::Mix
         | Op::Unit
@@ -69,24 +69,31 @@ fn instructions(op: Op) -> f32 {
     }
 }
 
-fn kernel(op: Op, width: Width) -> f32 {
+fn kernel(node: &Node, width: Width) -> f32 {
     /// Its loads, its store and its loop.
-    const UPKEEP: f32 = 6.0;
-    (instructions(op) + UPKEEP) * INSTRUCTION * 128.0 / width.bits() as f32
+    const UPKEEP: f32 = 3.6;
+    /// Nanoseconds per row spent waiting for a host's column, which a fused loop spends working.
+    const COLUMN: f32 = 0.02;
+    let reads = node.operands[..node.op.arity()]
+        .iter()
+        .filter(|operand| matches!(operand, Source::Column(_)));
+    let columns: usize = reads.count() + usize::from(node.column.is_some());
+    (instructions(node.op) + UPKEEP) * INSTRUCTION * 128.0 / width.bits() as f32
+        + COLUMN * columns as f32
 }
 
 fn fused(graph: &Graph, group: &Range<usize>) -> f32 {
+    /// A link of a chain that is not cleaned: one instruction, but the next one waits for it.
+    const LINK: f32 = 1.9;
     let is_loaded = |operand: &&Source| match **operand {
         Source::Node(node) => node < group.start,
         Source::Column(_) | Source::Row => true,
         Source::Uniform(_) => false,
     };
-    let work = |op: Op| {
-        if graph.can_redo && op.passes_on_overflow() {
-            1.0
-        } else {
-            instructions(op)
-        }
+    let work = |op: Op| match op {
+        Op::Clean if graph.can_redo => 1.0,
+        _ if graph.can_redo && op.passes_on_overflow() => instructions(op).min(LINK),
+        _ => instructions(op),
     };
     let node = |node: &Node| {
         work(node.op)

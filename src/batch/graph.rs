@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::columns::{Binding, Port};
 use crate::cell::Cell;
-use crate::ir::{Function, Guard, Inst, Place, Shape};
+use crate::ir::{Function, Guard, Inst, Place, Reg, Shape};
 use crate::math::{Op, Type};
 use crate::state::reserved;
 
@@ -49,7 +49,8 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub fn new(flat: &Function, shape: Shape, bindings: &[Binding]) -> Self {
+    pub fn new(mut flat: Function, shape: Shape, bindings: &[Binding]) -> Self {
+        absorb_cleaning(&mut flat);
         let columns: HashMap<Port, usize> = bindings
             .iter()
             .zip(0..)
@@ -184,6 +185,39 @@ impl Graph {
                 [value; 3],
                 Some(column),
             ),
+        }
+    }
+}
+
+/// Spares a pass over a column whose only use is in a product or a quotient. NaN or infinity makes
+/// those 0 once they are cleaned, just as the 0 that it stands for would.
+fn absorb_cleaning(flat: &mut Function) {
+    let mut uses: Vec<usize> = vec![0; flat.insts.len()];
+    for index in 0..flat.insts.len() {
+        match flat.insts[index] {
+            Inst::Apply(op, operands) => operands[..op.arity()]
+                .iter()
+                .for_each(|reg| uses[reg.index()] += 1),
+            _ => flat.for_each_operand(index, |reg| uses[reg.index()] += 1),
+        }
+    }
+    for index in 0..flat.insts.len() {
+        let (op, operands): (Op, [Reg; 3]) = match flat.insts[index] {
+            Inst::Apply(Op::Multiply | Op::RawMultiply, operands) => (Op::Multiply, operands),
+            Inst::Apply(op @ (Op::Divide | Op::DivideUnlessTiny), operands) => (op, operands),
+            _ => continue,
+        };
+        let uncleaned: [Reg; 3] = operands.map(|reg| match flat.insts[reg.index()] {
+            // Not `this`, whose column may be overwritten by now.
+            Inst::Apply(Op::Clean, [raw, ..])
+                if uses[reg.index()] == 1 && flat.insts[raw.index()].slot().is_some() =>
+            {
+                raw
+            }
+            _ => reg,
+        });
+        if uncleaned != operands {
+            flat.insts[index] = Inst::Apply(op, uncleaned);
         }
     }
 }

@@ -182,7 +182,7 @@ fn vectorise(
         return Err(Fallback::TooLarge);
     }
     Ok(Vectorised::new(
-        Graph::new(&flat, info.shape, bindings),
+        Graph::new(flat, info.shape, bindings),
         info,
     ))
 }

@@ -240,18 +240,35 @@ impl Shift<'_> {
                 self.listed(&list[range], end);
             }
             None => {
-                let whole: usize = range.end - range.len() % LANES;
                 let mut start: usize = range.start;
-                while start < whole {
-                    self.in_place(start, BLOCK.min(whole - start));
-                    start += BLOCK;
+                if range.len() > 4 * BLOCK {
+                    start += self.rows_until_aligned(start);
+                    self.few(range.start..start);
                 }
-                if whole < range.end {
-                    let tail: [u32; LANES] =
-                        std::array::from_fn(|lane| (whole as u32).wrapping_add(lane as u32));
-                    self.gathered(&tail[..range.end - whole]);
+                while range.end - start >= LANES {
+                    let rows: usize = BLOCK.min((range.end - start) / LANES * LANES);
+                    self.in_place(start, rows);
+                    start += rows;
                 }
+                self.few(start..range.end);
             }
+        }
+    }
+
+    /// A vector that straddles two cache lines takes twice as long. Allocators mostly start large
+    /// columns at one offset, so aligning one aligns them all.
+    fn rows_until_aligned(&self, start: usize) -> usize {
+        let address = |pointer: &Pointer| pointer.0.addr() / size_of::<f32>();
+        let first: usize = self.job.columns.pointers().last().map_or(0, address);
+        first.wrapping_add(start).wrapping_neg() % LANES
+    }
+
+    /// Runs fewer rows than a chunk.
+    #[inline]
+    fn few(&mut self, rows: Range<usize>) {
+        if !rows.is_empty() {
+            let list: [u32; LANES] = std::array::from_fn(|lane| (rows.start + lane) as u32);
+            self.gathered(&list[..rows.len()]);
         }
     }
 

@@ -6,7 +6,7 @@ mod general;
 use crate::calls::Calls;
 use crate::cell::Cell;
 use crate::ir::{Function, Inst, Place, Reg};
-use crate::math::Op;
+use crate::math::clean_one;
 
 pub(crate) use general::run_general;
 
@@ -133,7 +133,7 @@ fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Opti
         match function.insts.get(at)? {
             Inst::Read(place) => frame.registers[at] = *frame.cell(*place),
             Inst::ReadNumber(place) => {
-                frame.registers[at] = Cell::from_float(finite(frame.cell(*place).float()))
+                frame.registers[at] = Cell::from_float(clean_one(frame.cell(*place).float()))
             }
             Inst::Write(place, value) => *frame.cell(*place) = register(value),
             Inst::This(output) => {
@@ -186,31 +186,15 @@ fn arithmetic(insts: &[Inst], registers: &mut [Cell], slots: &[Cell], mut at: us
     while let Some(inst) = insts.get(at) {
         let result: f32 = match inst {
             Inst::Apply(op, operands) => {
-                let operand = |position: usize| registers[operands[position].index()].float();
-                match op {
-                    Op::Add => finite(Op::RawAdd.apply_to(operand)),
-                    Op::Subtract => finite(Op::RawSubtract.apply_to(operand)),
-                    Op::Multiply => finite(Op::RawMultiply.apply_to(operand)),
-                    _ => op.apply_to(operand),
-                }
+                op.apply_to(|position| registers[operands[position].index()].float())
             }
-            Inst::ReadNumber(Place::Slot(slot)) => finite(slots[*slot as usize].float()),
+            Inst::ReadNumber(Place::Slot(slot)) => clean_one(slots[*slot as usize].float()),
             _ => break,
         };
         registers[at] = Cell::from_float(result);
         at += 1;
     }
     at
-}
-
-/// Cleans with a branch, for which the next instruction need not wait as it would for a mask.
-#[inline(always)]
-fn finite(number: f32) -> f32 {
-    if (number * 0.0).is_nan() {
-        std::hint::cold_path();
-        return std::hint::black_box(0.0);
-    }
-    number
 }
 
 /// Hands an arm's value to its conditional.

@@ -9,8 +9,10 @@ use foldhash::HashMap;
 use super::isa;
 use super::module::{Generator, MachineCode, Module, Permit};
 use super::native::FusedLoop;
-use super::vector::{self, Operand, Speculation};
+use super::speculation::{Operand, Speculation, Watch};
+use super::vector;
 use crate::batch::{Input, LANES, Run, RunStep};
+use crate::cell::Cell;
 use crate::fallback::Fallback;
 use crate::limits::Limits;
 
@@ -51,7 +53,8 @@ pub(super) fn lower(run: &Run, speculate: bool, builder: &mut FunctionBuilder) {
         .ins()
         .ishl_imm_u(rows, i64::from(size_of::<f32>().ilog2()));
     let start: Value = builder.ins().iconst(I64, 0);
-    let mut speculation: Option<Speculation> = speculate.then(|| Speculation::new(builder));
+    let mut speculation: Option<Speculation> =
+        speculate.then(|| Speculation::new(builder, Watch::AllLanes));
     let pointers: HashMap<u32, Value> = load_pointers(run, table, builder);
     builder.ins().jump(body, &[BlockArg::Value(start)]);
 
@@ -61,6 +64,7 @@ pub(super) fn lower(run: &Run, speculate: bool, builder: &mut FunctionBuilder) {
     Pass {
         builder,
         pointers,
+        constants: HashMap::default(),
         at,
     }
     .steps(run, copies, speculation.as_mut());
@@ -122,6 +126,8 @@ fn copies(run: &Run) -> usize {
 struct Pass<'a, 'f> {
     builder: &'a mut FunctionBuilder<'f>,
     pointers: HashMap<u32, Value>,
+    /// Those of the step at hand, which its copies share.
+    constants: HashMap<Cell, Value>,
     /// How many bytes of each column are done.
     at: Value,
 }
@@ -140,6 +146,7 @@ impl Pass<'_, '_> {
 
         let mut values: Vec<Vec<Operand>> = vec![Vec::new(); copies];
         for (step, ends_chain) in run.steps.iter().zip(ends_chain) {
+            self.constants.clear();
             for (copy, values) in values.iter_mut().enumerate() {
                 let offset: i32 = (copy * VECTOR_BYTES) as i32;
                 let mut operands: [Operand; 3] = [self.input(step.inputs[0], values, offset); 3];
@@ -164,12 +171,18 @@ impl Pass<'_, '_> {
                 values.push(result);
             }
         }
+        if let Some(speculation) = speculation {
+            speculation.end_pass(self.builder);
+        }
     }
 
     fn input(&mut self, input: Input, values: &[Operand], offset: i32) -> Operand {
         let (address, offset): (Value, i32) = match input {
             Input::Step(earlier) => return values[earlier],
-            Input::Constant(cell) => return vector::constant(self.builder, cell.float()).into(),
+            Input::Constant(cell) => {
+                let load = || vector::constant(self.builder, cell.float());
+                return (*self.constants.entry(cell).or_insert_with(load)).into();
+            }
             Input::Uniform(entry) => (self.pointers[&entry], 0),
             Input::Rows(entry) => (self.address(entry), offset),
         };

@@ -10,7 +10,8 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use foldhash::{HashMap, HashSet};
 
 use super::module::Symbol;
-use super::vector::{self, Operand, Speculation};
+use super::speculation::{Operand, Speculation, Watch};
+use super::vector;
 use crate::cell::Cell;
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::Op;
@@ -79,7 +80,7 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
             .collect(),
         work: builder.declare_var(I64),
         open: Vec::new(),
-        speculation: can_start_over.then(|| Speculation::new(builder)),
+        speculation: can_start_over.then(|| Speculation::new(builder, Watch::FirstLane)),
         ends_chain: chain_ends(function),
         retry: None,
         arguments: None,

@@ -5,6 +5,7 @@ mod isa;
 mod lower;
 mod module;
 mod native;
+mod speculation;
 #[cfg(test)]
 mod tests;
 mod vector;

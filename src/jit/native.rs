@@ -13,6 +13,8 @@ use crate::ir::{CallSite, Function, Inst};
 /// What `lower` builds. It gives a cell, in the register for a float.
 type Code = unsafe extern "C" fn(*mut Cell, *mut f32, *const CallSite, *mut Calls) -> f32;
 
+type ShortCode = unsafe extern "C" fn(*mut Cell) -> f32;
+
 /// A plain function as native code, with all that it needs of its arguments.
 pub(crate) struct Native {
     entry: Entry,
@@ -68,7 +70,8 @@ impl Native {
             return Shortcut::none();
         }
         Shortcut {
-            code: self.entry.code(),
+            // SAFETY: with no sites and no outputs, the code reads its first parameter alone.
+            code: unsafe { std::mem::transmute::<Code, ShortCode>(self.entry.code()) },
             last_slot: stamp | self.slots.saturating_sub(1) as u64,
             _entry: Some(self.entry.clone()),
         }
@@ -77,7 +80,7 @@ impl Native {
 
 /// The shortest way into a program: one comparison and a call.
 pub(crate) struct Shortcut {
-    code: Code,
+    code: ShortCode,
     /// The highest slot that the code may touch, stamped as a `Slot` is.
     last_slot: u64,
     _entry: Option<Entry>,
@@ -86,7 +89,7 @@ pub(crate) struct Shortcut {
 impl Shortcut {
     /// A shortcut that no context passes.
     pub fn none() -> Self {
-        extern "C" fn retry(_: *mut Cell, _: *mut f32, _: *const CallSite, _: *mut Calls) -> f32 {
+        extern "C" fn retry(_: *mut Cell) -> f32 {
             Cell::RETRY.float()
         }
         Self {
@@ -103,16 +106,8 @@ impl Shortcut {
             return None;
         }
         // SAFETY: stamps have no bit in common with indices, so the exclusive-or is at least the
-        // highest index, and all are in bounds. The code uses no other argument, and `_entry`
-        // keeps it alive.
-        let result: f32 = unsafe {
-            (self.code)(
-                slots.as_mut_ptr(),
-                ptr::null_mut(),
-                ptr::null(),
-                ptr::null_mut(),
-            )
-        };
+        // highest index, and all are in bounds. `_entry` keeps the code alive.
+        let result: f32 = unsafe { (self.code)(slots.as_mut_ptr()) };
         Some(Cell::from_float(result))
     }
 }

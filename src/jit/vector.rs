@@ -9,7 +9,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32X4, I32, I32X4};
 use cranelift_codegen::ir::{Constant, InstBuilder, MemFlagsData, Type, Value};
-use cranelift_frontend::{FunctionBuilder, Variable};
+use cranelift_frontend::FunctionBuilder;
 
 use crate::math::{Lanes, Op};
 
@@ -23,7 +23,7 @@ pub(super) fn constant(builder: &mut FunctionBuilder, value: f32) -> Value {
     builder.ins().vconst(F32X4, handle)
 }
 
-fn cast(builder: &mut FunctionBuilder, ty: Type, value: Value) -> Value {
+pub(super) fn cast(builder: &mut FunctionBuilder, ty: Type, value: Value) -> Value {
     builder.ins().bitcast(ty, MemFlagsData::new(), value)
 }
 
@@ -182,80 +182,4 @@ pub(super) fn inline(builder: &mut FunctionBuilder, op: Op, operands: [Value; 3]
     result
         .expect("linked operations are called, not built")
         .value
-}
-
-/// A value, and whether it may be NaN or infinite where the language says 0.
-#[derive(Clone, Copy)]
-pub(super) struct Operand {
-    pub value: Value,
-    pub is_suspect: bool,
-}
-
-impl From<Value> for Operand {
-    fn from(value: Value) -> Self {
-        Self {
-            value,
-            is_suspect: false,
-        }
-    }
-}
-
-/// Leaves out the cleaning between the steps of a chain of `+ - *`, where it would triple the
-/// latency. An overflow survives to the chain's end, which notes it in a variable; the code then
-/// gives up before it has changed anything, and the work is redone exactly.
-pub(super) struct Speculation {
-    /// Zero in every lane, until something overflows.
-    overflow: Variable,
-    is_used: bool,
-}
-
-impl Speculation {
-    pub fn new(builder: &mut FunctionBuilder) -> Self {
-        let (overflow, none): (Variable, Value) =
-            (builder.declare_var(F32X4), constant(builder, 0.0));
-        builder.def_var(overflow, none);
-        Self {
-            overflow,
-            is_used: false,
-        }
-    }
-
-    /// Builds an inline operation. `ends_chain` says that its value has a use that would not pass
-    /// on an overflow.
-    pub fn apply(
-        &mut self,
-        builder: &mut FunctionBuilder,
-        op: Op,
-        operands: [Operand; 3],
-        ends_chain: bool,
-    ) -> Operand {
-        let values: [Value; 3] = operands.map(|operand| operand.value);
-        let continues_chain: bool = operands.iter().any(|operand| operand.is_suspect);
-        if !op.passes_on_overflow() || (ends_chain && !continues_chain) {
-            return inline(builder, op, values).into();
-        }
-        let raw: Option<Op> = op.without_cleaning();
-        let value: Value = inline(builder, raw.unwrap_or(op), values);
-        if !ends_chain {
-            return Operand {
-                value,
-                is_suspect: continues_chain || raw.is_some(),
-            };
-        }
-        let zero_if_finite: Value = builder.ins().fsub(value, value);
-        let before: Value = builder.use_var(self.overflow);
-        let after: Value = builder.ins().bor(before, zero_if_finite);
-        builder.def_var(self.overflow, after);
-        self.is_used = true;
-        value.into()
-    }
-
-    /// Whether anything has overflowed, or `None` if nothing can have.
-    pub fn has_overflowed(&self, builder: &mut FunctionBuilder) -> Option<Value> {
-        self.is_used.then(|| {
-            let overflow: Value = builder.use_var(self.overflow);
-            let integers: Value = cast(builder, I32X4, overflow);
-            builder.ins().vany_true(integers)
-        })
-    }
 }

@@ -17,6 +17,16 @@ pub(crate) fn clean<L: Lanes>(x: L) -> L {
     probe.equal(probe).and(x)
 }
 
+/// The same for one lane, with a branch: what follows need not wait for it as it would for a mask.
+#[inline(always)]
+pub(crate) fn clean_one(x: f32) -> f32 {
+    if x.is_finite() {
+        return x;
+    }
+    std::hint::cold_path();
+    0.0
+}
+
 #[inline(always)]
 pub(super) fn min<L: Lanes>(a: L, b: L) -> L {
     a.less(b).select(a, b)

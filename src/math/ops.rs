@@ -149,10 +149,10 @@ impl Op {
 
     /// Whether, left uncleaned, it turns a NaN or an infinity among its operands into another.
     pub fn passes_on_overflow(self) -> bool {
-        use Op::{Add, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
+        use Op::{Add, Clean, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
         matches!(
             self,
-            Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate
+            Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate | Clean
         )
     }
 

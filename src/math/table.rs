@@ -3,6 +3,8 @@
 /// An inline row is generic over [`Lanes`](super::Lanes), so native code contains it. A linked row
 /// takes `f32`s, and native code calls it; its `or_quickly` form is branch-free for kernels, and
 /// gives NaN for the rare input that needs the full one. `as "name"` makes a row `math.name`.
+///
+/// Where a row is computed for one lane alone, its `clean` stands for `clean_one`.
 macro_rules! operations {
     (
         inline {
@@ -65,6 +67,7 @@ macro_rules! operations {
             /// Like `apply`, fetching only the operands that it needs.
             #[inline(always)]
             pub fn apply_to(self, operand: impl Fn(usize) -> f32) -> f32 {
+                use formulas::clean_one as clean;
                 match self {
                     $(Op::$inline => {
                         let [$($x),*] = std::array::from_fn(operand);
@@ -93,7 +96,13 @@ macro_rules! operations {
             #[cfg(feature = "jit")]
             pub fn symbol(self) -> Option<*const u8> {
                 match self {
-                    $(Op::$linked => Some(definitions::$linked::symbol as *const u8),)*
+                    $(
+                        #[cfg(target_arch = "x86_64")]
+                        Op::$linked if is_x86_feature_detected!("avx2") => {
+                            Some(definitions::$linked::symbol_with_avx2 as *const u8)
+                        }
+                        Op::$linked => Some(definitions::$linked::symbol as *const u8),
+                    )*
                     _ => None,
                 }
             }
@@ -127,9 +136,23 @@ macro_rules! operations {
                 pub struct $linked;
 
                 impl $linked {
+                    #[inline(always)]
+                    fn full($($y: f32),*) -> f32 {
+                        #[allow(unused_imports, reason = "some rows are always finite")]
+                        use formulas::clean_one as clean;
+                        $full
+                    }
+
                     #[inline(never)]
                     pub extern "C" fn symbol($($y: f32),*) -> f32 {
-                        $full
+                        Self::full($($y),*)
+                    }
+
+                    /// The same arithmetic, in fewer instructions.
+                    #[cfg(all(feature = "jit", target_arch = "x86_64"))]
+                    #[target_feature(enable = "avx2")]
+                    pub extern "C" fn symbol_with_avx2($($y: f32),*) -> f32 {
+                        Self::full($($y),*)
                     }
                 }
 

@@ -6,7 +6,7 @@ use super::climber::{Climber, target};
 use super::leaf::{leaf, members};
 use super::nesting::{Nesting, Node};
 use super::slips::{self, Place};
-use super::token::{Rule, Token, tokens};
+use super::token::{Rule, Token, for_each_token};
 use super::tree::{Expr, Kind, Name, Span, Statements};
 use crate::dialect::Rules;
 use crate::error::Error;
@@ -30,10 +30,11 @@ pub(crate) fn parse<'s>(
         operand: None,
         previous: None,
     };
-    for token in tokens(source)? {
+    for_each_token(source, |token| {
         parser.read(token)?;
         parser.previous = Some(token);
-    }
+        Ok(())
+    })?;
     Ok(parser.list.into_statements())
 }
 

@@ -28,19 +28,32 @@ impl Token<'_> {
     }
 }
 
-/// The tokens of `source`. The last is its end or a stray character.
-pub(super) fn tokens(source: &str) -> Result<impl Iterator<Item = Token<'_>>, Error> {
-    // The grammar matches any text, so only pest's own guards can fail it.
-    let pairs: Pairs<'_, Rule> = Grammar::parse(Rule::source, source).map_err(|error| {
-        let message: String = format!("the parser gave up: {}", error.variant.message());
-        Error::new(ErrorKind::Limit, message)
-    })?;
-    Ok(pairs.map(|pair| {
-        let span: pest::Span<'_> = pair.as_span();
-        Token {
-            rule: pair.as_rule(),
-            text: span.as_str(),
-            start: span.start(),
+/// Hands each token of `source` to `read`. The last is its end or a stray character.
+pub(super) fn for_each_token<'s>(
+    source: &'s str,
+    mut read: impl FnMut(Token<'s>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (mut rule, mut end): (Rule, usize) = (Rule::first, 0);
+    loop {
+        let offset: usize = end;
+        // The grammar matches any text, so only pest's own guards can fail it.
+        let pairs: Pairs<'s, Rule> = Grammar::parse(rule, &source[offset..]).map_err(|error| {
+            let message: String = format!("the parser gave up: {}", error.variant.message());
+            Error::new(ErrorKind::Limit, message)
+        })?;
+        for pair in pairs {
+            let span: pest::Span<'s> = pair.as_span();
+            let token: Token<'s> = Token {
+                rule: pair.as_rule(),
+                text: span.as_str(),
+                start: offset + span.start(),
+            };
+            read(token)?;
+            if matches!(token.rule, Rule::EOI | Rule::stray) {
+                return Ok(());
+            }
+            end = token.end();
         }
-    }))
+        rule = Rule::next;
+    }
 }
