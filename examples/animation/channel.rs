@@ -74,6 +74,20 @@ impl Channel {
         let mut axes = columns
             .expect("a bone's columns are distinct")
             .map(|axis| &mut axis.values[..]);
+        // Most channels have no keyframes to search, and leave some axes alone.
+        if let [key] = &self.keys[..]
+            && key.pre == key.post
+        {
+            for (axis, field) in axes.into_iter().zip(key.post) {
+                if field != Field::Number(self.property.rest()) {
+                    for row in rows.iter().map(|&row| row as usize) {
+                        let get = |field: Field| table.outputs.get(field, row);
+                        axis[row] = self.property.blend(axis[row], get(field), get(weight));
+                    }
+                }
+            }
+            return;
+        }
         for row in rows.iter().map(|&row| row as usize) {
             let get = |field: Field| table.outputs.get(field, row);
             for (axis, value) in axes.iter_mut().zip(self.sample(times[row], get)) {

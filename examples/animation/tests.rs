@@ -193,6 +193,10 @@ fn an_error_names_its_place_and_stays_text() {
             "/0: expected `pre` or `post`",
         ),
         ("[1, 2]", ": expected 3 values, not 2"),
+        (
+            r#"["v.a = v.b", "v.a.x", 0]"#,
+            "/0, or a field after it: `variable.a` is used as a whole struct",
+        ),
         ("{}", ": expected at least one keyframe"),
     ] {
         let file = file(&format!(

@@ -1,10 +1,12 @@
 //! Fields that run together: one group, run as one batch over a table's rows.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use molang_jit::{Batch, Context, Group, Rows, Slot};
+use molang_jit::{Batch, Context, Engine, Group, Rows, Slot};
 
 use super::interpreted::Interpreted;
+use super::json::printable;
 use super::meter::Meter;
 use super::sources::{Source, Sources};
 use super::table::{Route, Table};
@@ -42,6 +44,11 @@ impl Stage {
         slots.retain(|&slot| slot != delta_time);
         slots.sort_unstable();
         slots.dedup();
+        if let Some(name) = whole_struct(&slots, &table.engine) {
+            let (place, name): (&str, String) = (&sources[0].place, printable(&name));
+            let fault: String = format!("`{name}` is used as a whole struct, which fits no column");
+            return Err(format!("{place}, or a field after it: {fault}").into());
+        }
         for &slot in &slots {
             if !table.numbers.iter().any(|column| column.slot == Some(slot)) {
                 table.variable(slot, writes.contains(&slot));
@@ -84,18 +91,18 @@ impl Stage {
             return Ok(());
         };
         let meter: Meter = Meter::start();
-        // An output goes in as its source's `this`.
-        for &index in &self.readers_of_this {
-            let output: &mut [f32] = &mut table.outputs.0[index];
-            match self.sources[index].this {
-                Some(this) => output.copy_from_slice(&table.numbers[this.0].values),
-                None => output.fill(0.0),
-            }
-        }
         // A batch draws new random numbers on each run by itself. The seed is for the comparison.
         self.seed = self.seed.wrapping_add(1);
         let outcome = match &mut self.runner {
             Runner::Batch(batch) => {
+                // An output goes in as its source's `this`.
+                for &index in &self.readers_of_this {
+                    let output: &mut [f32] = &mut table.outputs.0[index];
+                    match self.sources[index].this {
+                        Some(this) => output.copy_from_slice(&table.numbers[this.0].values),
+                        None => output.fill(0.0),
+                    }
+                }
                 batch.context_mut().seed(self.seed);
                 let rows: Rows = bind(batch, table, &self.slots, &self.sources);
                 let outcome = match only {
@@ -112,6 +119,17 @@ impl Stage {
         table.cost += meter.stop();
         Ok(outcome.map_err(|error| format!("{}, or a field after it: {error}", first.place))?)
     }
+}
+
+/// A name that is used along with one of its members.
+fn whole_struct(slots: &[Slot], engine: &Engine) -> Option<String> {
+    let names: BTreeSet<String> = slots.iter().filter_map(|&slot| engine.name(slot)).collect();
+    let mut parents = names
+        .iter()
+        .flat_map(|name| name.match_indices('.').map(|(end, _)| &name[..end]));
+    parents
+        .find(|&parent| names.contains(parent))
+        .map(str::to_owned)
 }
 
 /// Lends a batch the columns that it uses. It writes only to those that a source assigns.

@@ -54,7 +54,7 @@ pub struct Variable {
 pub struct Outputs(pub Vec<Vec<f32>>);
 
 /// Where to find a field's value once its stage has run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Field {
     Number(f32),
     Output(usize),

@@ -44,8 +44,8 @@ struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     particles: Option<u32>,
     /// How long to play, after three seconds of warm-up
-    #[arg(long, value_name = "S", default_value = "2", value_parser = frames)]
-    seconds: usize,
+    #[arg(long = "seconds", value_name = "S", default_value = "2", value_parser = frames)]
+    frames: usize,
     /// Draw one emitter to a GIF
     #[arg(long, value_name = "OUT")]
     gif: Option<PathBuf>,
@@ -65,7 +65,7 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let frames: usize = arguments.seconds;
+    let frames: usize = arguments.frames;
     let file: File = match &arguments.effect {
         Some(path) => File::open(path)?,
         None => File::parse("galaxy.json", GALAXY)?,
