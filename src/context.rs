@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::calls::Journal;
 use crate::cell::Cell;
 use crate::error::{Error, ErrorKind};
+use crate::key::Key;
 use crate::path::Path;
 use crate::state::{Layout, Overflow, Registry, Slot, Tree, Variables, measure, reserved};
 use crate::value::Value;
@@ -42,40 +43,6 @@ pub struct Context {
     row_offset: u32,
     is_seeded: bool,
     error: Option<Error>,
-}
-
-/// A [`Slot`], or a name as Molang writes it, in any case and with either alias.
-pub trait Key: sealed::Key {}
-
-impl Key for Slot {}
-impl Key for &str {}
-impl Key for &String {}
-
-mod sealed {
-    use super::Slot;
-
-    pub trait Key {
-        /// The slot, or else the name.
-        fn slot(&self) -> Result<Slot, &str>;
-    }
-
-    impl Key for Slot {
-        fn slot(&self) -> Result<Slot, &str> {
-            Ok(*self)
-        }
-    }
-
-    impl Key for &str {
-        fn slot(&self) -> Result<Slot, &str> {
-            Err(self)
-        }
-    }
-
-    impl Key for &String {
-        fn slot(&self) -> Result<Slot, &str> {
-            Err(self)
-        }
-    }
 }
 
 impl Context {

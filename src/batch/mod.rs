@@ -7,11 +7,13 @@
 mod columns;
 mod cost;
 mod graph;
+mod job;
 mod kernels;
 mod plan;
 mod row_by_row;
 mod rows;
 mod schedule;
+mod vectorised;
 mod worker;
 
 use std::fmt;

@@ -4,7 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::columns::{Binding, Borrowed, Port};
 use super::graph::Graph;
-use super::worker::{Job, Vectorised, Worker};
+use super::job::Job;
+use super::vectorised::Vectorised;
+use super::worker::Worker;
 use crate::cell::Cell;
 use crate::compile::Info;
 use crate::error::{Error, ErrorKind};
@@ -146,7 +148,13 @@ impl Plan {
                 Fallback::Array
             });
         }
-        Job::new(plan, cells, columns, list).run(&mut self.workers, is_parallel);
+        Job {
+            plan,
+            cells,
+            columns,
+            list,
+        }
+        .run(&mut self.workers, is_parallel);
         Ok(())
     }
 }

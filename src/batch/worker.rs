@@ -1,98 +1,16 @@
-//! Running a plan's steps over blocks of rows, on one thread or several.
+//! Running a plan's steps over blocks of rows, in one thread's memory.
 #![allow(unsafe_code)]
 
-use std::convert::Infallible;
 use std::ops::Range;
 
-use super::columns::{Borrowed, Pointer};
-use super::cost::{self, Cost};
-use super::graph::{Graph, Uniform};
-use super::kernels::{Chunk, Kernel, LANES, Width};
-use super::schedule::{Schedule, Step, Table};
+use super::columns::Pointer;
+use super::graph::Uniform;
+use super::job::Job;
+use super::kernels::{Chunk, LANES};
+use super::schedule::{Step, Table};
+use super::vectorised::{BLOCK, Vectorised};
 use crate::cell::Cell;
-use crate::compile::Info;
-use crate::jit;
-use crate::options::Backend;
 use crate::state::reserved;
-
-/// Rows in a block: enough to hide the cost of calling a step, few enough to stay in the L1 cache.
-const BLOCK: usize = 256;
-
-/// A graph with the ways to run it.
-pub(super) struct Vectorised {
-    pub graph: Graph,
-    table: Table,
-    /// Kernels alone, which need no code generator and never give up.
-    kernels: Schedule,
-    /// Each schedule that is the quickest for some count of rows in a block, and its cost.
-    fused: Vec<(Schedule, Cost)>,
-    cost: Cost,
-    /// For each column that is written, what merges its staged rows into it under a mask.
-    blends: Vec<Kernel>,
-    registers: usize,
-}
-
-impl Vectorised {
-    pub fn new(graph: Graph, info: &Info) -> Self {
-        let (table, width): (Table, Width) = (
-            Table::of(&graph),
-            Width::widest(info.options.max_vector_bits),
-        );
-        let unfused: Vec<Range<usize>> = cost::unfused(&graph);
-        let Ok(kernels) =
-            Schedule::new(&graph, &unfused, width, |_| Ok::<_, Infallible>(Vec::new()));
-
-        let mut groupings: Vec<Vec<Range<usize>>> = [LANES, BLOCK]
-            .map(|rows| cost::groups(&graph, width, rows))
-            .into();
-        groupings.dedup();
-        groupings.retain(|groups| info.options.backend == Backend::Jit && *groups != unfused);
-        let fuse = |groups: &Vec<Range<usize>>| -> Option<(Schedule, Cost)> {
-            let schedule = Schedule::new(&graph, groups, width, |runs| {
-                jit::compile_loops(runs, graph.can_redo, &info.registry.limits)
-            });
-            Some((schedule.ok()?, Cost::of_groups(&graph, groups, width)))
-        };
-        let fused: Vec<(Schedule, Cost)> = groupings.iter().filter_map(fuse).collect();
-
-        let registers: usize = fused
-            .iter()
-            .map(|(schedule, _)| schedule.registers)
-            .fold(kernels.registers, usize::max);
-        let written = (0..table.columns).filter(|&column| graph.is_written[column]);
-        let blend = |column: usize| {
-            Kernel::blend(
-                [
-                    table.register(registers),
-                    table.column_out(column),
-                    table.column_in(column),
-                ],
-                width,
-            )
-        };
-        let blends: Vec<Kernel> = written.map(blend).collect();
-        Self {
-            cost: Cost::of_groups(&graph, &unfused, width),
-            graph,
-            table,
-            kernels,
-            fused,
-            blends,
-            registers,
-        }
-    }
-
-    #[inline]
-    fn quickest(&self, rows: usize) -> &Schedule {
-        let mut best: (&Schedule, f32) = (&self.kernels, self.cost.of_rows(rows));
-        for (schedule, cost) in &self.fused {
-            if cost.of_rows(rows) < best.1 {
-                best = (schedule, cost.of_rows(rows));
-            }
-        }
-        best.0
-    }
-}
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -131,87 +49,25 @@ impl Worker {
     }
 }
 
-/// One run. The columns are those that the plan was made for, and the listed rows are increasing
-/// and within them.
-#[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
-    plan: &'a Vectorised,
-    cells: &'a [Cell],
-    columns: Borrowed<'a>,
-    list: Option<&'a [u32]>,
+/// A worker at work on a job.
+pub(super) struct Shift<'a> {
+    job: Job<'a>,
+    pointers: &'a mut [Pointer],
 }
 
-impl<'a> Job<'a> {
-    #[inline]
-    pub fn new(
-        plan: &'a Vectorised,
-        cells: &'a [Cell],
-        columns: Borrowed<'a>,
-        list: Option<&'a [u32]>,
-    ) -> Self {
-        Self {
-            plan,
-            cells,
-            columns,
-            list,
-        }
-    }
-
-    /// `workers` were made for the plan, and there is at least one.
-    #[inline]
-    pub fn run(self, workers: &mut Vec<Worker>, is_parallel: bool) {
-        let count: usize = self.list.map_or(self.columns.rows(), <[u32]>::len);
-        if !(is_parallel && count > BLOCK && self.share_out(workers, count)) {
-            self.shift(&mut workers[0]).work(0..count);
-        }
-    }
-
-    /// Runs the job on rayon's threads, if it is large enough to gain by that.
-    #[cfg(feature = "parallel")]
-    fn share_out(self, workers: &mut Vec<Worker>, count: usize) -> bool {
-        use std::sync::atomic::{AtomicUsize, Ordering};
-
-        use rayon::prelude::*;
-
-        /// Nanoseconds of work that are worth waking a thread for.
-        const SHARE: f32 = 100_000.0;
-
-        let shares: usize = (self.plan.cost.of_rows(count) / SHARE) as usize;
-        if shares < 2 || rayon::current_num_threads() < 2 {
-            return false;
-        }
-        let threads: usize = shares.min(rayon::current_num_threads());
-        workers.resize_with(workers.len().max(threads), || Worker::new(self.plan));
-        // Threads take small pieces as they go, so that a slow one holds nobody up.
-        let piece: usize = (count / shares / 4 + 1).next_multiple_of(BLOCK);
-        let next: AtomicUsize = AtomicUsize::new(0);
-        workers[..threads].par_iter_mut().for_each(|worker| {
-            let mut shift: Shift = self.shift(worker);
-            let starts = std::iter::repeat_with(|| next.fetch_add(piece, Ordering::Relaxed));
-            starts
-                .take_while(|&start| start < count)
-                .for_each(|start| shift.work(start..count.min(start + piece)));
-        });
-        true
-    }
-
-    #[cfg(not(feature = "parallel"))]
-    fn share_out(self, _: &mut Vec<Worker>, _: usize) -> bool {
-        false
-    }
-
+impl<'a> Shift<'a> {
     /// Computes the uniforms in a worker's memory.
     #[inline]
-    fn shift(self, worker: &'a mut Worker) -> Shift<'a> {
+    pub fn begin(job: Job<'a>, worker: &'a mut Worker) -> Self {
         let mut shift: Shift = Shift {
-            job: self,
+            job,
             pointers: &mut worker.pointers,
         };
-        let table: Table = self.plan.table;
-        for (index, uniform) in self.plan.graph.uniforms.iter().enumerate() {
+        let table: Table = job.plan.table;
+        for (index, uniform) in job.plan.graph.uniforms.iter().enumerate() {
             let value: f32 = match *uniform {
                 Uniform::Constant(_) => continue,
-                Uniform::Slot(slot) => self.cells[slot as usize].float(),
+                Uniform::Slot(slot) => job.cells[slot as usize].float(),
                 Uniform::Apply(op, operands) => {
                     op.apply(operands.map(|operand| shift.own(table.uniform(operand), 1)[0]))
                 }
@@ -220,18 +76,10 @@ impl<'a> Job<'a> {
         }
         shift
     }
-}
 
-/// A worker at work on a job.
-struct Shift<'a> {
-    job: Job<'a>,
-    pointers: &'a mut [Pointer],
-}
-
-impl Shift<'_> {
     /// Runs a range of the rows, or of the list's entries. No other thread has any of that range.
     #[inline]
-    fn work(&mut self, range: Range<usize>) {
+    pub fn work(&mut self, range: Range<usize>) {
         match self.job.list {
             Some(list) => {
                 let end: usize = list

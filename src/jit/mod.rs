@@ -20,28 +20,30 @@ use module::{Generator, MachineCode, Module};
 pub(crate) use fused::compile_loops;
 pub(crate) use native::{FusedLoop, Native, Shortcut};
 
-/// Cranelift takes several times longer over a branch than over arithmetic.
-const BRANCH_SIZE: usize = 4;
-
 /// Whether a plain function can have native code.
 pub(crate) fn check(function: &Function, limits: &Limits) -> Result<(), Fallback> {
     isa::host(true)?;
-    let size = |inst: &Inst| match inst {
-        Inst::If { .. }
-        | Inst::Exit { .. }
-        | Inst::Loop { .. }
-        | Inst::Call(_)
-        | Inst::Charge(_) => BRANCH_SIZE,
-        _ => 1,
-    };
-    let arguments: usize = function.sites.iter().map(|site| site.arguments.len()).sum();
-    let size: usize = function.insts.iter().map(size).sum::<usize>()
-        + arguments
-        + function.guards.len() * BRANCH_SIZE;
-    match size <= limits.native_instructions {
+    match size(function) <= limits.native_instructions {
         true => Ok(()),
         false => Err(Fallback::TooLarge),
     }
+}
+
+/// How many instructions of arithmetic would take Cranelift as long.
+fn size(function: &Function) -> usize {
+    let count = |is_kind: fn(&&Inst) -> bool| function.insts.iter().filter(is_kind).count();
+    let joins: usize = count(|inst| {
+        matches!(
+            inst,
+            Inst::If { .. } | Inst::Exit { .. } | Inst::Loop { .. }
+        )
+    });
+    let checks: usize =
+        function.guards.len() + count(|inst| matches!(inst, Inst::Call(_) | Inst::Charge(_)));
+    let arguments: usize = function.sites.iter().map(|site| site.arguments.len()).sum();
+    // Wherever paths join, each local may need a move.
+    let moves: usize = joins.saturating_mul(function.locals as usize);
+    function.insts.len() + arguments + 3 * (joins + checks) + moves / 4
 }
 
 /// Compiles plain functions into one module.

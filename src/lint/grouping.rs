@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 
 use super::report::Report;
-use super::subject::{Subject, flatten};
+use super::subject::Subject;
 use crate::dialect::{EngineVersion, Rules};
+use crate::syntax::flatten;
 use crate::syntax::parse;
 use crate::syntax::tree::{Expr, Kind, Span};
 
@@ -16,7 +17,7 @@ pub(super) fn old_grouping(subject: &Subject<'_>, report: &mut Report) {
     let Ok(new_tree) = parse(subject.source, &newest, subject.settings.max_nesting) else {
         return;
     };
-    let new_groups: HashSet<Span> = groups(&flatten(&new_tree)).into_iter().collect();
+    let new_groups: HashSet<Span> = groups(&flatten(&new_tree.list)).into_iter().collect();
     let message: String = format!(
         "engine version {} computes this part as a unit, and the newest does not",
         subject.settings.version

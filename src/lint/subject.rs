@@ -5,6 +5,7 @@ use std::iter;
 use super::Settings;
 use super::constants::Constants;
 use crate::dialect::Rules;
+use crate::syntax::flatten;
 use crate::syntax::tree::{Binary, Expr, Kind, Name, Statements};
 
 pub(super) struct Subject<'a> {
@@ -31,7 +32,7 @@ impl<'a> Subject<'a> {
         settings: &'a Settings<'a>,
         rules: Rules,
     ) -> Self {
-        let exprs: Vec<&Expr<'_>> = flatten(tree);
+        let exprs: Vec<&Expr<'_>> = flatten(&tree.list);
         let constants: Constants = Constants::new(&exprs, rules);
         Self {
             source,
@@ -114,42 +115,4 @@ impl<'a> Subject<'a> {
 pub(super) fn root(name: &Name) -> &str {
     let second_dot: Option<(usize, &str)> = name.text.match_indices('.').nth(1);
     second_dot.map_or(&name.text, |(end, _)| &name.text[..end])
-}
-
-/// Every expression of `tree` in source order, each before those inside it.
-pub(super) fn flatten<'a>(tree: &'a Statements<'a>) -> Vec<&'a Expr<'a>> {
-    let mut exprs: Vec<&Expr<'_>> = Vec::new();
-    let mut stack: Vec<&Expr<'_>> = tree.list.iter().rev().collect();
-    while let Some(expr) = stack.pop() {
-        exprs.push(expr);
-        let siblings: usize = stack.len();
-        push_children(expr, &mut stack);
-        stack[siblings..].reverse();
-    }
-    exprs
-}
-
-fn push_children<'a>(expr: &'a Expr<'a>, stack: &mut Vec<&'a Expr<'a>>) {
-    match &expr.kind {
-        Kind::Number(_) | Kind::String(_) | Kind::This | Kind::Name(_) => {}
-        Kind::Break | Kind::Continue => {}
-        Kind::Member(only, _)
-        | Kind::Unary(_, only)
-        | Kind::Assign(_, only)
-        | Kind::Parentheses(only)
-        | Kind::Return(only) => stack.push(only),
-        Kind::Index(first, second)
-        | Kind::Arrow(first, second)
-        | Kind::Loop(first, second)
-        | Kind::ForEach(_, first, second) => stack.extend([&**first, second]),
-        Kind::Conditional(condition, then, otherwise) => {
-            stack.extend([&**condition, then]);
-            stack.extend(otherwise.as_deref());
-        }
-        Kind::Chain(first, rest) => {
-            stack.push(first);
-            stack.extend(rest.iter().map(|(_, operand)| operand));
-        }
-        Kind::Call(_, list) | Kind::Block(Statements { list, .. }) => stack.extend(list),
-    }
 }

@@ -17,6 +17,8 @@ mod slips;
 pub(crate) mod tests;
 mod token;
 pub(crate) mod tree;
+mod walk;
 
 pub(crate) use bracketed::bracketed;
 pub(crate) use parser::parse;
+pub(crate) use walk::flatten;

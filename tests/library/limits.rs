@@ -141,6 +141,18 @@ fn long_flat_sources_work_and_are_interpreted() {
 }
 
 #[test]
+#[cfg(feature = "jit")]
+fn many_variables_across_many_branches_count_as_a_large_program() {
+    let source: String = (0..400)
+        .map(|n| format!("v.a{n} = v.x + {n}; v.x > {n} ? return 1;"))
+        .collect();
+    assert_eq!(
+        Engine::new().compile(&source).unwrap().info().fallback(),
+        Some(Fallback::TooLarge)
+    );
+}
+
+#[test]
 fn a_source_past_its_length_is_refused() {
     let engine = Engine::new();
     assert!(engine.compile(&" ".repeat(1 << 20)).is_ok());

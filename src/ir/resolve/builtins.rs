@@ -6,7 +6,8 @@ use crate::error::{Error, ErrorKind};
 use crate::ir::{Callee, Inst, Place};
 use crate::math::{Function, FunctionKind, Op, Type};
 use crate::path::Reference;
-use crate::syntax::tree::Expr;
+use crate::syntax::flatten;
+use crate::syntax::tree::{Expr, Kind};
 
 #[derive(Clone, Copy)]
 pub(super) enum Query {
@@ -46,9 +47,7 @@ impl Resolver<'_> {
         if !reference.is_call && function.arity() > 0 {
             return Ok(self.constant(Cell::ZERO));
         }
-        if reference.arguments.len() != function.arity() {
-            return Err(wrong_count(function, reference.arguments.len()));
-        }
+        check_count(function, reference.arguments.len())?;
         let arguments: Vec<Typed> = self.arguments(reference.arguments, Want::Number)?;
         Ok(self.apply_math(function.kind, &arguments))
     }
@@ -163,10 +162,25 @@ impl Resolver<'_> {
     }
 }
 
-fn wrong_count(function: Function, given: usize) -> Error {
+/// A wrong call of a math function is an error even in arguments that are never evaluated.
+pub(super) fn check_unevaluated(arguments: &[Expr]) -> Result<(), Error> {
+    for expr in flatten(arguments) {
+        if let Kind::Call(name, arguments) = &expr.kind
+            && let Some(function) = name.text.strip_prefix("math.").and_then(Function::find)
+        {
+            check_count(function, arguments.len()).map_err(|error| error.at(expr.span.clone()))?;
+        }
+    }
+    Ok(())
+}
+
+fn check_count(function: Function, given: usize) -> Result<(), Error> {
     let (name, arity): (&str, usize) = (function.name(), function.arity());
+    if given == arity {
+        return Ok(());
+    }
     let plural: &str = if arity == 1 { "" } else { "s" };
     let message: String =
         format!("`math.{name}` takes {arity} argument{plural}, but is given {given}");
-    Error::new(ErrorKind::Syntax, message)
+    Err(Error::new(ErrorKind::Syntax, message))
 }

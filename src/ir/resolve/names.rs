@@ -1,6 +1,6 @@
 //! What a name stands for: a slot, a temporary, a constant, a closure, or part of another entity.
 
-use super::builtins::Query;
+use super::builtins::{Query, check_unevaluated};
 use super::{Definition, Definitions, Resolver, Typed, Want};
 use crate::cell::Cell;
 use crate::error::{Error, ErrorKind};
@@ -51,7 +51,9 @@ impl Resolver<'_> {
 
     pub(super) fn reference(&mut self, reference: &Reference, want: Want) -> Result<Typed, Error> {
         match self.meaning(reference)? {
-            Meaning::Constant(value) => self.value(&value),
+            Meaning::Constant(value) => {
+                check_unevaluated(reference.arguments).and_then(|()| self.value(&value))
+            }
             Meaning::Input(path) => self.load(&path, want),
             Meaning::Math(function) => self.math(function, reference),
             Meaning::Query(query) => self.query(query, reference.arguments),

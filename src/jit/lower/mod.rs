@@ -1,10 +1,12 @@
 //! From a plain function to Cranelift IR: `fn(slots, outputs, sites, calls) -> cell`.
 
+mod control;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F32X4, I32, I64};
 use cranelift_codegen::ir::{
-    AbiParam, Block, BlockArg, FuncRef, InstBuilder, MemFlagsData, StackSlot, StackSlotData,
-    StackSlotKind, Value,
+    AbiParam, Block, FuncRef, InstBuilder, MemFlagsData, StackSlot, StackSlotData, StackSlotKind,
+    Value,
 };
 use cranelift_frontend::{FunctionBuilder, Variable};
 use foldhash::{HashMap, HashSet};
@@ -15,15 +17,7 @@ use super::vector;
 use crate::cell::Cell;
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::Op;
-
-/// An `If`, `Block` or `Loop` that is open.
-struct Open {
-    index: usize,
-    /// Where the code after it starts.
-    after: Block,
-    /// An `If`'s second arm, or a `Loop`'s test.
-    other: Block,
-}
+use control::Open;
 
 struct Lowering<'a, 'f> {
     function: &'a Function,
@@ -157,10 +151,7 @@ impl Lowering<'_, '_> {
             }
             Inst::This(output) => self.load(self.outputs, output, MemFlagsData::trusted()),
             Inst::Call(site) => self.call(site),
-            Inst::EndIf { value } => match self.end_if(value) {
-                Some(value) => value,
-                None => return,
-            },
+            Inst::EndIf { value } => self.end_if(value),
             effect => return self.effect(effect, index),
         };
         self.values[index] = value.into();
@@ -196,29 +187,7 @@ impl Lowering<'_, '_> {
                     .icmp_imm_s(IntCC::SignedLessThan, left, 0);
                 self.retry_if(is_spent);
             }
-            Inst::If { condition, .. } => self.begin_if(condition, index),
-            Inst::Else { value, .. } => {
-                let (after, second_arm): (Block, Block) = self.innermost();
-                self.leave_arm(after, value);
-                self.enter(second_arm);
-            }
-            Inst::Block { .. } => {
-                let after: Block = self.builder.create_block();
-                self.open.push(Open {
-                    index,
-                    after,
-                    other: after,
-                });
-            }
-            Inst::Exit { block } => self.exit(block),
-            Inst::EndBlock => {
-                let (after, _): (Block, Block) = self.close();
-                self.builder.ins().jump(after, &[]);
-                self.enter(after);
-            }
-            Inst::Loop { passes, .. } => self.begin_loop(passes, index),
-            Inst::EndLoop { .. } => self.end_loop(),
-            _ => unreachable!("{inst:?} is not plain"),
+            _ => self.control(inst, index),
         }
     }
 
@@ -341,83 +310,5 @@ impl Lowering<'_, '_> {
     fn enter(&mut self, block: Block) {
         self.builder.switch_to_block(block);
         self.builder.seal_block(block);
-    }
-
-    fn innermost(&self) -> (Block, Block) {
-        let open: &Open = &self.open[self.open.len() - 1];
-        (open.after, open.other)
-    }
-
-    fn close(&mut self) -> (Block, Block) {
-        let blocks: (Block, Block) = self.innermost();
-        self.open.pop();
-        blocks
-    }
-
-    fn begin_if(&mut self, condition: Reg, index: usize) {
-        let [first_arm, other, after]: [Block; 3] = [(); 3].map(|()| self.builder.create_block());
-        self.builder.append_block_param(after, F32X4);
-        let mask: Value = self.value(condition);
-        let holds: Value = vector::first_bits(self.builder, mask);
-        self.builder.ins().brif(holds, first_arm, &[], other, &[]);
-        self.open.push(Open {
-            index,
-            after,
-            other,
-        });
-        self.enter(first_arm);
-    }
-
-    fn leave_arm(&mut self, after: Block, value: Option<Reg>) {
-        let value: Value = match value {
-            Some(value) => self.value(value),
-            None => vector::constant(self.builder, 0.0),
-        };
-        self.builder.ins().jump(after, &[BlockArg::Value(value)]);
-    }
-
-    fn end_if(&mut self, value: Option<Reg>) -> Option<Value> {
-        let (after, _): (Block, Block) = self.close();
-        self.leave_arm(after, value);
-        self.enter(after);
-        self.builder.block_params(after).first().copied()
-    }
-
-    fn exit(&mut self, block: Reg) {
-        if let Some(open) = self.open.iter().rfind(|open| open.index == block.index()) {
-            self.builder.ins().jump(open.after, &[]);
-            let unreachable: Block = self.builder.create_block();
-            self.enter(unreachable);
-        }
-    }
-
-    fn begin_loop(&mut self, passes: Reg, index: usize) {
-        let [test, body, after]: [Block; 3] = [(); 3].map(|()| self.builder.create_block());
-        let passes: Value = self.scalar(passes);
-        let passes: Value = self.builder.ins().fcvt_to_sint_sat(I32, passes);
-        self.builder.ins().jump(test, &[BlockArg::Value(passes)]);
-
-        let left: Value = self.builder.append_block_param(test, I32);
-        self.builder.switch_to_block(test);
-        let goes_on: Value = self
-            .builder
-            .ins()
-            .icmp_imm_s(IntCC::SignedGreaterThan, left, 0);
-        self.builder.ins().brif(goes_on, body, &[], after, &[]);
-        self.open.push(Open {
-            index,
-            after,
-            other: test,
-        });
-        self.enter(body);
-    }
-
-    fn end_loop(&mut self) {
-        let (after, test): (Block, Block) = self.close();
-        let left: Value = self.builder.block_params(test)[0];
-        let fewer: Value = self.builder.ins().iadd_imm_s(left, -1);
-        self.builder.ins().jump(test, &[BlockArg::Value(fewer)]);
-        self.builder.seal_block(test);
-        self.enter(after);
     }
 }
