@@ -85,6 +85,16 @@ impl Cell {
         self.bits() < Self::STRUCT.bits()
     }
 
+    /// The cell as the host may have it: plain, and not -0.
+    #[inline]
+    pub(crate) fn published(self) -> Self {
+        if self.is_plain() && self.float() != 0.0 {
+            self
+        } else {
+            Self::ZERO
+        }
+    }
+
     pub(crate) fn content(self) -> Content {
         match self.bits() {
             _ if self.float().is_finite() => Content::Number(self.number()),

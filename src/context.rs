@@ -73,14 +73,14 @@ impl Context {
             Some(cell) if cell.float().is_finite() && number.is_finite() => {
                 *cell = Cell::from_float(number)
             }
-            _ => self.set_slowly(slot, number),
+            _ => self.set_slowly(slot, Cell::from(number)),
         }
     }
 
     #[cold]
-    fn set_slowly(&mut self, slot: Slot, number: f32) {
+    fn set_slowly(&mut self, slot: Slot, cell: Cell) {
         match self.registry.index(slot) {
-            Ok(index) => self.write_cell(index, Cell::from(number)),
+            Ok(index) => self.write_cell(index, cell),
             Err(error) => self.report(error),
         }
     }
@@ -91,6 +91,29 @@ impl Context {
         match self.cells.get(slot.index_under(self.stamp)) {
             Some(cell) => cell.number(),
             None => self.value(slot).map_or(0.0, |value| value.number()),
+        }
+    }
+
+    /// Sets a slot from one of this engine's cells, as a batch's column holds them. A slot of
+    /// another engine is treated as by [`set`](Self::set).
+    #[inline]
+    pub fn set_cell(&mut self, slot: Slot, cell: Cell) {
+        match self.cells.get_mut(slot.index_under(self.stamp)) {
+            // Replacing one plain value with another changes no struct, above or below.
+            Some(old) if old.is_plain() && *old != Cell::UNSET => *old = cell,
+            _ => self.set_slowly(slot, cell),
+        }
+    }
+
+    /// Reads a slot as a batch's column of cells would receive it: what fits no cell is 0.
+    #[inline]
+    pub fn cell(&self, slot: Slot) -> Cell {
+        match self.cells.get(slot.index_under(self.stamp)) {
+            Some(cell) => cell.published(),
+            None => self
+                .registry
+                .cell(&self.value(slot).unwrap_or_default())
+                .published(),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::value::Value;
+
 /// Why a program is interpreted, or why a batch runs it row by row. Only speed depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -22,12 +24,27 @@ pub enum Fallback {
     Array,
     /// It uses `->` or a constant entity.
     Entity,
+    /// Batches only: a uniform is a string that the engine has not interned, being very long or
+    /// past [`Limits::text_bytes`](crate::Limits::text_bytes).
+    Text,
     /// Batches only: it calls a closure of the host.
     Closure,
     /// Batches only: its worst case does not fit [`Limits::work`](crate::Limits::work).
     Budget,
     /// Batches only: it has a loop whose count is large or not constant.
     Loop,
+}
+
+impl Fallback {
+    /// The reason that a value gives, which fits no cell.
+    pub(crate) fn of(value: &Value) -> Self {
+        match value {
+            Value::Struct(_) => Self::Struct,
+            Value::Array(_) => Self::Array,
+            Value::Entity(_) => Self::Entity,
+            _ => Self::Text,
+        }
+    }
 }
 
 impl fmt::Display for Fallback {
@@ -41,6 +58,7 @@ impl fmt::Display for Fallback {
             Self::Struct => "it uses a struct as a whole",
             Self::Array => "it uses an array that is not known at compile time",
             Self::Entity => "it uses another entity",
+            Self::Text => "it uses a string that the engine has not interned",
             Self::Closure => "it calls a closure of the host",
             Self::Budget => "its worst case exceeds the `work` limit",
             Self::Loop => "it has a loop whose count is large or not constant",

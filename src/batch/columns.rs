@@ -33,6 +33,8 @@ mod sealed {
 pub(super) enum Port {
     Slot(u32),
     Output(u32),
+    /// The `this` of a group's source, apart from its output.
+    This(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

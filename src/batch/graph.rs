@@ -108,7 +108,10 @@ impl Graph {
                     Some(&column) => graph.read(column, bindings[column]),
                     None => graph.uniform(Uniform::Slot(slot)),
                 },
-                Inst::This(output) => match columns.get(&Port::Output(output)) {
+                Inst::This(output) => match columns
+                    .get(&Port::This(output))
+                    .or(columns.get(&Port::Output(output)))
+                {
                     Some(&column) => Source::Column(column),
                     None => graph.uniform(Uniform::Constant(Cell::ZERO)),
                 },

@@ -9,6 +9,7 @@ use super::vectorised::Vectorised;
 use super::worker::Worker;
 use crate::cell::Cell;
 use crate::compile::Info;
+use crate::context::Context;
 use crate::error::{Error, ErrorKind};
 use crate::fallback::Fallback;
 use crate::ir::{Column, Function, Inst, Shape};
@@ -20,6 +21,8 @@ pub(super) struct Plan {
     pub is_written: Vec<bool>,
     /// For each column, whether it is for a member of a struct.
     pub is_member: Vec<bool>,
+    /// For each column, whether it gives a group's source its `this`.
+    pub is_this: Vec<bool>,
     /// Every slot that loading and evaluating a row may change, short of reshaping a struct.
     pub changed_slots: Vec<u32>,
     vectorised: Result<Vectorised, Fallback>,
@@ -32,6 +35,7 @@ impl Port {
         match self {
             Self::Slot(slot) => format!("`{}`", info.registry.names().tree.full_name(slot)),
             Self::Output(output) => format!("output {output}"),
+            Self::This(output) => format!("the `this` of output {output}"),
         }
     }
 }
@@ -57,7 +61,7 @@ impl Usage {
         };
         let column = |binding: &Binding| match binding.port {
             Port::Slot(slot) => Some((slot, binding.column)),
-            Port::Output(_) => None,
+            Port::Output(_) | Port::This(_) => None,
         };
         Self {
             columns: bindings.iter().filter_map(column).collect(),
@@ -100,11 +104,19 @@ impl Plan {
         let tree: &Tree = &names.tree;
         let is_written = |binding: &Binding| match binding.port {
             Port::Slot(slot) => binding.column.writable && usage.may_change(slot, tree),
-            Port::Output(_) => true,
+            Port::Output(_) | Port::This(_) => binding.column.writable,
         };
         let is_written: Vec<bool> = bindings.iter().map(is_written).collect();
         let is_member = |binding: &Binding| matches!(binding.port, Port::Slot(slot) if tree.parent(slot).is_some());
         let is_member: Vec<bool> = bindings.iter().map(is_member).collect();
+        let ports: HashSet<Port> = bindings.iter().map(|binding| binding.port).collect();
+        let is_this = |binding: &Binding| match binding.port {
+            Port::Output(output) => {
+                info.shape == Shape::Group && !ports.contains(&Port::This(output))
+            }
+            port => matches!(port, Port::This(_)),
+        };
+        let is_this: Vec<bool> = bindings.iter().map(is_this).collect();
         let loaded = usage
             .columns
             .keys()
@@ -125,6 +137,7 @@ impl Plan {
             bindings: bindings.to_vec(),
             is_written,
             is_member,
+            is_this,
             changed_slots,
             vectorised,
             workers,
@@ -135,18 +148,18 @@ impl Plan {
     #[inline]
     pub fn run(
         &mut self,
-        cells: &[Cell],
+        context: &Context,
         columns: Borrowed,
         list: Option<&[u32]>,
         is_parallel: bool,
     ) -> Result<(), Fallback> {
         let plan: &Vectorised = self.vectorised.as_ref().map_err(|&reason| reason)?;
+        let cells: &[Cell] = &context.cells;
         if let Some(guard) = plan.graph.guards.iter().find(|guard| !guard.holds(cells)) {
-            return Err(if cells[guard.slot as usize] == Cell::STRUCT {
-                Fallback::Struct
-            } else {
-                Fallback::Array
-            });
+            return Err(context
+                .overflow
+                .get(guard.slot)
+                .map_or(Fallback::Struct, Fallback::of));
         }
         Job {
             plan,
@@ -166,8 +179,11 @@ fn check_ports(info: &Info, bindings: &[Binding]) -> Result<(), Error> {
     let mut seen: HashSet<Port> = HashSet::default();
     for &Binding { port, .. } in bindings {
         let message: String = match port {
-            Port::Output(output) if output as usize >= outputs => {
-                format!("there is no output {output} among {outputs}")
+            Port::This(_) if info.shape == Shape::Program => {
+                "a program's `this` is a slot: give it a column as any other".to_owned()
+            }
+            Port::Output(output) | Port::This(output) if output as usize >= outputs => {
+                format!("there is no output {output}: the count of outputs is {outputs}")
             }
             _ if !seen.insert(port) => format!("{} has two columns", port.describe(info)),
             _ => continue,
@@ -182,10 +198,13 @@ fn vectorise(
     bindings: &[Binding],
     columns: &HashMap<u32, Column>,
 ) -> Result<Vectorised, Fallback> {
-    if let Some(reason @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) = info.fallback {
-        return Err(reason);
-    }
-    let flat: Function = info.specialise(Some(columns))?;
+    // The budget is the first thing to stop a `for_each`, but not the one to put right.
+    let flat: Function = info
+        .specialise(Some(columns))
+        .map_err(|reason| match info.fallback {
+            Some(deeper @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) => deeper,
+            _ => reason,
+        })?;
     if flat.insts.len() > info.registry.limits.native_instructions {
         return Err(Fallback::TooLarge);
     }

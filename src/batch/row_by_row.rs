@@ -72,13 +72,15 @@ impl<'a> RowByRow<'a> {
             } else {
                 cell
             };
-            match (binding.port, self.info.shape) {
-                (Port::Slot(slot), _) => match context.cells.get_mut(slot as usize) {
+            match binding.port {
+                Port::Slot(slot) => match context.cells.get_mut(slot as usize) {
                     Some(old) if old.is_plain() && !self.plan.is_member[column] => *old = cell,
                     _ => context.write_cell(slot, cell),
                 },
-                (Port::Output(output), Shape::Group) => outputs[output as usize] = cell.number(),
-                (Port::Output(_), Shape::Program) => {}
+                Port::Output(output) | Port::This(output) if self.plan.is_this[column] => {
+                    outputs[output as usize] = cell.number()
+                }
+                _ => {}
             }
         }
     }
@@ -91,18 +93,14 @@ impl<'a> RowByRow<'a> {
                 (Port::Output(output), Shape::Group) => {
                     Cell::from_float(self.scratch.outputs[output as usize])
                 }
-                (Port::Output(_), Shape::Program) => result,
+                _ => result,
             };
-            let fits: bool = !binding.column.numbers && cell.is_plain() && cell.float().is_nan();
-            self.columns.set(
-                column,
-                row,
-                if fits {
-                    cell
-                } else {
-                    Cell::from_float(cell.number())
-                },
-            );
+            let cell: Cell = if binding.column.numbers {
+                Cell::from(cell.float())
+            } else {
+                cell.published()
+            };
+            self.columns.set(column, row, cell);
         }
     }
 

@@ -83,6 +83,14 @@ impl<'a, H: Host> Rows<'a, H> {
         self.bind(Ok(port), values.as_mut_ptr(), values.len(), true)
     }
 
+    /// Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
+    /// old value, to blend with the new.
+    #[inline]
+    pub fn this<T: Element>(self, index: usize, values: &'a [T]) -> Self {
+        let port: Port = Port::This(u32::try_from(index).unwrap_or(u32::MAX));
+        self.bind(Ok(port), values.as_ptr().cast_mut(), values.len(), false)
+    }
+
     /// Runs only these rows, which must be increasing, and leaves the others as they are.
     #[inline]
     pub fn only(self, rows: &'a [u32]) -> Self {
@@ -153,7 +161,7 @@ impl<'a, H: Host> Rows<'a, H> {
         let columns: Borrowed = unsafe { Borrowed::new(&batch.columns, count) };
         let plan: &mut Plan = &mut batch.plans[0];
         batch.fallback = plan
-            .run(&batch.context.cells, columns, list, batch.is_parallel)
+            .run(&batch.context, columns, list, batch.is_parallel)
             .err();
         let mut outcome: Result<(), Error> = Ok(());
         if batch.fallback.is_some() {

@@ -24,8 +24,12 @@ pub(crate) struct Overflow {
 }
 
 impl Overflow {
+    pub fn get(&self, slot: u32) -> Option<&Value> {
+        self.values.get(&slot)
+    }
+
     fn size_at(&self, slot: u32) -> usize {
-        self.values.get(&slot).map_or(0, size_of)
+        self.get(slot).map_or(0, size_of)
     }
 
     fn insert(&mut self, slot: u32, value: Value) {
@@ -89,7 +93,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn value(&mut self, slot: u32) -> Value {
-        let kept: &Value = self.overflow.values.get(&slot).unwrap_or(&Value::Missing);
+        let kept: &Value = self.overflow.get(slot).unwrap_or(&Value::Missing);
         match self.cells.get(slot as usize).copied() {
             Some(Cell::BOXED) => kept.clone(),
             Some(Cell::STRUCT) => {

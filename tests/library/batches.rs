@@ -304,3 +304,43 @@ fn a_column_for_a_member_makes_its_parent_a_struct() {
         .unwrap();
     assert_eq!(results, [1.0, 2.0]);
 }
+
+#[test]
+fn a_groups_this_may_come_from_a_column_of_its_own() {
+    let engine = Engine::new();
+    for (source, fallback) in [
+        ("this * 2", None),
+        (
+            "loop(this, { t.n = t.n + 2; }); return t.n;",
+            Some(Fallback::Loop),
+        ),
+    ] {
+        let mut batch = engine
+            .compile_group([source; 2], &Options::new())
+            .unwrap()
+            .batch();
+        let (mut first, mut second) = ([5.0, 6.0], [5.0, 6.0]);
+        batch
+            .rows(2)
+            .this(0, &[1.0, 2.0])
+            .output(0, &mut first)
+            .output(1, &mut second)
+            .run()
+            .unwrap();
+        assert_eq!(
+            (first, second, batch.fallback()),
+            ([2.0, 4.0], [10.0, 12.0], fallback)
+        );
+        assert!(batch.rows(1).this(2, &[0.0]).run().is_err());
+    }
+    assert!(
+        engine
+            .compile("this")
+            .unwrap()
+            .batch()
+            .rows(1)
+            .this(0, &[0.0])
+            .run()
+            .is_err()
+    );
+}

@@ -1,6 +1,6 @@
 //! What a context keeps, and how the host reaches it.
 
-use molang_jit::{Backend, Engine, ErrorKind, Options, Value};
+use molang_jit::{Backend, Cell, Engine, ErrorKind, Options, Value};
 
 use crate::runners::{assert_all, singles};
 
@@ -55,6 +55,27 @@ fn variables_can_be_listed_unset_cloned_and_reset() {
     ];
     assert_eq!(copy.variables(), expected);
     assert_eq!(copy.value("v.unheard_of.x").unwrap(), Value::Missing);
+}
+
+#[test]
+fn cells_move_between_columns_and_contexts() {
+    let engine = Engine::new();
+    let (mut context, parent, member) = (
+        engine.context(),
+        engine.slot("v.a").unwrap(),
+        engine.slot("v.a.x").unwrap(),
+    );
+    for cell in [engine.cell("text").unwrap(), Cell::from(2.0), Cell::UNSET] {
+        context.set_cell(member, cell);
+        assert_eq!(
+            (context.cell(member), context.cell(parent)),
+            (cell, Cell::from(0.0))
+        );
+        assert_eq!(
+            *context.value(parent).unwrap().member("x"),
+            engine.value(cell)
+        );
+    }
 }
 
 #[test]

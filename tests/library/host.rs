@@ -479,6 +479,10 @@ fn only_what_needs_more_than_cells_falls_back_and_says_why() {
             "{source}"
         );
         let mut batch = program.batch();
+        batch
+            .context_mut()
+            .set_value("c.owner", Value::Entity(0))
+            .unwrap();
         batch.rows(1).run().unwrap();
         assert_eq!(batch.fallback(), reason, "{source}");
     }

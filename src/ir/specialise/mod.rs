@@ -200,13 +200,14 @@ impl Specialiser<'_> {
             }
             Inst::Charge(_) | Inst::Output(..) | Inst::Return(_) => self.out.effect(inst),
             Inst::Boxed(constant) => {
-                return Err(match self.general.constants[constant as usize] {
-                    Value::Array(_) => Fallback::Array,
-                    Value::Struct(_) => Fallback::Struct,
-                    _ => Fallback::Entity,
-                });
+                return Err(Fallback::of(&self.general.constants[constant as usize]));
             }
             Inst::Member(..) => return Err(Fallback::Struct),
+            // No plain value is an entity. A batch tells, run by run, whether its guards met one; for
+            // single evaluations it is more use to say that they will be interpreted.
+            Inst::IsLiveEntity(_) if self.target.columns.is_some() => {
+                self.out.share(Inst::Const(Cell::FALSE), ty)
+            }
             Inst::IsLiveEntity(_) => return Err(Fallback::Entity),
             _ => return Err(Fallback::Array),
         };
