@@ -19,7 +19,7 @@ pub(crate) struct Arrays {
 
 #[derive(Debug, Default)]
 struct Flattened {
-    by_name: HashMap<String, Value>,
+    by_name: HashMap<String, Result<Value, Error>>,
     /// Counted over all arrays, since each may include the same large one.
     elements: usize,
 }
@@ -55,18 +55,18 @@ impl Arrays {
             .unwrap_or_else(PoisonError::into_inner);
         if self.definitions.contains_key(name) && !flattened.by_name.contains_key(name) {
             let mut flat: Vec<Value> = Vec::new();
-            self.flatten(
+            let outcome: Result<(), Error> = self.flatten(
                 name,
                 &mut Vec::new(),
                 &mut flat,
                 &mut flattened.elements,
                 limits,
-            )?;
+            );
             flattened
                 .by_name
-                .insert(name.to_owned(), Value::array(flat));
+                .insert(name.to_owned(), outcome.map(|()| Value::array(flat)));
         }
-        Ok(flattened.by_name.get(name).cloned())
+        flattened.by_name.get(name).cloned().transpose()
     }
 
     fn flatten<'a>(

@@ -97,10 +97,8 @@ impl Drop for Calls<'_> {
     #[inline]
     fn drop(&mut self) {
         for values in [&mut self.journal.results, &mut self.journal.arguments] {
-            if !values.is_empty() {
-                values.clear();
-                values.shrink_to(KEPT_VALUES);
-            }
+            values.clear();
+            values.shrink_to(KEPT_VALUES);
         }
     }
 }

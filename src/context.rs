@@ -118,7 +118,8 @@ impl Context {
     }
 
     /// Sets a value of any kind, replacing a struct whole. [`Value::Missing`] unsets. An `array.`
-    /// name takes the elements of nested arrays in their place.
+    /// name takes the elements of nested arrays in their place. Programs do not see a name that the
+    /// engine binds; [`Engine::slot`](crate::Engine::slot) refuses one.
     ///
     /// # Errors
     ///
@@ -210,10 +211,17 @@ impl Context {
     /// A variable as another entity sees it through `->`: missing unless it is public. This is
     /// the answer for [`EngineBuilder::entity_variable`](crate::EngineBuilder::entity_variable).
     pub fn public_value(&self, name: &str) -> Value {
+        let is_public = |root: &u32| self.public.contains(root);
+        // An engine asks by the very name that the tree has, which spares parsing it.
+        let known: Option<u32> = self.registry.names().tree.find(None, name);
+        if let Some(root) = known {
+            return Some(root)
+                .filter(is_public)
+                .map(|root| self.read(root))
+                .into();
+        }
         let path: Result<Path, Error> = Path::parse(name, &self.registry.limits);
-        path.map_or(Value::Missing, |path| {
-            self.read_path(&path, |root| self.public.contains(&root))
-        })
+        path.map_or(Value::Missing, |path| self.read_path(&path, is_public))
     }
 
     /// Unsets every variable and input. What is public stays so, and random numbers run on.
@@ -295,9 +303,9 @@ impl Context {
     }
 
     /// Reads without adding the name to the engine.
-    fn read_path(&self, path: &Path, is_visible: impl Fn(u32) -> bool) -> Value {
+    fn read_path(&self, path: &Path, is_visible: impl Fn(&u32) -> bool) -> Value {
         let root: Option<u32> = self.registry.names().tree.find(None, path.root());
-        let root: Option<u32> = root.filter(|&root| is_visible(root));
+        let root: Option<u32> = root.filter(is_visible);
         root.map_or(Value::Missing, |root| {
             self.read(root).at(path.members()).clone()
         })

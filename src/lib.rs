@@ -41,6 +41,9 @@
 //! | `capi` | no | The C API |
 //!
 
+// For the code that pest generates.
+extern crate alloc;
+
 mod arrays;
 mod batch;
 mod calls;

@@ -71,8 +71,8 @@ impl Options {
         Self { optimise, ..self }
     }
 
-    /// Holds batches to vectors of at most this many bits: 512, 256 or 128. Below that they use
-    /// only what every CPU of the target has. Results are the same at every width.
+    /// Holds batches to vectors of at most this many bits: 512, 256 or 128. Below that their
+    /// kernels use only what every CPU of the target has. Results are the same at every width.
     #[must_use]
     pub fn max_vector_bits(self, max_vector_bits: u32) -> Self {
         Self {

@@ -115,6 +115,7 @@ pub(crate) fn input_slot(name: &str, registry: &Registry) -> Result<u32, Error> 
 
 /// A name as it is used: perhaps called, perhaps with members after the call.
 pub(crate) struct Reference<'e, 's> {
+    pub expr: &'e Expr<'s>,
     pub name: Path,
     pub is_call: bool,
     pub arguments: &'e [Expr<'s>],
@@ -134,6 +135,7 @@ impl<'e, 's> Reference<'e, 's> {
         };
         let name: Path = Path::new(&name.text);
         Some(Self {
+            expr,
             name,
             is_call,
             arguments,

@@ -21,7 +21,7 @@ pub enum Value {
     /// No value: it reads as 0, and `??` passes over it.
     #[default]
     Missing,
-    /// A number. NaN and infinity become 0 on their way in.
+    /// A number. Molang reads NaN and infinity as 0.
     Number(f32),
     /// A string.
     String(Arc<str>),
@@ -110,19 +110,18 @@ impl Value {
 
     /// A member of a struct, by its name in any case. Anything else is [`Value::Missing`].
     pub fn member(&self, name: &str) -> &Value {
-        if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
-            return self.member(&name.to_ascii_lowercase());
-        }
-        match self {
-            Self::Struct(members) => members.0.get(name).unwrap_or(&Self::Missing),
-            _ => &Self::Missing,
+        match name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            true => self.at(&[name.to_ascii_lowercase()]),
+            false => self.at(&[name]),
         }
     }
 
-    /// Follows a path of members.
+    /// Follows a path of members, whose names are in lower case.
     pub(crate) fn at(&self, path: &[impl AsRef<str>]) -> &Value {
-        path.iter()
-            .fold(self, |value, name| value.member(name.as_ref()))
+        path.iter().fold(self, |value, name| match value {
+            Self::Struct(members) => members.0.get(name.as_ref()).unwrap_or(&Self::Missing),
+            _ => &Self::Missing,
+        })
     }
 
     /// The elements of an array. Anything else has none.

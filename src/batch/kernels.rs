@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::schedule::{Input, RunStep};
-use crate::math::{Definition, Lanes, Op, Type, Visitor};
+use crate::math::{Definition, Lanes, Op, Type, Visitor, without_negative_zero};
 
 /// Steps work in whole chunks of this many rows: one vector at the widest.
 pub(crate) const LANES: usize = 16;
@@ -197,7 +197,7 @@ fn chunk<D: Definition>([a, b, c]: &[Chunk; 3]) -> Chunk {
         // Any result may go straight to the host, and dropping a zero's sign here is next to free.
         results[lane] = match D::RESULT {
             Type::Number => result + 0.0,
-            Type::Any => result.unequal(0.0).and(result),
+            Type::Any => without_negative_zero(result),
             _ => result,
         };
     }

@@ -13,6 +13,7 @@ use crate::jit;
 use crate::options::{Backend, Options};
 use crate::state::{Registry, Slot};
 use crate::syntax;
+use crate::value::Printable;
 
 /// What a [`Program`](crate::Program) or a [`Group`](crate::Group) reads and writes, and how it runs.
 ///
@@ -126,7 +127,7 @@ impl Info {
                 let line = |source: &str| -> Option<String> {
                     let statements =
                         syntax::parse(source, &rules, self.registry.limits.nesting).ok()?;
-                    Some(syntax::bracketed(&statements) + "\n")
+                    Some(format!("{}\n", Printable(&syntax::bracketed(&statements))))
                 };
                 self.sources.iter().map(|source| line(source)).collect()
             }

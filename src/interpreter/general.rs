@@ -116,7 +116,7 @@ impl Tier for General<'_, '_> {
             Inst::Member(of, name) => {
                 let name: &str = self.function.constants[name as usize].text()?;
                 frame.charge(text_size(name))?;
-                self.boxed(of, frame).member(name).clone()
+                self.boxed(of, frame).at(&[name]).clone()
             }
             Inst::Index(array, position) => element(
                 self.boxed(array, frame),

@@ -10,6 +10,9 @@ use crate::math::clean_one;
 
 pub(crate) use general::run_general;
 
+/// The most registers that a context keeps room for. A larger function allocates each time.
+const KEPT_REGISTERS: usize = 1 << 14;
+
 /// What an evaluation reads and changes.
 pub(crate) struct Memory<'a> {
     pub slots: &'a mut [Cell],
@@ -87,12 +90,16 @@ fn run(function: &Function, memory: Memory, tier: &mut impl Tier) -> Cell {
     let size: usize = function.insts.len() + function.locals as usize;
     // Two sizes, since clearing the larger would take longer than most programs run.
     let (mut small, mut large): ([Cell; 32], [Cell; 256]);
+    let mut huge: Vec<Cell>;
     let room: &mut [Cell] = if size <= 32 {
         small = [Cell::UNSET; 32];
         &mut small
     } else if size <= 256 {
         large = [Cell::UNSET; 256];
         &mut large
+    } else if size > KEPT_REGISTERS {
+        huge = vec![Cell::UNSET; size];
+        &mut huge
     } else {
         memory.spill.clear();
         memory.spill.resize(size, Cell::UNSET);

@@ -1,7 +1,8 @@
 //! The work budget: what each instruction costs, and whether a function must count at all.
 
-use super::{Function, Inst};
+use super::{CallSite, Function, Inst};
 use crate::math::Op;
+use crate::value::text_size;
 
 /// The work of handling one member or element of a struct or array.
 pub(crate) const WORK_PER_VALUE: usize = 32;
@@ -11,7 +12,17 @@ pub(super) fn weight(function: &Function, inst: Inst) -> u32 {
     match inst {
         Inst::Apply(Op::Mod | Op::MinAngle | Op::LerpRotate, _) => 8,
         Inst::Apply(op, _) if op.is_linked() => 4,
-        Inst::Call(site) => 32 + 4 * function.sites[site as usize].arguments.len() as u32,
+        Inst::Call(site) => {
+            // The host is handed the name and may parse it, and each member is looked up.
+            let site: &CallSite = &function.sites[site as usize];
+            let members: usize = site
+                .members
+                .iter()
+                .map(|member| 8 + text_size(member))
+                .sum();
+            u32::try_from(32 + 4 * site.arguments.len() + site.name.len() / 4 + members)
+                .unwrap_or(u32::MAX)
+        }
         Inst::Member(..) | Inst::Index(..) => 8,
         _ => 1,
     }

@@ -44,7 +44,11 @@ pub(super) fn lower(run: &Run, speculate: bool, builder: &mut FunctionBuilder) {
         .signature
         .params
         .extend([AbiParam::new(I64); 2]);
-    builder.func.signature.returns.push(AbiParam::new(I8));
+    builder
+        .func
+        .signature
+        .returns
+        .push(AbiParam::new(I8).uext());
     let [entry, body, done]: [Block; 3] = [(); 3].map(|()| builder.create_block());
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);

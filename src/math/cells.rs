@@ -28,6 +28,12 @@ pub(super) fn number<L: Lanes>(x: L) -> L {
     x.equal(x).and(x)
 }
 
+/// Goes by the bits: a CPU that flushes denormals would take a count of draws for a zero.
+#[inline(always)]
+pub(crate) fn without_negative_zero<L: Lanes>(x: L) -> L {
+    x.same_bits(x.splat(-0.0)).not().and(x)
+}
+
 /// Positive numbers and strings with text are the positive integers.
 #[inline(always)]
 pub(super) fn truthy<L: Lanes>(x: L) -> L {

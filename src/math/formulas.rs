@@ -107,5 +107,9 @@ pub(super) fn between<L: Lanes>(a: L, b: L, unit: L) -> L {
 #[inline(always)]
 pub(super) fn integer_between<L: Lanes>(a: L, b: L, unit: L) -> L {
     let (low, high): (L, L) = (min(a, b).floor(), max(a, b).floor());
-    min(low + (unit * (high - low + unit.splat(1.0))).floor(), high)
+    let choices: L = high - low + unit.splat(1.0);
+    let counted: L = min(low + (unit * choices).floor(), high);
+    choices
+        .less(unit.splat(f32::INFINITY))
+        .select(counted, between(low, high, unit).floor())
 }

@@ -18,6 +18,7 @@ mod trig;
 
 use std::f32::consts::{E, PI};
 
+pub(crate) use cells::without_negative_zero;
 pub(crate) use formulas::{MAX_PASSES, clean, clean_one};
 pub(crate) use lanes::Lanes;
 pub(crate) use ops::{Definition, Op, Visitor};

@@ -58,7 +58,7 @@ operations! {
         CellsEqual (a, b) -> Boolean = cells::equal(a, b);
         CellsLooselyEqual (a, b) -> Boolean = cells::loosely_equal(a, b);
         // A value as the host may see it: without -0.
-        Publish (x) -> Any = x.unequal(x.splat(0.0)).and(x);
+        Publish (x) -> Any = cells::without_negative_zero(x);
         PublishNumber (x) -> Number = x + x.splat(0.0);
 
         Passes (count) -> Number = formulas::passes(count);

@@ -48,7 +48,9 @@ impl Tree {
     pub fn truncate(&mut self, len: usize) {
         for node in self.nodes.split_off(len) {
             if node.parent.is_none_or(|parent| (parent as usize) < len) {
-                self.siblings_mut(node.parent).remove(&node.name);
+                let siblings: &mut HashMap<Arc<str>, u32> = self.siblings_mut(node.parent);
+                siblings.remove(&node.name);
+                siblings.shrink_to(2 * siblings.len());
             }
         }
     }

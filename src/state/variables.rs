@@ -12,7 +12,7 @@ use super::{Names, Registry, Tree};
 use crate::cell::Cell;
 use crate::error::Error;
 use crate::limits::{Limits, exceeded};
-use crate::value::{Excess, Struct, Value};
+use crate::value::{Excess, Struct, Value, text_size};
 
 /// Under a boxed slot, its value. Under a struct's slot, the members that have no slot.
 #[derive(Clone, Debug, Default)]
@@ -107,6 +107,7 @@ impl Reader<'_> {
                         members.insert(name.clone(), self.value(member));
                     }
                 }
+                self.steps += members.keys().map(|name| text_size(name)).sum::<usize>();
                 Value::Struct(Struct::new(members))
             }
             Some(cell) => self.names.value(cell),

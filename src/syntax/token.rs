@@ -36,7 +36,8 @@ pub(super) fn for_each_token<'s>(
     let (mut rule, mut end): (Rule, usize) = (Rule::first, 0);
     loop {
         let offset: usize = end;
-        // The grammar matches any text, so only pest's own guards can fail it.
+        // The grammar matches any text, so only a call limit that the host has set for all of
+        // pest can fail it.
         let pairs: Pairs<'s, Rule> = Grammar::parse(rule, &source[offset..]).map_err(|error| {
             let message: String = format!("the parser gave up: {}", error.variant.message());
             Error::new(ErrorKind::Limit, message)

@@ -318,7 +318,7 @@ fn packs_nested_in_an_archive_have_their_own_versions() {
 #[test]
 fn each_limit_admits_its_value_and_names_its_flag_past_that() {
     let file = animation("v.a");
-    let inner = zip(&[("a.molang", &[b' '; 999])]);
+    let inner = zip(&[("a.molang", &[b' '; 4999])]);
     let folder = Folder::with(
         "limits",
         &[
@@ -331,7 +331,11 @@ fn each_limit_admits_its_value_and_names_its_flag_past_that() {
         ("a.json", "--max-file-bytes", file.len()),
         ("a.zip", "--max-file-bytes", file.len()),
         ("a.json", "--max-json-depth", 3),
-        ("b.zip", "--max-unpacked-bytes", inner.len() + 999),
+        (
+            "b.zip",
+            "--max-unpacked-bytes",
+            inner.len().max(4096) + 4999,
+        ),
         ("b.zip", "--max-archive-depth", 2),
     ] {
         assert_eq!(
@@ -361,6 +365,27 @@ fn the_deepest_json_is_searched_and_deeper_is_refused() {
     );
     let report = folder.check("", &["--max-json-depth", "256"]);
     assert_eq!(report.files(), ["a.json syntax", "b.json limit"]);
+}
+
+#[test]
+fn empty_entries_and_long_paths_are_not_free() {
+    let names: Vec<String> = (0..30).map(|n| format!("{n}.json")).collect();
+    let inner = zip(&names
+        .iter()
+        .map(|name| (name.as_str(), &b""[..]))
+        .collect::<Vec<_>>());
+    let outer = zip(&[(&format!("{}.zip", "n".repeat(2000)), &inner)]);
+    let folder = Folder::with("free", &[("inner.zip", &inner), ("outer.zip", &outer)]);
+    assert_eq!(
+        folder.check("outer.zip", &[]).list(&["code"]),
+        ["unreadable"]
+    );
+    assert_eq!(
+        folder
+            .check("inner.zip", &["--max-unpacked-bytes", "100000"])
+            .list(&["code"]),
+        ["limit"]
+    );
 }
 
 #[test]

@@ -487,3 +487,28 @@ fn only_what_needs_more_than_cells_falls_back_and_says_why() {
         assert_eq!(batch.fallback(), reason, "{source}");
     }
 }
+
+#[test]
+fn a_faulty_array_does_not_break_the_others() {
+    let (engine, elements) = (
+        Engine::new(),
+        ["texture.a"; 2000].into_iter().chain(["array.undefined"]),
+    );
+    let options = Options::new()
+        .array("array.bad", elements)
+        .unwrap()
+        .array("array.good", ["7"])
+        .unwrap();
+    assert!(
+        engine
+            .compile_all((0..100).map(|n| format!("array.bad[{n}]")), &options)
+            .iter()
+            .all(Result::is_err)
+    );
+    assert_all(
+        &engine,
+        &options,
+        &engine.context(),
+        &[("array.good[0]", "7")],
+    );
+}

@@ -241,6 +241,33 @@ fn running_out_of_work_gives_zero_and_the_same_variables_everywhere() {
 }
 
 #[test]
+fn long_names_cost_work_wherever_they_are_handled() {
+    let engine: Engine = Engine::builder()
+        .limits(Limits::new().work(50_000))
+        .function("q.f", |(), _| 1.0)
+        .build()
+        .unwrap();
+    let mut context = engine.context();
+    context.set_value("v.e", Value::Entity(0)).unwrap();
+    for template in [
+        "q.f.NAME",
+        "v.e->v.NAME",
+        "v.e->v.x.NAME",
+        "v.s.NAME = 1; v.s == 1",
+        "v.s.NAME = 1; v.t = v.s",
+    ] {
+        for runner in RUNNERS {
+            let run = |name: &str| {
+                let source = format!("loop(100, {{ {}; }});", template.replace("NAME", name));
+                runner.eval(&engine, (&source, &Options::new()), &context, &mut ())
+            };
+            assert!(run("n").is_ok());
+            assert_names(run(&"n".repeat(50_000)), "work");
+        }
+    }
+}
+
+#[test]
 fn a_batch_tells_which_rows_ran_out_of_work() {
     let engine = limited(Limits::new().work(1000));
     let mut batch = engine

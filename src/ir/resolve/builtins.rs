@@ -162,9 +162,9 @@ impl Resolver<'_> {
     }
 }
 
-/// A wrong call of a math function is an error even in arguments that are never evaluated.
-pub(super) fn check_unevaluated(arguments: &[Expr]) -> Result<(), Error> {
-    for expr in flatten(arguments) {
+/// A wrong call of a math function is an error even where it is never evaluated.
+pub(super) fn check_unevaluated(unevaluated: &Expr) -> Result<(), Error> {
+    for expr in flatten(std::slice::from_ref(unevaluated)) {
         if let Kind::Call(name, arguments) = &expr.kind
             && let Some(function) = name.text.strip_prefix("math.").and_then(Function::find)
         {

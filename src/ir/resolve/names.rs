@@ -52,7 +52,7 @@ impl Resolver<'_> {
     pub(super) fn reference(&mut self, reference: &Reference, want: Want) -> Result<Typed, Error> {
         match self.meaning(reference)? {
             Meaning::Constant(value) => {
-                check_unevaluated(reference.arguments).and_then(|()| self.value(&value))
+                check_unevaluated(reference.expr).and_then(|()| self.value(&value))
             }
             Meaning::Input(path) => self.load(&path, want),
             Meaning::Math(function) => self.math(function, reference),

@@ -8,6 +8,12 @@ use zip::result::ZipResult;
 use super::fault::read_just_past;
 use super::{Fault, Kind, Limits, Reader, is_clutter, reading_order};
 
+/// An archive's name is repeated in that of each entry, and in each message about one.
+const LONGEST_NAME: usize = 1024;
+
+/// What even an empty entry counts as, for the work of opening and reporting it.
+const LEAST_COST: u64 = 4096;
+
 /// An entry that may hold Molang. No other is ever unpacked.
 struct Entry {
     index: usize,
@@ -38,6 +44,11 @@ impl Reader<'_> {
             let what: &str = "the nesting of archives";
             let flag: &str = "--max-archive-depth";
             return Err(Fault::limit(what, flag, limits.archive_depth));
+        }
+        if depth > 1 && name.len() > LONGEST_NAME {
+            return Err(Fault::unreadable(format!(
+                "an inner archive's path is longer than {LONGEST_NAME} bytes"
+            )));
         }
         let mut archive: ZipArchive<_> = ZipArchive::new(bytes).map_err(Fault::unreadable)?;
         let entries: Vec<Entry> = entries(&archive).map_err(Fault::unreadable)?;
@@ -103,8 +114,10 @@ impl Entry {
 
     /// The packed size counts too: many entries can share one long stream that unpacks to nothing.
     fn cost(&self, limits: &Limits) -> u64 {
-        self.check_size(limits)
-            .map_or(0, |()| self.size.max(self.packed_size))
+        let size: u64 = self
+            .check_size(limits)
+            .map_or(0, |()| self.size.max(self.packed_size));
+        size.max(LEAST_COST)
     }
 
     fn read(

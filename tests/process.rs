@@ -1,4 +1,4 @@
-//! What the library does to its process: allocations, mappings and page protections. These are the
+//! The library and its process: allocations, mappings, page protections and stacks. Some are the
 //! whole process's, so the tests have a binary of their own and take turns.
 #![cfg(all(feature = "jit", target_os = "linux"))]
 #![allow(unsafe_code)]
@@ -145,6 +145,82 @@ fn what_a_context_keeps_is_bounded_over_a_million_evaluations() {
         context.value("v.text").unwrap(),
         Value::from("text 1010000")
     );
+}
+
+#[test]
+fn huge_sources_leave_little_behind_in_a_context_or_an_engine() {
+    let _turn = turn();
+    let engine: Engine = Engine::builder()
+        .function("q.f", |(), _| 1.0)
+        .build()
+        .unwrap();
+    let program = engine
+        .compile(&format!(
+            "q.f({}0); q.f;",
+            "v.a + math.random(0, 1), ".repeat(30_000)
+        ))
+        .unwrap();
+    let mut context = engine.context();
+    let refused = |parent: usize| {
+        format!(
+            "{} math.abs();",
+            (0..5000)
+                .map(|n| format!("v.p{parent}.m{n};"))
+                .collect::<String>()
+        )
+    };
+    (0..10).for_each(|parent| _ = engine.slot(&format!("v.p{parent}")));
+    let before = BYTES.get();
+    program.eval(&mut context);
+    assert!((0..10).all(|parent| engine.compile(&refused(parent)).is_err()));
+    // The engine's list of names keeps its room, once.
+    assert!(BYTES.get() - before < 700_000, "{}", BYTES.get() - before);
+}
+
+/// Engines run jobs on fibers, whose stacks are not the thread's, and often flush denormals.
+#[cfg(target_arch = "x86_64")]
+mod habits_of_engines {
+    use std::arch::asm;
+
+    use super::*;
+
+    #[test]
+    fn compiling_works_on_a_stack_that_is_not_the_threads() {
+        extern "C" fn job() -> u64 {
+            molang_jit::eval("1 + 1").map_or(0, |sum| sum as u64)
+        }
+        static mut STACK: [u128; 1 << 16] = [0; 1 << 16];
+        let _turn = turn();
+        let result: u64;
+        // SAFETY: only this test uses the stack, which is aligned. The job does not unwind, and keeps r12.
+        unsafe {
+            let top = (&raw mut STACK).add(1);
+            asm!("mov r12, rsp", "mov rsp, {}", "call {}", "mov rsp, r12", in(reg) top, sym job, out("r12") _, lateout("rax") result, clobber_abi("C"));
+        }
+        assert_eq!(result, 2);
+    }
+
+    #[test]
+    fn a_batchs_draws_stay_apart_when_denormals_are_flushed() {
+        let (_turn, engine) = (turn(), Engine::new());
+        let source = "t.a = v.c ? math.random(0, 1) : 0; return math.random(0, 1) == t.a;";
+        let mut batch = engine
+            .compile_with(source, &Options::new().backend(Backend::Interpreter))
+            .unwrap()
+            .batch();
+        batch.context_mut().seed(0);
+        let (condition, mut repeats) = (engine.slot("v.c").unwrap(), [1.0; 16]);
+        // SAFETY: it sets the flags for denormals alone, and the test computes with none.
+        let set_mode = |mode: u32| unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const mode) };
+        set_mode(0x9FC0);
+        let outcome = batch
+            .rows(16)
+            .column(condition, &[1.0; 16])
+            .output(0, &mut repeats)
+            .run();
+        set_mode(0x1F80);
+        assert_eq!((outcome.is_ok(), repeats), (true, [0.0; 16]));
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
