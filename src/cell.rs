@@ -85,6 +85,12 @@ impl Cell {
         self.bits() < Self::STRUCT.bits()
     }
 
+    /// Whether it is set and plain, so that overwriting it changes no struct, above or below.
+    #[inline]
+    pub(crate) fn is_replaceable(self) -> bool {
+        self.bits() < Self::UNSET.bits()
+    }
+
     /// The cell as the host may have it: plain, and not -0.
     #[inline]
     pub(crate) fn published(self) -> Self {

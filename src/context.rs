@@ -69,12 +69,18 @@ impl Context {
     #[inline]
     pub fn set(&mut self, slot: Slot, number: f32) {
         match self.cells.get_mut(slot.index_under(self.stamp)) {
-            // Replacing one number with another changes no struct, above or below.
-            Some(cell) if cell.float().is_finite() && number.is_finite() => {
-                *cell = Cell::from_float(number)
+            Some(old) if old.is_replaceable() && number.is_finite() => {
+                *old = Cell::from_float(number)
             }
-            _ => self.set_slowly(slot, Cell::from(number)),
+            _ => self.set_number_slowly(slot, number.to_bits()),
         }
+    }
+
+    /// Taking bits lets the hot path keep the number in an integer register.
+    #[cold]
+    #[inline(never)]
+    fn set_number_slowly(&mut self, slot: Slot, bits: u32) {
+        self.set_slowly(slot, Cell::from(f32::from_bits(bits)));
     }
 
     #[cold]
@@ -99,8 +105,7 @@ impl Context {
     #[inline]
     pub fn set_cell(&mut self, slot: Slot, cell: Cell) {
         match self.cells.get_mut(slot.index_under(self.stamp)) {
-            // Replacing one plain value with another changes no struct, above or below.
-            Some(old) if old.is_plain() && *old != Cell::UNSET => *old = cell,
+            Some(old) if old.is_replaceable() => *old = cell,
             _ => self.set_slowly(slot, cell),
         }
     }

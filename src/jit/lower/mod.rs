@@ -27,6 +27,8 @@ struct Lowering<'a, 'f> {
     outputs: Value,
     calls: [Value; 2],
     values: Vec<Operand>,
+    /// For each input that is read as a number, its cell.
+    cells: HashMap<Reg, Value>,
     locals: Vec<Variable>,
     work: Variable,
     open: Vec<Open>,
@@ -69,6 +71,7 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
         outputs,
         calls: [sites, calls],
         values: vec![slots.into(); function.insts.len()],
+        cells: HashMap::default(),
         locals: (0..function.locals)
             .map(|_| builder.declare_var(F32X4))
             .collect(),
@@ -147,6 +150,7 @@ impl Lowering<'_, '_> {
             Inst::Read(place) => self.read(place),
             Inst::ReadNumber(place) => {
                 let cell: Value = self.read(place);
+                self.cells.insert(Reg(index as u32), cell);
                 vector::inline(self.builder, Op::AsNumber, [cell; 3])
             }
             Inst::This(output) => self.load(self.outputs, output, MemFlagsData::trusted()),
@@ -223,7 +227,11 @@ impl Lowering<'_, '_> {
     }
 
     fn apply(&mut self, op: Op, regs: [Reg; 3], index: usize) -> Operand {
-        let operands: [Operand; 3] = regs.map(|reg| self.values[reg.index()]);
+        let operands: [Operand; 3] = regs.map(|reg| match self.cells.get(&reg) {
+            // A cell that is no number makes a quotient 0, just as the 0 that it stands for would.
+            Some(&cell) if matches!(op, Op::Divide | Op::DivideUnlessTiny) => cell.into(),
+            _ => self.values[reg.index()],
+        });
         match &mut self.speculation {
             _ if op.is_linked() => {
                 let arguments: Vec<Value> = regs[..op.arity()]
