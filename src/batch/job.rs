@@ -30,8 +30,6 @@ impl Job<'_> {
     fn share_out(self, workers: &mut Vec<Worker>, count: usize) -> bool {
         use std::sync::atomic::{AtomicUsize, Ordering};
 
-        use rayon::prelude::*;
-
         /// Nanoseconds of work that are worth waking a thread for.
         const SHARE: f32 = 100_000.0;
 
@@ -44,12 +42,20 @@ impl Job<'_> {
         // Threads take small pieces as they go, so that a slow one holds nobody up.
         let piece: usize = (count / shares / 4 + 1).next_multiple_of(BLOCK);
         let next: AtomicUsize = AtomicUsize::new(0);
-        workers[..threads].par_iter_mut().for_each(|worker| {
+        let take_pieces = |worker: &mut Worker| {
             let mut shift: Shift = Shift::begin(self, worker);
             let starts = std::iter::repeat_with(|| next.fetch_add(piece, Ordering::Relaxed));
             starts
                 .take_while(|&start| start < count)
                 .for_each(|start| shift.work(start..count.min(start + piece)));
+        };
+        // This thread works too, rather than sleep while two others are woken in turn.
+        let (own, others): (&mut [Worker], &mut [Worker]) = workers[..threads].split_at_mut(1);
+        rayon::in_place_scope(|scope| {
+            others
+                .iter_mut()
+                .for_each(|worker| scope.spawn(|_| take_pieces(worker)));
+            take_pieces(&mut own[0]);
         });
         true
     }
