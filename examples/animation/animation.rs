@@ -1,11 +1,10 @@
 //! One animation: its clock, and its channels as one group.
 
 use crate::channel::{Channel, names_an_axis};
-use crate::host::json::Node;
-use crate::host::sources::Sources;
-use crate::host::stage::Stage;
-use crate::host::table::{Column, Field, Table};
-use crate::host::{DELTA_TIME, Result};
+use crate::playback::json::Node;
+use crate::playback::stage::{Sources, Stage};
+use crate::playback::table::{Column, Field, Table};
+use crate::playback::{DELTA_TIME, Result};
 use crate::pose::{Bone, Pose, Property};
 
 pub struct Animation {
@@ -33,15 +32,10 @@ enum Ending {
 
 impl Animation {
     pub fn compile(node: &Node, pose: &mut Pose, table: &mut Table) -> Result<Self> {
-        let update: Node = node.get("anim_time_update")?;
         let mut sources: Sources = Sources::default();
-        let next_time = update
-            .exists()
-            .then(|| sources.field(&update, 0.0))
-            .transpose()?;
-        let clock: Stage = Stage::compile(sources, table)?;
+        let next_time: Option<Field> = sources.optional(&node.get("anim_time_update")?)?;
+        let clock: Stage = sources.compile(table)?;
 
-        let mut sources: Sources = Sources::default();
         let weight: Field = sources.field(&node.get("blend_weight")?, 1.0)?;
         let overrides: bool = node.get("override_previous_animation")?.number(0.0)? != 0.0;
         let (mut channels, mut overridden): (Vec<Channel>, Vec<String>) = Default::default();
@@ -49,15 +43,9 @@ impl Animation {
             overridden.extend(overrides.then(|| name.to_lowercase()));
             let bone: &mut Bone = pose.0.entry(name.to_lowercase()).or_default();
             for (property, key) in Property::ALL {
-                for channel in steps(properties.get(key)?)? {
-                    let columns: [Column; 3] = bone.columns(property, table);
-                    channels.push(Channel::read(
-                        &channel,
-                        property,
-                        columns,
-                        &mut sources,
-                        table,
-                    )?);
+                for step in steps(properties.get(key)?) {
+                    let axes: [Column; 3] = bone.columns(property, table);
+                    channels.push(Channel::read(&step, property, axes, &mut sources, table)?);
                 }
             }
         }
@@ -76,7 +64,7 @@ impl Animation {
                 }
                 _ => Ending::Stop,
             },
-            stage: Stage::compile(sources, table)?,
+            stage: sources.compile(table)?,
             weight,
             channels,
             overridden,
@@ -140,12 +128,9 @@ impl Animation {
 }
 
 /// A property is one channel, or a list of turns such as `[{ "y": 90 }, { "x": 10 }]`.
-fn steps(property: Node) -> Result<Vec<Node>> {
-    if property.value.is_array() {
-        let turns: Vec<Node> = property.each(|turn| Ok(turn.clone()))?;
-        if turns.first().is_some_and(names_an_axis) {
-            return Ok(turns);
-        }
+fn steps(property: Node) -> Vec<Node> {
+    match property.elements() {
+        Ok(turns) if turns.first().is_some_and(names_an_axis) => turns,
+        _ => Vec::from_iter(property.exists().then_some(property)),
     }
-    Ok(Vec::from_iter(property.exists().then_some(property)))
 }

@@ -1,10 +1,10 @@
 //! One property of one bone over time.
 
-use crate::host::Result;
-use crate::host::json::Node;
-use crate::host::sources::{Source, Sources};
-use crate::host::spline::{Span, catmull_rom, lerp};
-use crate::host::table::{Column, Field, Table};
+use crate::playback::Result;
+use crate::playback::json::Node;
+use crate::playback::spline::{Span, catmull_rom, lerp};
+use crate::playback::stage::{Source, Sources};
+use crate::playback::table::{Column, Field, Table};
 use crate::pose::Property;
 
 const LERP_TIME: &str = "key_frame_lerp_time";
@@ -40,9 +40,6 @@ impl Channel {
             true => vec![(0.0, node.clone())],
             false => node.timeline()?,
         };
-        if timeline.is_empty() {
-            return Err(node.error("expected at least one keyframe"));
-        }
         let keys = timeline.iter().map(|(_, key)| Key::read(key, &mut value));
         Ok(Self {
             property,
@@ -99,13 +96,10 @@ impl Channel {
     fn sample(&self, time: f32, get: impl Fn(Field) -> f32) -> [f32; 3] {
         let span: Span = Span::find(&self.times, time);
         let (from, to): (&Key, &Key) = (&self.keys[span.from], &self.keys[span.to]);
-        if span.from == span.to {
-            return if time < self.times[0] {
-                from.pre
-            } else {
-                from.post
-            }
-            .map(get);
+        if time < self.times[0] {
+            return from.pre.map(get);
+        } else if span.from == span.to {
+            return from.post.map(get);
         }
         // At either end, a keyframe stands in for its missing neighbour.
         let before: &[Field; 3] = &self.keys[span.from.saturating_sub(1)].post;
@@ -182,7 +176,7 @@ fn vector(
     };
     for (field, column) in fields.into_iter().zip(pose) {
         if let Field::Output(index) = field {
-            sources.0[index].this = Some(column);
+            sources.0[index].this = column;
         }
     }
     Ok(fields)

@@ -2,9 +2,9 @@
 
 use molang_jit::Cell;
 
-use crate::host::random::Random;
-use crate::host::table::{Column, Table};
-use crate::host::{DELTA_TIME, Result};
+use crate::playback::random::Random;
+use crate::playback::table::{Column, Table};
+use crate::playback::{DELTA_TIME, Result};
 
 /// Every entity goes through all of its states in this many seconds.
 const ROUND: f32 = 8.0;
@@ -44,19 +44,12 @@ impl Game {
         for column in self.target {
             table[column].fill_with(|| random.signed() * 40.0);
         }
-        for input in table
-            .variables
-            .iter_mut()
-            .filter(|variable| !variable.is_assigned)
-        {
+        for input in table.variables.iter_mut().filter(|it| !it.is_assigned) {
             let name: String = table.engine.name(input.slot).unwrap_or_default();
             let is_flag: bool = name.contains(".is_") || name.contains(".has_");
-            input.cells.fill_with(|| {
-                Cell::from(if is_flag {
-                    random.unit().round()
-                } else {
-                    random.unit()
-                })
+            input.cells.fill_with(|| match is_flag {
+                true => Cell::from(random.unit().round()),
+                false => Cell::from(random.unit()),
             });
         }
         self.phases.resize_with(animations, || {

@@ -4,16 +4,17 @@ use molang_jit::Engine;
 
 use crate::animation::Animation;
 use crate::game::Game;
-use crate::host::Result;
-use crate::host::comparison::Scene;
-use crate::host::json::{File, Node};
-use crate::host::table::{Column, Route, Table};
+use crate::playback::Result;
+use crate::playback::comparison::Scene;
+use crate::playback::json::File;
+use crate::playback::table::{Column, Route, Table};
 use crate::pose::Pose;
 
-/// The keys of an animation that this example does not play.
-const SKIPPED: [&str; 5] = [
+/// The keys of an animation or a bone that this example does not play.
+const SKIPPED: [&str; 6] = [
     "loop_delay",
     "particle_effects",
+    "relative_to",
     "sound_effects",
     "start_delay",
     "timeline",
@@ -40,11 +41,13 @@ impl Herd {
         let mut animations: Vec<(String, Animation)> = Vec::new();
         let mut skipped: Vec<String> = Vec::new();
         for (name, node) in file.root().require("animations")?.members()? {
-            animations.push((
-                name.to_owned(),
-                Animation::compile(&node, &mut pose, &mut table)?,
-            ));
-            skipped.extend(skipped_keys(&node)?.into_iter().map(str::to_owned));
+            let animation: Animation = Animation::compile(&node, &mut pose, &mut table)?;
+            animations.push((name.to_owned(), animation));
+            let bones = node.get("bones")?.members()?.into_iter();
+            for part in bones.map(|(_, bone)| bone).chain([node]) {
+                let has = |key: &&str| part.value.get(key).is_some();
+                skipped.extend(SKIPPED.into_iter().filter(has).map(str::to_owned));
+            }
         }
         game.populate(&mut table, animations.len());
         Ok(Self {
@@ -56,22 +59,6 @@ impl Herd {
             game,
         })
     }
-}
-
-fn skipped_keys(animation: &Node) -> Result<Vec<&'static str>> {
-    let has = |node: &Node, key: &str| node.value.get(key).is_some();
-    let mut keys: Vec<&str> = SKIPPED
-        .into_iter()
-        .filter(|key| has(animation, key))
-        .collect();
-    let bones = animation.get("bones")?.members()?;
-    keys.extend(
-        bones
-            .iter()
-            .any(|(_, bone)| has(bone, "relative_to"))
-            .then_some("relative_to"),
-    );
-    Ok(keys)
 }
 
 impl Scene for Herd {

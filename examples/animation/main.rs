@@ -1,19 +1,12 @@
-//! Poses many entities from a Bedrock animation file on batches, and compares that with the
-//! interpreter.
-//!
-//! ```text
-//! cargo run --release --example animation -- [FILE.json] [--entities N]
-//! ```
-//!
-//! A frame is in [`herd`], and each animation's part of it in [`animation`]. All Molang runs
-//! through [`host::stage`].
+//! An animation player. Start with `../playback/batched.rs`, through which all its Molang runs. A
+//! frame is in [`herd`], and each animation's part of it in [`animation`].
 
 mod animation;
 mod channel;
 mod game;
 mod herd;
-#[path = "../host/mod.rs"]
-mod host;
+#[path = "../playback/mod.rs"]
+mod playback;
 mod pose;
 #[cfg(test)]
 mod tests;
@@ -25,10 +18,10 @@ use clap::Parser;
 use molang_jit::Engine;
 
 use herd::Herd;
-use host::comparison::Comparison;
-use host::json::File;
-use host::table::Route;
-use host::{FRAME_RATE, Result};
+use playback::comparison::Comparison;
+use playback::json::File;
+use playback::table::Route;
+use playback::{FRAME_RATE, Result};
 
 const DRAKE: &str = include_str!("drake.json");
 
@@ -44,7 +37,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    host::exit_code(run(Arguments::parse()))
+    playback::exit_code(run(Arguments::parse()))
 }
 
 fn run(arguments: Arguments) -> Result<()> {
@@ -55,8 +48,8 @@ fn run(arguments: Arguments) -> Result<()> {
     let (engine, entities): (Engine, usize) = (Engine::new(), arguments.entities as usize);
     let mut batch: Herd = Herd::load(&file, &engine, Route::Batch, entities)?;
     let mut interpreter: Herd = Herd::load(&file, &engine, Route::Interpreter, entities)?;
-    host::list("skipped", batch.skipped.clone());
-    host::list(
+    playback::list("skipped", batch.skipped.clone());
+    playback::list(
         "inputs from the game, drawn at random",
         batch.table.inputs(),
     );
@@ -68,7 +61,7 @@ fn run(arguments: Arguments) -> Result<()> {
         .animations
         .iter()
         .filter(|(_, animation)| animation.playing.first() == Some(&0));
-    host::list(
+    playback::list(
         "the first entity plays",
         playing.map(|(name, _)| name.clone()),
     );

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::host::json::printable;
-use crate::host::table::{Column, Table};
+use crate::playback::json::printable;
+use crate::playback::table::{Column, Table};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Property {

@@ -2,9 +2,9 @@ use molang_jit::Engine;
 
 use crate::DRAKE;
 use crate::herd::Herd;
-use crate::host::comparison::Comparison;
-use crate::host::json::File;
-use crate::host::table::Route;
+use crate::playback::comparison::Comparison;
+use crate::playback::json::File;
+use crate::playback::table::Route;
 use crate::pose::Property;
 
 fn file(animations: &str) -> File {
@@ -170,6 +170,12 @@ fn an_animation_blends_into_the_pose_of_only_those_that_play_it() {
             );
         }
     }
+}
+
+#[test]
+fn what_is_not_played_is_listed() {
+    let file = file(r#""a": {"timeline": {}, "bones": {"arm": {"relative_to": {}}}}"#);
+    assert_eq!(play(&file, 1, 0, 1).0.skipped, ["relative_to", "timeline"]);
 }
 
 #[test]

@@ -4,12 +4,12 @@ use molang_jit::Engine;
 
 use crate::components::Components;
 use crate::emitters::Emitters;
-use crate::host::comparison::Scene;
-use crate::host::json::{File, Node};
-use crate::host::random::Random;
-use crate::host::table::{Route, Table};
-use crate::host::{FRAME_RATE, Result};
 use crate::particles::Particles;
+use crate::playback::comparison::Scene;
+use crate::playback::json::{File, Node};
+use crate::playback::random::Random;
+use crate::playback::table::{Route, Table};
+use crate::playback::{FRAME_RATE, Result};
 
 /// The frames over which the emitters start, one after another.
 pub const WARM_UP: usize = 3 * FRAME_RATE;

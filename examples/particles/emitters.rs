@@ -3,13 +3,12 @@
 use molang_jit::Cell;
 
 use crate::components::Components;
-use crate::curves::Curve;
-use crate::host::json::Node;
-use crate::host::random::Random;
-use crate::host::sources::Sources;
-use crate::host::stage::Stage;
-use crate::host::table::{Field, Table};
-use crate::host::{DELTA_TIME, Result};
+use crate::curves::Curves;
+use crate::playback::json::Node;
+use crate::playback::random::Random;
+use crate::playback::stage::{Sources, Stage};
+use crate::playback::table::{Field, Table};
+use crate::playback::{DELTA_TIME, Result};
 
 /// The most particles that one emitter keeps alive, whatever its file asks for.
 const MOST_ALIVE: f32 = 20_000.0;
@@ -19,11 +18,14 @@ pub struct Emitters {
     pub each: Vec<Emitter>,
     /// For each particle to be born this frame, its emitter.
     pub births: Vec<u32>,
-    variables: Variables,
+    /// Indices of the variables that the host sets.
+    age: usize,
+    lifetime: usize,
+    random: Vec<usize>,
     creation: Stage,
     cycle: Cycle,
     update: Update,
-    curves: Vec<Curve>,
+    curves: Curves,
     is_looping: bool,
     is_steady: bool,
     /// Scratch: the rows that are created this frame, and those that begin a cycle.
@@ -47,13 +49,6 @@ pub struct Emitter {
     due: f32,
 }
 
-/// Indices of the variables that the host sets.
-struct Variables {
-    age: usize,
-    lifetime: usize,
-    random: Vec<usize>,
-}
-
 /// What is evaluated at the start of each cycle.
 struct Cycle {
     stage: Stage,
@@ -75,13 +70,11 @@ impl Emitters {
         let mut variable = |name: &str| -> Result<usize> {
             Ok(table.variable(table.engine.slot(&format!("v.emitter_{name}"))?, true))
         };
-        let variables: Variables = Variables {
-            age: variable("age")?,
-            lifetime: variable("lifetime")?,
-            random: (1..=4)
-                .map(|n| variable(&format!("random_{n}")))
-                .collect::<Result<_>>()?,
-        };
+        let (age, lifetime): (usize, usize) = (variable("age")?, variable("lifetime")?);
+        let random = (1..=4).map(|n| variable(&format!("random_{n}")));
+        let random: Vec<usize> = random.collect::<Result<_>>()?;
+
+        let scripts: Node = components.take("emitter_initialization")?;
         let once: Node = components.take("emitter_lifetime_once")?;
         let looping: Node = components.take("emitter_lifetime_looping")?;
         let switched: Node = components.take("emitter_lifetime_expression")?;
@@ -91,14 +84,9 @@ impl Emitters {
         components.take("emitter_rate_manual")?;
 
         let mut sources: Sources = Sources::default();
-        components.scripts(
-            "emitter_initialization",
-            &["creation_expression"],
-            &mut sources,
-        )?;
-        let creation: Stage = Stage::compile(sources, &mut table)?;
+        sources.optional(&scripts.get("creation_expression")?)?;
+        let creation: Stage = sources.compile(&mut table)?;
 
-        let mut sources: Sources = Sources::default();
         let cycle: Cycle = Cycle {
             active_time: match [&looping, &once].into_iter().find(|node| node.exists()) {
                 Some(timed) => sources.field(&timed.get("active_time")?, 10.0)?,
@@ -110,27 +98,24 @@ impl Emitters {
                 (_, true) => sources.field(&instant.get("num_particles")?, 10.0)?,
                 _ => Field::Number(1.0),
             },
-            stage: Stage::compile(sources, &mut table)?,
+            stage: sources.compile(&mut table)?,
         };
 
-        let mut sources: Sources = Sources::default();
-        components.scripts(
-            "emitter_initialization",
-            &["per_update_expression"],
-            &mut sources,
-        )?;
+        sources.optional(&scripts.get("per_update_expression")?)?;
         let update: Update = Update {
             is_active: sources.field(&switched.get("activation_expression")?, 1.0)?,
             has_expired: sources.field(&switched.get("expiration_expression")?, 0.0)?,
             spawn_rate: sources.field(&steady.get("spawn_rate")?, 1.0)?,
-            stage: Stage::compile(sources, &mut table)?,
+            stage: sources.compile(&mut table)?,
         };
         Ok(Self {
-            curves: Curve::compile_all(curves, &mut table)?,
+            curves: Curves::compile(curves, &mut table)?,
             table,
             each: Vec::new(),
             births: Vec::new(),
-            variables,
+            age,
+            lifetime,
+            random,
             creation,
             cycle,
             update,
@@ -154,9 +139,7 @@ impl Emitters {
     pub fn step(&mut self, random: &mut Random) -> Result<()> {
         self.advance(random);
         self.creation.run(&mut self.table, Some(&self.created))?;
-        self.curves
-            .iter_mut()
-            .try_for_each(|curve| curve.run(&mut self.table))?;
+        self.curves.run(&mut self.table)?;
         self.begin_cycles()?;
         self.emit()
     }
@@ -188,11 +171,11 @@ impl Emitters {
             if is_created || loops {
                 self.cycling.push(row as u32);
                 (emitter.is_running, emitter.frames) = (true, 0);
-                for &index in &self.variables.random {
+                for &index in &self.random {
                     self.table.variables[index].cells[row] = Cell::from(random.unit());
                 }
             }
-            self.table.variables[self.variables.age].cells[row] = Cell::from(emitter.age());
+            self.table.variables[self.age].cells[row] = Cell::from(emitter.age());
         }
     }
 
@@ -205,8 +188,7 @@ impl Emitters {
             emitter.sleep_time = get(self.cycle.sleep_time);
             emitter.count = get(self.cycle.count).round();
             emitter.due = if self.is_steady { 0.0 } else { emitter.count };
-            self.table.variables[self.variables.lifetime].cells[row] =
-                Cell::from(emitter.active_time);
+            self.table.variables[self.lifetime].cells[row] = Cell::from(emitter.active_time);
         }
         Ok(())
     }

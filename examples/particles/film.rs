@@ -5,11 +5,11 @@ use std::io::Write;
 use molang_jit::Engine;
 
 use crate::effect::{Effect, WARM_UP};
-use crate::host::comparison::Scene;
-use crate::host::json::File;
-use crate::host::table::{Column, Route};
-use crate::host::{FRAME_RATE, Result};
 use crate::particles::Particles;
+use crate::playback::comparison::Scene;
+use crate::playback::json::File;
+use crate::playback::table::{Column, Route};
+use crate::playback::{FRAME_RATE, Result};
 
 const SIZE: [usize; 2] = [480, 270];
 /// The GIF has every second frame.

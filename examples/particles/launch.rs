@@ -3,11 +3,11 @@
 use std::array::from_fn;
 
 use crate::components::Components;
-use crate::host::Result;
-use crate::host::json::Node;
-use crate::host::random::Random;
-use crate::host::sources::Sources;
-use crate::host::table::Field;
+use crate::playback::Result;
+use crate::playback::json::Node;
+use crate::playback::random::Random;
+use crate::playback::stage::Sources;
+use crate::playback::table::Field;
 
 type Vector = [f32; 3];
 

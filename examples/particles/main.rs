@@ -1,22 +1,16 @@
-//! Plays a Bedrock particle effect on batches, and compares that with the interpreter.
-//!
-//! ```text
-//! cargo run --release --example particles -- [EFFECT.json] [--particles N] [--seconds S] [--gif OUT]
-//! ```
-//!
-//! A frame is [`Emitters::step`](emitters::Emitters::step), then
-//! [`Particles::step`](particles::Particles::step). All Molang runs through [`host::stage`].
+//! A particle engine. Start with `../playback/batched.rs`, through which all its Molang runs. A
+//! frame is [`emitters::Emitters::step`], then [`particles::Particles::step`].
 
 mod components;
 mod curves;
 mod effect;
 mod emitters;
 mod film;
-#[path = "../host/mod.rs"]
-mod host;
 mod launch;
 mod motion;
 mod particles;
+#[path = "../playback/mod.rs"]
+mod playback;
 #[cfg(test)]
 mod tests;
 mod tint;
@@ -28,10 +22,10 @@ use clap::Parser;
 use molang_jit::Engine;
 
 use effect::{Effect, WARM_UP};
-use host::comparison::Comparison;
-use host::json::File;
-use host::table::Route;
-use host::{FRAME_RATE, Result};
+use playback::comparison::Comparison;
+use playback::json::File;
+use playback::table::Route;
+use playback::{FRAME_RATE, Result};
 
 const GALAXY: &str = include_str!("galaxy.json");
 
@@ -61,7 +55,7 @@ fn frames(seconds: &str) -> std::result::Result<usize, &'static str> {
 }
 
 fn main() -> ExitCode {
-    host::exit_code(run(Arguments::parse()))
+    playback::exit_code(run(Arguments::parse()))
 }
 
 fn run(arguments: Arguments) -> Result<()> {
@@ -77,8 +71,8 @@ fn run(arguments: Arguments) -> Result<()> {
     let engine: Engine = Engine::new();
     let mut batch: Effect = Effect::load(&file, &engine, Route::Batch, emitters)?;
     let mut interpreter: Effect = Effect::load(&file, &engine, Route::Interpreter, emitters)?;
-    host::list("skipped, for want of a world", batch.skipped.clone());
-    host::list(
+    playback::list("skipped, for want of a world", batch.skipped.clone());
+    playback::list(
         "inputs from the game, set to 1",
         batch.emitters.table.inputs(),
     );

@@ -3,11 +3,11 @@
 use std::array::from_fn;
 
 use crate::components::Components;
-use crate::host::json::Node;
-use crate::host::sources::Sources;
-use crate::host::table::{Column, Field, Table};
-use crate::host::{DELTA_TIME, Result};
 use crate::launch::dot;
+use crate::playback::json::Node;
+use crate::playback::stage::Sources;
+use crate::playback::table::{Column, Field, Table};
+use crate::playback::{DELTA_TIME, Result};
 
 /// The columns of x, y and z, from the emitter, and of the rotation in degrees as a fourth axis.
 pub struct Body {
@@ -60,27 +60,22 @@ impl Motion {
             };
         }
         let parametric: Node = components.take("particle_motion_parametric")?;
-        let (position, rotation) = (
-            parametric.get("relative_position")?,
-            parametric.get("rotation")?,
-        );
+        let position: Node = parametric.get("relative_position")?;
         if position.exists() {
             axes[..3].copy_from_slice(&sources.vector::<3>(&position, 0.0)?.map(Axis::Parametric));
         }
-        if rotation.exists() {
-            axes[3] = Axis::Parametric(sources.field(&rotation, 0.0)?);
+        if let Some(rotation) = sources.optional(&parametric.get("rotation")?)? {
+            axes[3] = Axis::Parametric(rotation);
         }
 
         let plane: Node = components.take("particle_kill_plane")?;
-        let mut kill_plane: Option<[f32; 4]> = None;
-        if plane.exists() {
-            let terms: Vec<f32> = plane.each(|term| term.number(0.0))?;
-            kill_plane = Some(
-                terms
-                    .try_into()
-                    .map_err(|_| plane.error("expected 4 numbers"))?,
-            );
-        }
+        let kill_plane: Option<[f32; 4]> = match plane.exists() {
+            true => match plane.each(|term| term.number(0.0))?[..] {
+                [a, b, c, d] => Some([a, b, c, d]),
+                _ => return Err(plane.error("expected 4 numbers")),
+            },
+            false => None,
+        };
         Ok(Self { axes, kill_plane })
     }
 

@@ -3,16 +3,15 @@
 use std::array::from_fn;
 
 use crate::components::Components;
-use crate::curves::Curve;
+use crate::curves::Curves;
 use crate::emitters::Emitters;
-use crate::host::json::Node;
-use crate::host::random::Random;
-use crate::host::sources::Sources;
-use crate::host::stage::Stage;
-use crate::host::table::{Column, Field, Table};
-use crate::host::{DELTA_TIME, Result};
 use crate::launch::Launch;
 use crate::motion::{Body, Motion};
+use crate::playback::json::Node;
+use crate::playback::random::Random;
+use crate::playback::stage::{Sources, Stage};
+use crate::playback::table::{Column, Field, Table};
+use crate::playback::{DELTA_TIME, Result};
 use crate::tint::Tint;
 
 pub struct Particles {
@@ -29,7 +28,7 @@ pub struct Particles {
     inherited: Vec<Inherited>,
     max_lifetime: (Field, Stage),
     launch: (Launch, Stage),
-    curves: Vec<Curve>,
+    curves: Curves,
     frame: Frame,
     /// Scratch: the rows that are born this frame, and those that end with it.
     newborn: Vec<u32>,
@@ -70,17 +69,16 @@ impl Particles {
         let mut sources: Sources = Sources::default();
         let max_lifetime: (Field, Stage) = (
             sources.field(&life.get("max_lifetime")?, f32::MAX)?,
-            Stage::compile(sources, &mut table)?,
+            sources.compile(&mut table)?,
         );
-        let mut sources: Sources = Sources::default();
         let launch: (Launch, Stage) = (
             Launch::read(components, &mut sources)?,
-            Stage::compile(sources, &mut table)?,
+            sources.compile(&mut table)?,
         );
 
-        let mut sources: Sources = Sources::default();
-        let scripts: [&str; 2] = ["per_update_expression", "per_render_expression"];
-        components.scripts("particle_initialization", &scripts, &mut sources)?;
+        let scripts: Node = components.take("particle_initialization")?;
+        sources.optional(&scripts.get("per_update_expression")?)?;
+        sources.optional(&scripts.get("per_render_expression")?)?;
         let billboard: Node = components.take("particle_appearance_billboard")?;
         let tinting: Node = components.take("particle_appearance_tinting")?;
         let frame: Frame = Frame {
@@ -88,10 +86,10 @@ impl Particles {
             motion: Motion::read(components, &mut sources)?,
             size: sources.vector(&billboard.get("size")?, 0.0)?,
             tint: Tint::read(&tinting.get("color")?, &mut sources)?,
-            stage: Stage::compile(sources, &mut table)?,
+            stage: sources.compile(&mut table)?,
         };
         Ok(Self {
-            curves: Curve::compile_all(curves, &mut table)?,
+            curves: Curves::compile(curves, &mut table)?,
             inherited: inherit(&table, emitters),
             body: Body::new(&mut table),
             size: from_fn(|_| table.column()),
@@ -120,9 +118,7 @@ impl Particles {
         for row in self.newborn.iter().map(|&row| row as usize) {
             self.table[self.lifetime][row] = self.table.outputs.get(*max_lifetime, row);
         }
-        self.curves
-            .iter_mut()
-            .try_for_each(|curve| curve.run(&mut self.table))?;
+        self.curves.run(&mut self.table)?;
 
         let (launch, stage) = &mut self.launch;
         stage.run(&mut self.table, Some(&self.newborn))?;

@@ -1,9 +1,9 @@
 use molang_jit::Engine;
 
 use crate::effect::Effect;
-use crate::host::comparison::{Comparison, Scene};
-use crate::host::json::File;
-use crate::host::table::{Column, Route};
+use crate::playback::comparison::{Comparison, Scene};
+use crate::playback::json::File;
+use crate::playback::table::{Column, Route};
 use crate::{GALAXY, film};
 
 const ONE: &str = r#""minecraft:emitter_rate_instant": {"num_particles": 1},"#;
@@ -52,6 +52,15 @@ fn assert_near<const N: usize>(got: [f32; N], wanted: [f32; N]) {
     assert!(is_near, "{got:?} is not {wanted:?}");
 }
 
+#[track_caller]
+fn assert_curve(kind: &str, nodes: &str, input: f32, wanted: f32) {
+    let curve = format!(
+        r#""Variable.C": {{"type": "{kind}", "nodes": {nodes}, "input": {input}, "horizontal_range": 2}}"#
+    );
+    let size = r#""minecraft:particle_appearance_billboard": {"size": ["v.c", 0]}"#;
+    assert_near(sizes(&play_on(1, &file(&curve, size), 1))[0], [wanted, 0.0]);
+}
+
 #[test]
 fn curves_follow_their_splines() {
     for (kind, nodes, input, wanted) in [
@@ -64,12 +73,38 @@ fn curves_follow_their_splines() {
         // (-1 + 9 * 3 + 9 * 2 - 7) / 16
         ("catmull_rom", "[5, 1, 3, 2, 7]", 1.5, 2.3125),
     ] {
-        let curve = format!(
-            r#""Variable.C": {{"type": "{kind}", "nodes": {nodes}, "input": {input}, "horizontal_range": 2}}"#
-        );
-        let size = r#""minecraft:particle_appearance_billboard": {"size": ["v.c", 0]}"#;
-        assert_near(sizes(&play_on(1, &file(&curve, size), 1))[0], [wanted, 0.0]);
+        assert_curve(kind, nodes, input, wanted);
     }
+}
+
+#[test]
+fn a_bezier_chain_follows_the_values_and_slopes_on_each_side_of_its_nodes() {
+    let nodes = r#"{"0.75": {"left_value": 4, "right_value": 10, "left_slope": "-8"},
+        "0.25": {"value": "1 + 1", "left_value": -1, "slope": 16},
+        "1": {"value": 20, "right_value": 30}}"#;
+    // Halfway, a segment is at its ends' mean, plus its width * (first slope - second slope) / 8.
+    for (input, wanted) in [
+        (0.0, -1.0),
+        (0.25, 2.0),
+        (0.5, 4.5),
+        (0.75, 10.0),
+        (0.875, 15.0),
+        (2.0, 30.0),
+    ] {
+        assert_curve("bezier_chain", nodes, input, wanted);
+    }
+}
+
+#[test]
+fn this_is_0_whatever_ran_before() {
+    let size = r#""minecraft:particle_appearance_billboard": {"size": ["this + 1", "this + 2"]}"#;
+    assert_eq!(sizes(&play(size, 3)), [[1.0, 2.0]]);
+}
+
+#[test]
+fn an_input_is_1_in_spite_of_its_default() {
+    let size = r#""minecraft:particle_appearance_billboard": {"size": ["v.given ?? 5", 0]}"#;
+    assert_eq!(sizes(&play(size, 1)), [[1.0, 0.0]]);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! A particle's colour: fixed, or along a gradient.
 
-use crate::host::Result;
-use crate::host::json::Node;
-use crate::host::sources::Sources;
-use crate::host::spline::{Span, lerp};
-use crate::host::table::Field;
+use crate::playback::Result;
+use crate::playback::json::Node;
+use crate::playback::spline::{Span, lerp};
+use crate::playback::stage::Sources;
+use crate::playback::table::Field;
 
 /// A plain colour is a gradient with one stop.
 pub struct Tint {
@@ -20,19 +20,17 @@ impl Tint {
         if node.value.is_object() {
             interpolant = sources.field(&node.get("interpolant")?, 0.0)?;
             let gradient: Node = node.require("gradient")?;
-            stops = match gradient.value.as_array() {
-                Some(colours) => {
-                    let gaps: f32 = colours.len().saturating_sub(1).max(1) as f32;
-                    let places = (0..).map(|index| index as f32 / gaps);
-                    places
-                        .zip(gradient.each(|colour| Ok(colour.clone()))?)
+            stops = match gradient.elements() {
+                Ok(colours) if !colours.is_empty() => {
+                    let gaps: f32 = (colours.len() - 1).max(1) as f32;
+                    (0..)
+                        .map(|index| index as f32 / gaps)
+                        .zip(colours)
                         .collect()
                 }
-                None => gradient.timeline()?,
+                Ok(_) => return Err(gradient.error("expected at least one colour")),
+                Err(_) => gradient.timeline()?,
             };
-            if stops.is_empty() {
-                return Err(gradient.error("expected at least one colour"));
-            }
         }
         Ok(Self {
             interpolant,

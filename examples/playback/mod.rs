@@ -1,12 +1,12 @@
 //! What the particle and the animation example share: the parts that any engine needs to run a
-//! pack's Molang over columns. Start with [`stage`].
+//! pack's Molang over columns. Start with [`batched`], then [`stage`].
 
+mod batched;
 pub mod comparison;
 mod interpreted;
 pub mod json;
 mod meter;
 pub mod random;
-pub mod sources;
 pub mod spline;
 pub mod stage;
 pub mod table;

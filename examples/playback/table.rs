@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
-use molang_jit::{Backend, Cell, Engine, Options, Slot};
+use molang_jit::{Backend, Cell, Engine, Fallback, Options, Slot};
 
 use super::Result;
 use super::meter::Cost;
@@ -28,7 +28,7 @@ pub struct Table {
     /// What its Molang has cost so far.
     pub cost: Cost,
     /// Why any of its batches went row by row.
-    pub fallback: Option<molang_jit::Fallback>,
+    pub fallback: Option<Fallback>,
     variable_of: HashMap<Slot, usize>,
 }
 
@@ -36,6 +36,12 @@ pub struct Table {
 #[derive(Clone, Copy)]
 pub struct Column(pub usize);
 
+impl Column {
+    /// Every table's first column, which stays 0.
+    pub const ZERO: Self = Self(0);
+}
+
+#[derive(Default)]
 pub struct Numbers {
     /// The name that Molang knows it by, if any.
     pub slot: Option<Slot>,
@@ -81,7 +87,7 @@ impl Table {
             options: options.clone().backend(backend),
             route,
             rows: 0,
-            numbers: Vec::new(),
+            numbers: vec![Numbers::default()],
             variables: Vec::new(),
             outputs: Outputs::default(),
             cost: Cost::default(),
@@ -102,6 +108,11 @@ impl Table {
         let column: Column = self.column();
         self.numbers[column.0].slot = Some(self.engine.slot(name)?);
         Ok(column)
+    }
+
+    pub fn find_column(&self, slot: Slot) -> Option<Column> {
+        let is_named = |column: &Numbers| column.slot == Some(slot);
+        self.numbers.iter().position(is_named).map(Column)
     }
 
     pub fn find_variable(&self, slot: Slot) -> Option<usize> {

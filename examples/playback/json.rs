@@ -106,7 +106,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The members of an object whose keys are numbers, in the order of those.
+    /// The members of an object whose keys are numbers, in the order of those. Never empty.
     pub fn timeline(&self) -> Result<Vec<(f32, Self)>> {
         let mut timeline: Vec<(f32, Self)> = Vec::new();
         for (key, node) in self.members()? {
@@ -115,17 +115,23 @@ impl<'a> Node<'a> {
                 _ => return Err(node.error("expected a number as the key")),
             }
         }
+        if timeline.is_empty() {
+            return Err(self.error("expected at least one keyframe"));
+        }
         timeline.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(timeline)
     }
 
-    /// Reads each element of an array.
-    pub fn each<T>(&self, mut read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
-        let elements: Option<&Vec<Value>> = self.value.as_array();
-        let elements = elements.ok_or_else(|| self.error("expected an array"))?;
-        (0..elements.len())
-            .map(|index| read(&self.child(&index.to_string(), &elements[index])))
-            .collect()
+    pub fn elements(&self) -> Result<Vec<Self>> {
+        let element = |(index, value): (usize, &'a Value)| self.child(&index.to_string(), value);
+        match self.value {
+            Value::Array(elements) => Ok(elements.iter().enumerate().map(element).collect()),
+            _ => Err(self.error("expected an array")),
+        }
+    }
+
+    pub fn each<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
+        self.elements()?.iter().map(read).collect()
     }
 
     /// A plain number or boolean.
