@@ -1,5 +1,6 @@
 //! The library, through its public API.
 
+mod arrays;
 mod batches;
 mod contexts;
 mod differential;
