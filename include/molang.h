@@ -73,7 +73,8 @@ enum molang_kind
   // A geometry, a material or a texture.
   MOLANG_KIND_RESOURCE,
   MOLANG_KIND_ENTITY,
-  // Only the library gives this kind, and without the elements.
+  // Only the library gives this kind, and without the elements. The host gives an array through
+  // `molang_context_set_array` or `molang_result_set_array`.
   MOLANG_KIND_ARRAY,
   // Only the library gives this kind. Each member has a slot of its own, such as `v.pos.x`.
   MOLANG_KIND_STRUCT,
@@ -194,6 +195,9 @@ enum molang_role
   MOLANG_ROLE_VARIABLE,
   // Receives an output. A group's also goes in, as its source's `this`.
   MOLANG_ROLE_OUTPUT,
+  // Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
+  // old value, to blend with the new. The column is never written.
+  MOLANG_ROLE_THIS,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -344,7 +348,7 @@ typedef struct {
   bool is_constant;
 } molang_info;
 
-// One of the host's arrays, with an element for each row. One that is not an input may overlap
+// One of the host's arrays, with an element for each row. One that may be written must overlap
 // no other.
 typedef struct {
   molang_role role;
@@ -448,6 +452,12 @@ molang_status molang_builder_free(molang_builder *builder);
 // Sets a callback's answer. Text is copied at once, so it may be on the callback's stack.
 molang_status molang_result_set(molang_result *result, molang_value value, molang_error **error);
 
+// Sets a callback's answer to an array, such as a list of entities. The elements are copied.
+molang_status molang_result_set_array(molang_result *result,
+                                      const molang_value *elements,
+                                      size_t count,
+                                      molang_error **error);
+
 // Sets a callback's answer to a variable of `context`, as another entity sees it through `->`:
 // missing unless it is public, and a struct with all its members.
 molang_status molang_result_set_public(molang_result *result,
@@ -545,6 +555,13 @@ molang_status molang_context_get(molang_context *context,
 molang_status molang_context_set_value(molang_context *context,
                                        molang_slot slot,
                                        molang_value value,
+                                       molang_error **error);
+
+// Sets an array, such as `array.heights` or a list of entities. The elements are copied.
+molang_status molang_context_set_array(molang_context *context,
+                                       molang_slot slot,
+                                       const molang_value *elements,
+                                       size_t count,
                                        molang_error **error);
 
 // Reads a value of any kind.

@@ -175,6 +175,52 @@ static void an_arrow_reaches_an_entity_of_another_engine(void) {
     close_scene(owner);
 }
 
+static void nearby(const molang_call *call, molang_result *result) {
+    const molang_value entities[] = {molang_entity(7), molang_entity(8), molang_entity(7)};
+    (void)call;
+    OK(molang_result_set_array(result, entities, 3, &error));
+}
+
+static void arrays_come_from_a_context_or_a_callback(void) {
+    molang_builder *builder = new_builder();
+    OK(molang_builder_hook(builder, MOLANG_HOOK_ENTITY_IS_ALIVE, is_alive, NULL, NULL, &error));
+    OK(molang_builder_function(builder, "q.nearby", nearby, NULL, NULL, &error));
+    Scene s = open_scene(builder, "for_each(t.e, q.nearby, { t.n = t.n + 1; }); return t.n;");
+    EXPECT(eval(s, NULL) == 2);
+
+    compile(&s, "array.mixed[3] + (array.mixed[0] == 'a')", NULL);
+    const molang_slot mixed = slot(s, "array.mixed");
+    const molang_value good[] = {molang_string("a"), molang_number(20)};
+    const molang_value bad[] = {molang_number(1), molang_string(NULL)};
+    OK(molang_context_set_array(s.context, mixed, good, 2, &error));
+    REFUSED("element 1: the string is NULL",
+            molang_context_set_array(s.context, mixed, bad, 2, &error));
+    REFUSED("`elements` is NULL", molang_context_set_array(s.context, mixed, NULL, 1, &error));
+    EXPECT(eval(s, NULL) == 21);
+    OK(molang_context_set_array(s.context, mixed, NULL, 0, &error));
+    EXPECT(eval(s, NULL) == 0);
+    close_scene(s);
+}
+
+static void a_group_batch_takes_this_from_its_output_or_a_column_of_its_own(void) {
+    Scene s = open_scene(NULL, "0");
+    const char *channels[] = {"this + 1", "this * 2"};
+    molang_group *group;
+    OK(molang_compile_group(s.engine, channels, 2, NULL, &group, &error));
+    OK(molang_batch_free(s.batch));
+    OK(molang_group_batch(group, &s.batch, &error));
+    float first[] = {1, 2}, second[] = {100, 100}, old[] = {3, 4};
+    const molang_column columns[] = {
+        {MOLANG_ROLE_OUTPUT, MOLANG_ELEMENT_FLOAT, 0, first},
+        {MOLANG_ROLE_OUTPUT, MOLANG_ELEMENT_FLOAT, 1, second},
+        {MOLANG_ROLE_THIS, MOLANG_ELEMENT_FLOAT, 1, old},
+    };
+    OK(run(s, columns, 3, 2));
+    EXPECT(first[0] == 2 && first[1] == 3 && second[0] == 6 && second[1] == 8 && old[1] == 4);
+    OK(molang_group_free(group));
+    close_scene(s);
+}
+
 static void a_batch_runs_listed_rows_of_floats_and_cells(void) {
     Scene s = open_scene(NULL, "v.age = v.age + q.step; return v.mood == 'calm' ? v.word : 5;");
     OK(molang_context_set(s.context, slot(s, "q.step"), 0.5f, &error));
@@ -267,6 +313,8 @@ int main(void) {
     a_group_takes_this_and_tells_what_it_uses();
     callbacks_get_their_data_which_is_released_with_its_last_user();
     an_arrow_reaches_an_entity_of_another_engine();
+    arrays_come_from_a_context_or_a_callback();
+    a_group_batch_takes_this_from_its_output_or_a_column_of_its_own();
     a_batch_runs_listed_rows_of_floats_and_cells();
     a_row_draws_what_a_context_with_its_seed_and_row_does();
     a_limit_stops_only_the_rows_that_hit_it();

@@ -117,9 +117,9 @@ static void a_number_outside_its_enum_is_refused(void) {
     value.kind = MOLANG_KIND_STRUCT;
     REFUSED("cannot carry", molang_builder_constant(builder, "q.a", value, &error));
     float out;
-    const molang_column role = {(molang_role)3, MOLANG_ELEMENT_FLOAT, 0, &out};
+    const molang_column role = {(molang_role)4, MOLANG_ELEMENT_FLOAT, 0, &out};
     const molang_column element = {MOLANG_ROLE_OUTPUT, (molang_element)2, 0, &out};
-    REFUSED("column 0: 3 is no `molang_role`", run(s, &role, 1, 1));
+    REFUSED("column 0: 4 is no `molang_role`", run(s, &role, 1, 1));
     REFUSED("column 0: 2 is no `molang_element`", run(s, &element, 1, 1));
     OK(molang_options_free(options));
     OK(molang_builder_free(builder));

@@ -165,6 +165,25 @@ pub unsafe extern "C" fn molang_result_set(
     }
 }
 
+/// Sets a callback's answer to an array, such as a list of entities. The elements are copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_result_set_array(
+    result: *mut molang_result,
+    elements: *const molang_value,
+    count: usize,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(result)?
+                .0
+                .set(molang_value::read_array(elements, count)?);
+            Ok(())
+        })
+    }
+}
+
 /// Sets a callback's answer to a variable of `context`, as another entity sees it through `->`:
 /// missing unless it is public, and a struct with all its members.
 #[unsafe(no_mangle)]

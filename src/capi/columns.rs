@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::bits::{are_cells_of, forged_cell, slot_in};
 use super::callback::Caller;
-use super::error::misuse;
+use super::error::{misuse, misuse_in};
 use super::pointer::{array, array_mut, check, variant};
 use crate::state::Registry;
 use crate::{Cell, Context, Element, Error, Rows, Slot};
@@ -24,6 +24,9 @@ pub enum molang_role {
     MOLANG_ROLE_VARIABLE,
     /// Receives an output. A group's also goes in, as its source's `this`.
     MOLANG_ROLE_OUTPUT,
+    /// Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
+    /// old value, to blend with the new. The column is never written.
+    MOLANG_ROLE_THIS,
 }
 
 /// What a column holds.
@@ -37,7 +40,7 @@ pub enum molang_element {
     MOLANG_ELEMENT_CELL,
 }
 
-/// One of the host's arrays, with an element for each row. One that is not an input may overlap
+/// One of the host's arrays, with an element for each row. One that may be written must overlap
 /// no other.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -83,9 +86,8 @@ impl Columns {
             // SAFETY: the rules for pointers, which the caller passes on.
             let column: Result<Column, Error> =
                 unsafe { Column::new(index, column, rows, context, reads_outputs) };
-            self.0.push(column.map_err(|error| {
-                misuse(format!("column {index}: {}", error.diagnostic().message()))
-            })?);
+            self.0
+                .push(column.map_err(|error| misuse_in("column", index, &error))?);
         }
         self.0.sort_unstable_by_key(|column| column.data);
         self.check_overlaps(rows)?;
@@ -154,12 +156,12 @@ impl Column {
         // SAFETY: C has filled in the fields.
         let (role, element): (molang_role, molang_element) = unsafe {
             (
-                variant(column.role, MOLANG_ROLE_OUTPUT, "molang_role")?,
+                variant(column.role, MOLANG_ROLE_THIS, "molang_role")?,
                 variant(column.element, MOLANG_ELEMENT_CELL, "molang_element")?,
             )
         };
         check(column.data.cast::<f32>(), rows.count, DATA)?;
-        if role != MOLANG_ROLE_OUTPUT {
+        if matches!(role, MOLANG_ROLE_INPUT | MOLANG_ROLE_VARIABLE) {
             slot_in(context, column.key)?;
         }
         if element == MOLANG_ELEMENT_CELL && (role != MOLANG_ROLE_OUTPUT || reads_outputs) {
@@ -184,7 +186,7 @@ impl Column {
     }
 
     fn is_writable(&self) -> bool {
-        self.role != MOLANG_ROLE_INPUT
+        matches!(self.role, MOLANG_ROLE_VARIABLE | MOLANG_ROLE_OUTPUT)
     }
 
     unsafe fn bind<'a, T: Element + 'a>(
@@ -200,6 +202,7 @@ impl Column {
                 MOLANG_ROLE_INPUT => rows.column(slot, array(data, count, DATA)?),
                 MOLANG_ROLE_VARIABLE => rows.column_mut(slot, array_mut(data, count, DATA)?),
                 MOLANG_ROLE_OUTPUT => rows.output(output, array_mut(data, count, DATA)?),
+                MOLANG_ROLE_THIS => rows.this(output, array(data, count, DATA)?),
             }
         })
     }

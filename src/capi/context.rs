@@ -155,6 +155,24 @@ pub unsafe extern "C" fn molang_context_set_value(
     }
 }
 
+/// Sets an array, such as `array.heights` or a list of entities. The elements are copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_set_array(
+    context: *mut molang_context,
+    slot: molang_slot,
+    elements: *const molang_value,
+    count: usize,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let value: Value = molang_value::read_array(elements, count)?;
+            handle(context)?.at(slot, |context, slot| context.set_value(slot, value))?
+        })
+    }
+}
+
 /// Reads a value of any kind.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_context_get_value(

@@ -81,6 +81,11 @@ pub(super) fn misuse(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Usage, message)
 }
 
+/// A misuse in one item of an array, such as "column 2".
+pub(super) fn misuse_in(item: &str, index: usize, error: &Error) -> Error {
+    misuse(format!("{item} {index}: {}", error.diagnostic().message()))
+}
+
 /// The message, with the faulty line of Molang if there is one, and no final newline. It is safe
 /// to print, and lasts as long as the error. For anything but an error it is empty.
 #[unsafe(no_mangle)]

@@ -4,8 +4,8 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::error::misuse;
-use super::pointer::{text, variant};
+use super::error::{misuse, misuse_in};
+use super::pointer::{array, text, variant};
 use crate::{Error, Value};
 use molang_kind::*;
 
@@ -20,7 +20,8 @@ pub enum molang_kind {
     /// A geometry, a material or a texture.
     MOLANG_KIND_RESOURCE,
     MOLANG_KIND_ENTITY,
-    /// Only the library gives this kind, and without the elements.
+    /// Only the library gives this kind, and without the elements. The host gives an array through
+    /// `molang_context_set_array` or `molang_result_set_array`.
     MOLANG_KIND_ARRAY,
     /// Only the library gives this kind. Each member has a slot of its own, such as `v.pos.x`.
     MOLANG_KIND_STRUCT,
@@ -82,6 +83,17 @@ impl molang_value {
                 )),
             }
         }
+    }
+
+    pub(super) unsafe fn read_array(elements: *const Self, count: usize) -> Result<Value, Error> {
+        // SAFETY: the rules for pointers, which the caller passes on.
+        let elements: &[Self] = unsafe { array(elements, count, "`elements`") }?;
+        let read = |(index, element): (usize, &Self)| {
+            // SAFETY: as above.
+            unsafe { element.read() }.map_err(|error| misuse_in("element", index, &error))
+        };
+        let elements: Result<Vec<Value>, Error> = elements.iter().enumerate().map(read).collect();
+        elements.map(Value::array)
     }
 }
 
