@@ -104,6 +104,31 @@ fn every_operation_agrees_with_a_constant_on_either_side_or_neither() {
     }
 }
 
+/// The other tests compare back ends on one CPU. This snapshot compares one CPU with another.
+#[test]
+fn math_gives_the_same_bits_on_every_cpu() {
+    // Any bits at all, then numbers within ±256, then within ±2.
+    let column = |seed: u32| -> Vec<f32> {
+        let number = |row: u32| match ((row + seed) * (row + 1)).wrapping_mul(0x9E37_79B9) {
+            bits if row < 256 => f32::from_bits(bits),
+            bits => bits as i32 as f32 / (1 << if row < 512 { 23 } else { 30 }) as f32,
+        };
+        (0..1024).map(number).collect()
+    };
+    let (engine, values) = (Engine::new(), [1, 1000, 1_000_000].map(column));
+    let names = ["v.a", "v.b", "v.c"];
+    let columns = [0, 1, 2].map(|n| (engine.slot(names[n]).unwrap(), &values[n][..]));
+    let line = |(name, arity): (String, usize)| {
+        let source = format!("math.{name}({})", names[..arity].join(", "));
+        let results = crate::runners::singly(&engine.compile(&source).unwrap(), &engine, &columns);
+        let digest = results.into_iter().fold(0_u64, |digest, bits| {
+            (digest.rotate_left(5) ^ u64::from(bits)).wrapping_mul(0x0100_0000_01B3)
+        });
+        format!("{digest:016x} {name}\n")
+    };
+    insta::assert_snapshot!(math_functions().into_iter().map(line).collect::<String>());
+}
+
 #[test]
 fn the_generator_knows_every_math_name() {
     let mut known: Vec<String> = math_functions().into_iter().map(|(name, _)| name).collect();
