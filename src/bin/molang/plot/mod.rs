@@ -42,9 +42,13 @@ pub struct Arguments {
     language: LanguageFlags,
 }
 
+/// The columns of a chart that goes to no terminal, the same on every system.
+const PIPE_WIDTH: u16 = 80;
+
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let Some(path) = &arguments.output else {
-        let width: u16 = console::Term::stdout().size().1;
+        let size: Option<(u16, u16)> = console::Term::stdout().size_checked();
+        let width: u16 = size.map_or(PIPE_WIDTH, |(_, columns)| columns);
         let chart: Chart = arguments.chart()?;
         let text: String = terminal::draw(&chart, width.into(), is_coloured(&io::stdout()));
         return Ok(write!(io::stdout(), "{text}")?);
