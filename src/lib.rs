@@ -37,6 +37,8 @@
 //! |---|---|---|
 //! | `jit` | yes | Native code. Without it, programs are interpreted and batches still use SIMD |
 //! | `parallel` | yes | Threads for large batches and for [`Engine::compile_all`] |
+//! | `pack` | yes | Reading packs from folders, archives and memory |
+//! | `play` | yes | Playing a pack's entities and particle effects |
 //! | `cli` | yes | The `molang` command |
 //! | `capi` | no | The C API |
 //!
@@ -44,57 +46,45 @@
 // For the code that pest generates.
 extern crate alloc;
 
-mod arrays;
+mod api;
+mod backend;
+mod base;
 mod batch;
-mod calls;
 #[cfg(feature = "capi")]
 mod capi;
-mod catalogue;
-mod cell;
 mod compile;
-mod context;
-mod diagnostic;
-mod dialect;
-mod engine;
-mod engine_builder;
-mod error;
-mod fallback;
-mod group;
-mod host;
-mod interpreter;
 mod ir;
-#[cfg_attr(not(feature = "jit"), path = "jit/absent.rs")]
-mod jit;
-mod key;
-mod limits;
 mod lint;
 mod math;
-mod options;
-mod path;
-mod program;
+#[cfg(feature = "pack")]
+pub mod pack;
+#[cfg(feature = "play")]
+pub mod play;
+mod runtime;
 mod state;
 mod syntax;
 mod value;
 
+pub use api::builder::EngineBuilder;
+pub use api::engine::{Engine, eval};
+pub use api::group::Group;
+pub use api::program::Program;
+pub use base::diagnostic::{Diagnostic, Severity};
+pub use base::dialect::{Dialect, EngineVersion};
+pub use base::error::{Error, ErrorKind};
+pub use base::fallback::Fallback;
+pub use base::limits::Limits;
+pub use base::text::printable;
 pub use batch::{Batch, Element, Rows};
-pub use catalogue::{Query, math_names};
-pub use cell::Cell;
 pub use compile::{Info, Stage};
-pub use context::Context;
-pub use diagnostic::{Diagnostic, Severity};
-pub use dialect::{Dialect, EngineVersion};
-pub use engine::{Engine, eval};
-pub use engine_builder::EngineBuilder;
-pub use error::{Error, ErrorKind};
-pub use fallback::Fallback;
-pub use group::Group;
-pub use host::Host;
-pub use key::Key;
-pub use limits::Limits;
+pub use ir::options::{Backend, Options};
 pub use lint::{Field, Lint, lint_array};
-pub use options::{Backend, Options};
-pub use program::Program;
+pub use runtime::context::Context;
+pub use runtime::host::Host;
 pub use state::Slot;
+pub use state::key::Key;
+pub use syntax::catalogue::{Query, math_names};
+pub use value::cell::Cell;
 pub use value::{Struct, Value};
 
 /// Runs the Rust in the manual as doctests.

@@ -1,8 +1,8 @@
 //! The host's columns, held by pointer for the length of one run.
 #![allow(unsafe_code)]
 
-use crate::cell::Cell;
 use crate::ir::Column;
+use crate::value::cell::Cell;
 
 /// What a batch's column holds: `f32` or [`Cell`].
 ///

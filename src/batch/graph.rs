@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::columns::{Binding, Port};
-use crate::cell::Cell;
 use crate::ir::{Function, Guard, Inst, Place, Reg, Shape};
 use crate::math::{Op, Type};
 use crate::state::reserved;
+use crate::value::cell::Cell;
 
 /// Where an operand comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

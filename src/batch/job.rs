@@ -3,7 +3,7 @@
 use super::columns::Borrowed;
 use super::vectorised::{BLOCK, Vectorised};
 use super::worker::{Shift, Worker};
-use crate::cell::Cell;
+use crate::value::cell::Cell;
 
 /// One run. The columns are those that the plan was made for, and the listed rows are increasing
 /// and within them.

@@ -19,10 +19,10 @@ mod worker;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::compile::Info;
-use crate::context::Context;
-use crate::fallback::Fallback;
-use crate::host::{Closures, Host};
+use crate::base::fallback::Fallback;
+use crate::compile::Compiled;
+use crate::runtime::context::Context;
+use crate::runtime::host::{Closures, Host};
 use columns::Columns;
 use plan::Plan;
 
@@ -58,7 +58,7 @@ pub(crate) use schedule::{LoopCode, Run};
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
 pub struct Batch<H: Host = ()> {
-    info: Arc<Info>,
+    compiled: Arc<Compiled>,
     closures: Arc<Closures<H>>,
     context: Context,
     columns: Columns,
@@ -72,10 +72,10 @@ pub struct Batch<H: Host = ()> {
 }
 
 impl<H: Host> Batch<H> {
-    pub(crate) fn new(info: Arc<Info>, closures: Arc<Closures<H>>) -> Self {
+    pub(crate) fn new(compiled: Arc<Compiled>, closures: Arc<Closures<H>>) -> Self {
         Self {
-            context: Context::new(info.registry.clone()),
-            info,
+            context: Context::new(compiled.registry.clone()),
+            compiled,
             closures,
             columns: Columns::default(),
             plans: Vec::new(),
@@ -118,7 +118,7 @@ impl<H: Host> Batch<H> {
 impl<H: Host> fmt::Debug for Batch<H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Batch")
-            .field("info", &self.info)
+            .field("sources", &self.compiled.sources)
             .field("context", &self.context)
             .finish_non_exhaustive()
     }

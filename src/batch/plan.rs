@@ -7,13 +7,13 @@ use super::graph::Graph;
 use super::job::Job;
 use super::vectorised::Vectorised;
 use super::worker::Worker;
-use crate::cell::Cell;
-use crate::compile::Info;
-use crate::context::Context;
-use crate::error::{Error, ErrorKind};
-use crate::fallback::Fallback;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::fallback::Fallback;
+use crate::compile::Compiled;
 use crate::ir::{Column, Function, Inst, Shape};
+use crate::runtime::context::Context;
 use crate::state::{Tree, reserved};
+use crate::value::cell::Cell;
 
 pub(super) struct Plan {
     pub bindings: Vec<Binding>,
@@ -31,9 +31,9 @@ pub(super) struct Plan {
 }
 
 impl Port {
-    pub(super) fn describe(self, info: &Info) -> String {
+    pub(super) fn describe(self, compiled: &Compiled) -> String {
         match self {
-            Self::Slot(slot) => format!("`{}`", info.registry.names().tree.full_name(slot)),
+            Self::Slot(slot) => format!("`{}`", compiled.registry.names().tree.full_name(slot)),
             Self::Output(output) => format!("output {output}"),
             Self::This(output) => format!("the `this` of output {output}"),
         }
@@ -97,10 +97,10 @@ impl Usage {
 }
 
 impl Plan {
-    pub fn new(info: &Info, bindings: &[Binding]) -> Result<Self, Error> {
-        check_ports(info, bindings)?;
-        let usage: Usage = Usage::of(&info.general, bindings);
-        let names = info.registry.names();
+    pub fn new(compiled: &Compiled, bindings: &[Binding]) -> Result<Self, Error> {
+        check_ports(compiled, bindings)?;
+        let usage: Usage = Usage::of(&compiled.general, bindings);
+        let names = compiled.registry.names();
         let tree: &Tree = &names.tree;
         let is_written = |binding: &Binding| match binding.port {
             Port::Slot(slot) => binding.column.writable && usage.may_change(slot, tree),
@@ -112,7 +112,7 @@ impl Plan {
         let ports: HashSet<Port> = bindings.iter().map(|binding| binding.port).collect();
         let is_this = |binding: &Binding| match binding.port {
             Port::Output(output) => {
-                info.shape == Shape::Group && !ports.contains(&Port::This(output))
+                compiled.shape == Shape::Group && !ports.contains(&Port::This(output))
             }
             port => matches!(port, Port::This(_)),
         };
@@ -130,7 +130,7 @@ impl Plan {
 
         let vectorised: Result<Vectorised, Fallback> = match overlaps_structs {
             true => Err(Fallback::Struct),
-            false => vectorise(info, bindings, &usage.columns),
+            false => vectorise(compiled, bindings, &usage.columns),
         };
         let workers: Vec<Worker> = vectorised.iter().map(Worker::new).collect();
         Ok(Self {
@@ -159,7 +159,7 @@ impl Plan {
             return Err(context
                 .overflow
                 .get(guard.slot)
-                .map_or(Fallback::Struct, Fallback::of));
+                .map_or(Fallback::Struct, crate::value::Value::fallback));
         }
         Job {
             plan,
@@ -172,20 +172,20 @@ impl Plan {
     }
 }
 
-fn check_ports(info: &Info, bindings: &[Binding]) -> Result<(), Error> {
-    let outputs: usize = info
+fn check_ports(compiled: &Compiled, bindings: &[Binding]) -> Result<(), Error> {
+    let outputs: usize = compiled
         .outputs()
-        .max(usize::from(info.shape == Shape::Program));
+        .max(usize::from(compiled.shape == Shape::Program));
     let mut seen: HashSet<Port> = HashSet::default();
     for &Binding { port, .. } in bindings {
         let message: String = match port {
-            Port::This(_) if info.shape == Shape::Program => {
+            Port::This(_) if compiled.shape == Shape::Program => {
                 "a program's `this` is a slot: give it a column as any other".to_owned()
             }
             Port::Output(output) | Port::This(output) if output as usize >= outputs => {
                 format!("there is no output {output}: the count of outputs is {outputs}")
             }
-            _ if !seen.insert(port) => format!("{} has two columns", port.describe(info)),
+            _ if !seen.insert(port) => format!("{} has two columns", port.describe(compiled)),
             _ => continue,
         };
         return Err(Error::new(ErrorKind::Usage, message));
@@ -194,22 +194,23 @@ fn check_ports(info: &Info, bindings: &[Binding]) -> Result<(), Error> {
 }
 
 fn vectorise(
-    info: &Info,
+    compiled: &Compiled,
     bindings: &[Binding],
     columns: &HashMap<u32, Column>,
 ) -> Result<Vectorised, Fallback> {
     // The budget is the first thing to stop a `for_each`, but not the one to put right.
-    let flat: Function = info
-        .specialise(Some(columns))
-        .map_err(|reason| match info.fallback {
-            Some(deeper @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) => deeper,
-            _ => reason,
-        })?;
-    if flat.insts.len() > info.registry.limits.native_instructions {
+    let flat: Function =
+        compiled
+            .specialise(Some(columns))
+            .map_err(|reason| match compiled.fallback {
+                Some(deeper @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) => deeper,
+                _ => reason,
+            })?;
+    if flat.insts.len() > compiled.registry.limits.native_instructions {
         return Err(Fallback::TooLarge);
     }
     Ok(Vectorised::new(
-        Graph::new(flat, info.shape, bindings),
-        info,
+        Graph::new(flat, compiled.shape, bindings),
+        compiled,
     ))
 }

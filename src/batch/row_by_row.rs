@@ -2,13 +2,13 @@
 
 use super::columns::{Borrowed, Port};
 use super::plan::Plan;
-use crate::calls::World;
-use crate::cell::Cell;
-use crate::compile::Info;
-use crate::context::Context;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::compile::Compiled;
 use crate::ir::Shape;
+use crate::runtime::calls::World;
+use crate::runtime::context::Context;
 use crate::state::reserved;
+use crate::value::cell::Cell;
 
 pub(super) struct Scratch {
     context: Context,
@@ -16,7 +16,7 @@ pub(super) struct Scratch {
 }
 
 pub(super) struct RowByRow<'a> {
-    info: &'a Info,
+    compiled: &'a Compiled,
     plan: &'a Plan,
     columns: Borrowed<'a>,
     base: &'a Context,
@@ -25,7 +25,7 @@ pub(super) struct RowByRow<'a> {
 
 impl<'a> RowByRow<'a> {
     pub fn new(
-        info: &'a Info,
+        compiled: &'a Compiled,
         plan: &'a Plan,
         columns: Borrowed<'a>,
         base: &'a Context,
@@ -34,13 +34,13 @@ impl<'a> RowByRow<'a> {
         let fresh = || {
             Box::new(Scratch {
                 context: base.clone(),
-                outputs: vec![0.0; info.outputs()],
+                outputs: vec![0.0; compiled.outputs()],
             })
         };
         let scratch: &mut Scratch = scratch.get_or_insert_with(fresh);
         scratch.context.copy_values_from(base);
         Self {
-            info,
+            compiled,
             plan,
             columns,
             base,
@@ -52,7 +52,7 @@ impl<'a> RowByRow<'a> {
         self.load(row);
         let Scratch { context, outputs } = self.scratch;
         let outcome: Result<Cell, Error> = self
-            .info
+            .compiled
             .evaluate(context, outputs, world)
             .map(|(cell, _)| cell);
         self.store(row as usize, *outcome.as_ref().unwrap_or(&Cell::ZERO));
@@ -87,7 +87,7 @@ impl<'a> RowByRow<'a> {
 
     fn store(&self, row: usize, result: Cell) {
         for (column, binding) in self.columns.bindings().iter().enumerate() {
-            let cell: Cell = match (binding.port, self.info.shape) {
+            let cell: Cell = match (binding.port, self.compiled.shape) {
                 _ if !self.plan.is_written[column] => continue,
                 (Port::Slot(slot), _) => self.scratch.context.cells[slot as usize],
                 (Port::Output(output), Shape::Group) => {

@@ -7,10 +7,10 @@ use super::Batch;
 use super::columns::{Binding, Borrowed, Element, Pointer, Port};
 use super::plan::Plan;
 use super::row_by_row::RowByRow;
-use crate::cell::Cell;
-use crate::error::{Error, ErrorKind};
-use crate::host::{Bound, Host};
+use crate::base::error::{Error, ErrorKind};
+use crate::runtime::host::{Bound, Host};
 use crate::state::{Slot, reserved};
+use crate::value::cell::Cell;
 
 /// A batch keeps the plans for this many sets of columns.
 const PLANS: usize = 8;
@@ -54,21 +54,21 @@ impl<'a, H: Host> Rows<'a, H> {
     /// Gives a name a value for each row.
     #[inline]
     pub fn column<T: Element>(self, slot: Slot, values: &'a [T]) -> Self {
-        let port: Result<Port, Error> = self.batch.info.registry.index(slot).map(Port::Slot);
+        let port: Result<Port, Error> = self.batch.compiled.registry.index(slot).map(Port::Slot);
         self.bind(port, values.as_ptr().cast_mut(), values.len(), false)
     }
 
     /// Gives a variable a value for each row, and receives what each row leaves in it.
     #[inline]
     pub fn column_mut<T: Element>(self, slot: Slot, values: &'a mut [T]) -> Self {
-        let port: Result<Port, Error> = self.batch.info.registry.index(slot).map(Port::Slot);
+        let port: Result<Port, Error> = self.batch.compiled.registry.index(slot).map(Port::Slot);
         self.bind(port, values.as_mut_ptr(), values.len(), true)
     }
 
     /// Gives a name one number for all rows. It stays in the batch's context for later runs.
     #[inline]
     pub fn uniform(mut self, slot: Slot, number: f32) -> Self {
-        match self.batch.info.registry.index(slot) {
+        match self.batch.compiled.registry.index(slot) {
             Ok(_) => self.batch.context.set(slot, number),
             Err(error) => drop(self.error.get_or_insert(error)),
         }
@@ -147,7 +147,7 @@ impl<'a, H: Host> Rows<'a, H> {
         batch.stopped.clear();
         error.map_or(Ok(()), Err)?;
         check_rows(count, list)?;
-        batch.info.admit(&mut batch.context)?;
+        batch.compiled.admit(&mut batch.context)?;
         if batch
             .plans
             .first()
@@ -166,7 +166,7 @@ impl<'a, H: Host> Rows<'a, H> {
         let mut outcome: Result<(), Error> = Ok(());
         if batch.fallback.is_some() {
             let mut rows: RowByRow = RowByRow::new(
-                &batch.info,
+                &batch.compiled,
                 plan,
                 columns,
                 &batch.context,
@@ -190,7 +190,7 @@ impl<'a, H: Host> Rows<'a, H> {
                 None => (0..count as u32).for_each(&mut run_row),
             }
         }
-        if batch.info.general.draws {
+        if batch.compiled.general.draws {
             let run: &mut Cell = &mut batch.context.cells[reserved::RUN as usize];
             *run = Cell::from_bits(run.bits().wrapping_add(1));
         }
@@ -233,7 +233,7 @@ fn wrong_rows(count: usize, list: &[u32]) -> Error {
 impl<H: Host> Batch<H> {
     #[cold]
     fn wrong_length(&self, port: Port, len: usize, count: usize) -> Error {
-        let name: String = port.describe(&self.info);
+        let name: String = port.describe(&self.compiled);
         Error::new(
             ErrorKind::Usage,
             format!("the column for {name} has {len} rows, but the run has {count}"),
@@ -250,7 +250,7 @@ impl<H: Host> Batch<H> {
         {
             Some(position) => self.plans[..=position].rotate_right(1),
             None => {
-                let plan: Plan = Plan::new(&self.info, &self.columns.bindings)?;
+                let plan: Plan = Plan::new(&self.compiled, &self.columns.bindings)?;
                 self.plans.truncate(PLANS - 1);
                 self.plans.insert(0, plan);
             }

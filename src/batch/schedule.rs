@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::graph::{Graph, Node, Source, Uniform};
 use super::kernels::{Kernel, Width};
-use crate::cell::Cell;
-use crate::jit::FusedLoop;
+use crate::backend::cranelift::FusedLoop;
 use crate::math::Op;
+use crate::value::cell::Cell;
 
 /// Steps find their operands through a table of pointers, laid out in this order.
 #[derive(Clone, Copy)]

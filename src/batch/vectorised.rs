@@ -7,9 +7,9 @@ use super::cost::{self, Cost};
 use super::graph::Graph;
 use super::kernels::{Kernel, LANES, Width};
 use super::schedule::{Schedule, Table};
-use crate::compile::Info;
-use crate::jit;
-use crate::options::Backend;
+use crate::backend::cranelift;
+use crate::compile::Compiled;
+use crate::ir::options::Backend;
 
 /// Rows in a block: enough to hide the cost of calling a step, few enough to stay in the L1 cache.
 pub(super) const BLOCK: usize = 256;
@@ -29,10 +29,10 @@ pub(super) struct Vectorised {
 }
 
 impl Vectorised {
-    pub fn new(graph: Graph, info: &Info) -> Self {
+    pub fn new(graph: Graph, compiled: &Compiled) -> Self {
         let (table, width): (Table, Width) = (
             Table::of(&graph),
-            Width::widest(info.options.max_vector_bits),
+            Width::widest(compiled.options.max_vector_bits),
         );
         let unfused: Vec<Range<usize>> = cost::unfused(&graph);
         let Ok(kernels) =
@@ -42,10 +42,10 @@ impl Vectorised {
             .map(|rows| cost::groups(&graph, width, rows))
             .into();
         groupings.dedup();
-        groupings.retain(|groups| info.options.backend == Backend::Jit && *groups != unfused);
+        groupings.retain(|groups| compiled.options.backend == Backend::Jit && *groups != unfused);
         let fuse = |groups: &Vec<Range<usize>>| -> Option<(Schedule, Cost)> {
             let schedule = Schedule::new(&graph, groups, width, |runs| {
-                jit::compile_loops(runs, graph.can_redo, &info.registry.limits)
+                cranelift::compile_loops(runs, graph.can_redo, &compiled.registry.limits)
             });
             Some((schedule.ok()?, Cost::of_groups(&graph, groups, width)))
         };

@@ -9,8 +9,8 @@ use super::job::Job;
 use super::kernels::{Chunk, LANES};
 use super::schedule::{Step, Table};
 use super::vectorised::{BLOCK, Vectorised};
-use crate::cell::Cell;
 use crate::state::reserved;
+use crate::value::cell::Cell;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]

@@ -1,8 +1,8 @@
 //! Slots and cells as plain numbers. Rust cannot forge them but C can, so each is checked here.
 
 use super::error::misuse;
-use crate::cell::Content;
 use crate::state::{Registry, reserved};
+use crate::value::cell::Content;
 use crate::{Cell, Context, Error, Slot, Value};
 
 /// A name that an engine has resolved. It is good for every context and program of that engine,

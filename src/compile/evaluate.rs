@@ -1,15 +1,15 @@
 //! One evaluation: the fast body first, and the general function if that gives up.
 
-use super::{Body, Info};
-use crate::calls::{Calls, World};
-use crate::cell::Cell;
-use crate::context::Context;
-use crate::error::Error;
-use crate::interpreter::{Memory, run_general, run_plain};
+use super::{Body, Compiled};
+use crate::backend::interpreter::{Memory, run_general, run_plain};
+use crate::base::error::Error;
+use crate::runtime::calls::{Calls, World};
+use crate::runtime::context::Context;
 use crate::state::foreign;
 use crate::value::Value;
+use crate::value::cell::Cell;
 
-impl Info {
+impl Compiled {
     /// Checks that the context is this engine's, and makes it large enough.
     #[inline]
     pub(crate) fn admit(&self, context: &mut Context) -> Result<(), Error> {

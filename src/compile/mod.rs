@@ -1,5 +1,6 @@
 //! The pipeline from sources to something that runs.
 
+mod compiled;
 mod evaluate;
 mod info;
 
@@ -7,24 +8,17 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::cell::Cell;
-use crate::error::Error;
-use crate::fallback::Fallback;
+use crate::backend::cranelift;
+use crate::base::error::Error;
+use crate::base::fallback::Fallback;
+use crate::ir::options::{Backend, Options};
 use crate::ir::{self, Definitions, Function, Inst, Shape};
-use crate::jit::{self, Native};
-use crate::options::{Backend, Options};
 use crate::state::Registry;
+use crate::syntax::{self, tree::Statements};
+use crate::value::cell::Cell;
 
+pub(crate) use compiled::{Body, Compiled};
 pub use info::{Info, Stage};
-
-/// What tries an evaluation first. The general function is always there behind it.
-pub(crate) enum Body {
-    /// A group's outputs and then the result, which need no code.
-    Constant(Box<[Cell]>),
-    Native(Native),
-    Plain(Box<Function>),
-    General,
-}
 
 pub(crate) struct Compiler<'a> {
     pub registry: &'a Arc<Registry>,
@@ -33,15 +27,15 @@ pub(crate) struct Compiler<'a> {
 }
 
 impl Compiler<'_> {
-    pub fn one(&self, sources: &[&str], shape: Shape) -> Result<Arc<Info>, Error> {
-        let mut info: Info = self.prepare(sources, shape)?;
-        self.generate(vec![&mut info]);
-        Ok(Arc::new(info))
+    pub fn one(&self, sources: &[&str], shape: Shape) -> Result<Arc<Compiled>, Error> {
+        let mut compiled: Compiled = self.prepare(sources, shape)?;
+        self.generate(vec![&mut compiled]);
+        Ok(Arc::new(compiled))
     }
 
     /// Compiles each distinct source once.
-    pub fn all(&self, sources: &[&str]) -> Vec<Result<Arc<Info>, Error>> {
-        let mut distinct: Vec<Result<Info, Error>> = Vec::new();
+    pub fn all(&self, sources: &[&str]) -> Vec<Result<Arc<Compiled>, Error>> {
+        let mut distinct: Vec<Result<Compiled, Error>> = Vec::new();
         let mut seen: HashMap<&str, usize> = HashMap::default();
         let mut position = |source| -> usize {
             *seen.entry(source).or_insert_with(|| {
@@ -51,9 +45,9 @@ impl Compiler<'_> {
         };
         let positions: Vec<usize> = sources.iter().map(|&source| position(source)).collect();
         self.generate(distinct.iter_mut().flatten().collect());
-        let distinct: Vec<Result<Arc<Info>, Error>> = distinct
+        let distinct: Vec<Result<Arc<Compiled>, Error>> = distinct
             .into_iter()
-            .map(|info| info.map(Arc::new))
+            .map(|compiled| compiled.map(Arc::new))
             .collect();
         positions
             .into_iter()
@@ -61,52 +55,82 @@ impl Compiler<'_> {
             .collect()
     }
 
-    /// Everything short of native code.
-    fn prepare(&self, sources: &[&str], shape: Shape) -> Result<Info, Error> {
-        let general: Function = ir::resolve(
-            sources,
+    /// Parses and resolves.
+    fn general(&self, sources: &[&str], shape: Shape) -> Result<Function, Error> {
+        let (limits, rules) = (&self.registry.limits, self.options.rules());
+        let number = |index: usize, error: Error| match shape {
+            Shape::Program => error,
+            Shape::Group => error.in_output(index),
+        };
+        let locate = |index: usize, error: Error| number(index, error.in_source(sources[index]));
+        let parse = |(index, source)| {
+            limits
+                .check_source(source)
+                .map_err(|error| number(index, error))?;
+            syntax::parse(source, &rules, limits.nesting).map_err(|error| locate(index, error))
+        };
+        let trees: Vec<Statements> = sources
+            .iter()
+            .copied()
+            .enumerate()
+            .map(parse)
+            .collect::<Result<_, _>>()?;
+        ir::resolve(
+            &trees,
             shape,
             self.options,
             self.registry,
             self.definitions,
-        )?;
-        let mut info: Info = Info::new(sources, shape, general, self.registry, self.options);
+            locate,
+        )
+    }
+
+    /// Everything short of native code.
+    fn prepare(&self, sources: &[&str], shape: Shape) -> Result<Compiled, Error> {
+        let general = self.general(sources, shape)?;
+        let mut compiled: Compiled =
+            Compiled::new(sources, shape, general, self.registry, self.options);
         let wants_native: bool = self.options.backend == Backend::Jit;
         if !wants_native && !self.options.optimise {
-            info.fallback = Some(Fallback::Requested);
-            return Ok(info);
+            compiled.fallback = Some(Fallback::Requested);
+            return Ok(compiled);
         }
-        match info.specialise(None) {
-            Err(reason) => info.fallback = Some(reason),
+        match compiled.specialise(None) {
+            Err(reason) => compiled.fallback = Some(reason),
             Ok(plain) => {
-                info.fallback = match wants_native {
-                    true => jit::check(&plain, &self.registry.limits).err(),
+                compiled.fallback = match wants_native {
+                    true => cranelift::check(&plain, &self.registry.limits).err(),
                     false => Some(Fallback::Requested),
                 };
-                info.body = match constants(&plain).filter(|_| self.options.optimise) {
+                compiled.body = match constants(&plain).filter(|_| self.options.optimise) {
                     Some(cells) => Body::Constant(cells),
                     None => Body::Plain(Box::new(plain)),
                 };
             }
         }
-        Ok(info)
+        Ok(compiled)
     }
 
     /// Gives native code, in one module, to each program that can have it.
-    fn generate(&self, mut infos: Vec<&mut Info>) {
-        infos.retain(|info| info.fallback.is_none() && matches!(info.body, Body::Plain(_)));
-        let functions: Vec<&Function> = infos.iter().filter_map(|info| info.plain()).collect();
+    fn generate(&self, mut programs: Vec<&mut Compiled>) {
+        programs.retain(|compiled| {
+            compiled.fallback.is_none() && matches!(compiled.body, Body::Plain(_))
+        });
+        let functions: Vec<&Function> = programs
+            .iter()
+            .filter_map(|compiled| compiled.plain())
+            .collect();
         if functions.is_empty() {
             return;
         }
-        match jit::compile(&functions, self.options.optimise, &self.registry.limits) {
-            Ok(natives) => infos
+        match cranelift::compile(&functions, self.options.optimise, &self.registry.limits) {
+            Ok(natives) => programs
                 .into_iter()
                 .zip(natives)
-                .for_each(|(info, native)| info.body = Body::Native(native)),
-            Err(reason) => infos
+                .for_each(|(compiled, native)| compiled.body = Body::Native(native)),
+            Err(reason) => programs
                 .into_iter()
-                .for_each(|info| info.fallback = Some(reason)),
+                .for_each(|compiled| compiled.fallback = Some(reason)),
         }
     }
 }

@@ -6,8 +6,8 @@
 use foldhash::HashMap;
 
 use super::{Function, Inst, Reg};
-use crate::cell::{Cell, Content};
 use crate::math::{Op, Type};
+use crate::value::cell::{Cell, Content};
 
 /// A stretch of code that may be skipped. What it defines is out of reach once it closes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -256,7 +256,7 @@ impl Builder {
                 Op::RawAdd | Op::RawSubtract | Op::RawMultiply | Op::RawDivide => {
                     self.raw_bound(op, a, b)
                 }
-                Op::Sin | Op::Cos | Op::Sign | Op::ZeroOrOne | Op::Unit => 1.0,
+                Op::Sin | Op::Cos | Op::Sign | Op::SignOrOne | Op::ZeroOrOne | Op::Unit => 1.0,
                 Op::Negate | Op::Abs | Op::CopySign | Op::Trunc | Op::ToRadians => of(a),
                 Op::Floor | Op::Ceil | Op::Round => of(a) + 1.0,
                 Op::Sqrt => of(a).sqrt(),

@@ -3,10 +3,10 @@
 use std::fmt::{self, Write};
 
 use super::{Function, Inst, Place, Reg};
-use crate::cell::Cell;
+use crate::base::text::printable;
 use crate::math::Type;
 use crate::state::Names;
-use crate::value::Printable;
+use crate::value::cell::Cell;
 
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -63,7 +63,7 @@ impl Function {
             if defines {
                 _ = write!(text, "r{index}: {} = ", snake_case(&self.types[index]));
             }
-            _ = writeln!(text, "{}", Printable(&line));
+            _ = writeln!(text, "{}", printable(&line));
             if let Inst::If { .. } | Inst::Else { .. } | Inst::Block { .. } | Inst::Loop { .. } =
                 inst
             {
@@ -75,7 +75,7 @@ impl Function {
 
     fn place(&self, place: Place, names: &Names) -> String {
         match (place, &self.temporaries) {
-            (Place::Slot(slot), _) => Printable(&names.tree.full_name(slot)).to_string(),
+            (Place::Slot(slot), _) => printable(&names.tree.full_name(slot)).to_string(),
             (Place::Local(local), Some(temporaries)) => temporaries.full_name(local),
             (Place::Local(local), None) => format!("local{local}"),
         }

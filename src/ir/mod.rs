@@ -5,22 +5,26 @@
 //! that each value fits a cell, and changes nothing in the context until its end. If the assumption
 //! fails, the evaluation starts over in the general function.
 
+mod arrays;
 mod budget;
 mod builder;
 mod dead_code;
+mod definitions;
 mod dump;
+pub(crate) mod options;
 mod resolve;
 mod specialise;
 
 use std::sync::Arc;
 
-use crate::cell::Cell;
 use crate::math::{Op, Type};
 use crate::state::Tree;
 use crate::value::Value;
+use crate::value::cell::Cell;
 
 pub(crate) use budget::WORK_PER_VALUE;
-pub(crate) use resolve::{Definition, Definitions, Shape, resolve};
+pub(crate) use definitions::{Definition, Definitions};
+pub(crate) use resolve::{Shape, resolve};
 pub(crate) use specialise::{Column, Target, specialise};
 
 /// The register that the instruction at this index defines.

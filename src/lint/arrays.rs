@@ -2,8 +2,8 @@
 
 use super::Lint;
 use super::report::Report;
-use crate::diagnostic::Diagnostic;
-use crate::dialect::{Dialect, EngineVersion, Rules};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::dialect::{Dialect, EngineVersion, Rules};
 use crate::syntax::parse;
 use crate::syntax::tree::{Expr, Kind, Span, Statements};
 

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::dialect::Rules;
-use crate::math::{Function, clean};
+use crate::base::dialect::Rules;
+use crate::math::Function;
 use crate::syntax::tree::{Binary, Expr, Kind, Name, Span, Unary};
 
 /// Covers literals, and arithmetic and math on them. Each is computed once, so that asking about
@@ -60,14 +60,7 @@ impl Constants {
     }
 
     fn arithmetic(&self, left: f32, binary: Binary, right: f32) -> Option<f32> {
-        Some(clean(match binary {
-            Binary::Add => left + right,
-            Binary::Subtract => left - right,
-            Binary::Multiply => left * right,
-            Binary::Divide if self.divides_as_zero(right) => 0.0,
-            Binary::Divide => left / right,
-            _ => return None,
-        }))
+        Some(binary.arithmetic(&self.rules)?.apply([left, right, left]))
     }
 
     fn math(&self, name: &Name, arguments: &[Expr<'_>]) -> Option<f32> {
@@ -76,9 +69,6 @@ impl Constants {
             .iter()
             .map(|argument| self.value(argument))
             .collect::<Option<_>>()?;
-        if self.rules.sign_of_zero_is_one && function.name() == "sign" && values == [0.0] {
-            return Some(1.0);
-        }
-        function.constant(&values)
+        function.constant(&values, &self.rules)
     }
 }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::report::Report;
 use super::subject::Subject;
-use crate::dialect::{EngineVersion, Rules};
+use crate::base::dialect::{EngineVersion, Rules};
 use crate::syntax::flatten;
 use crate::syntax::parse;
 use crate::syntax::tree::{Expr, Kind, Span};

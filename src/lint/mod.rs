@@ -20,9 +20,9 @@ mod tests;
 pub use arrays::lint_array;
 pub use table::Lint;
 
-use crate::diagnostic::Diagnostic;
-use crate::dialect::{Dialect, EngineVersion, Rules};
-use crate::error::Error;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::dialect::{Dialect, EngineVersion, Rules};
+use crate::base::error::Error;
 use crate::syntax::{parse, tree::Statements};
 use report::Report;
 use subject::Subject;

@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::nearest::nearest;
 use super::report::Report;
 use super::subject::{Subject, Use, root};
-use crate::catalogue::Query;
-use crate::diagnostic::quoted;
+use crate::base::diagnostic::quoted;
 use crate::math::Function;
+use crate::syntax::catalogue::Query;
 use crate::syntax::tree::{Binary, Kind};
 
 const NAMESPACES: [&str; 9] = [

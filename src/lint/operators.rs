@@ -3,7 +3,7 @@
 use super::arrays::resource_type;
 use super::report::Report;
 use super::subject::{Subject, root};
-use crate::dialect::EngineVersion;
+use crate::base::dialect::EngineVersion;
 use crate::syntax::tree::{Binary, Expr, Kind, Unary};
 
 /// From this version on, the game checks the types of operands.

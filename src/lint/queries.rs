@@ -3,9 +3,9 @@
 use super::nearest::nearest;
 use super::report::Report;
 use super::subject::{Subject, Use, root};
-use crate::catalogue::Query;
-use crate::diagnostic::quoted;
-use crate::dialect::EngineVersion;
+use crate::base::diagnostic::quoted;
+use crate::base::dialect::EngineVersion;
+use crate::syntax::catalogue::Query;
 
 /// The version that brought the new names. An older pack is right to use the old ones.
 const RENAMED_IN: EngineVersion = EngineVersion::new(1, 20, 10);

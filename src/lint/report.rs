@@ -1,7 +1,7 @@
 //! Collects what one lint finds.
 
 use super::Lint;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::syntax::tree::Span;
 
 /// The most warnings that one lint gives for one source.

@@ -4,7 +4,7 @@ use std::iter;
 
 use super::Settings;
 use super::constants::Constants;
-use crate::dialect::Rules;
+use crate::base::dialect::Rules;
 use crate::syntax::flatten;
 use crate::syntax::tree::{Binary, Expr, Kind, Name, Statements};
 

@@ -7,8 +7,8 @@ use super::nearest::nearest;
 use super::report::Report;
 use super::subject::Subject;
 use super::{blockbench, grouping, names, operators, queries, statements};
-use crate::diagnostic::{Diagnostic, quoted};
-use crate::error::{Error, ErrorKind};
+use crate::base::diagnostic::{Diagnostic, quoted};
+use crate::base::error::{Error, ErrorKind};
 
 /// A row is the variant, its name, whether it is on by default, its function and its summary.
 macro_rules! lints {

@@ -1,7 +1,7 @@
 //! Operations on plain cells, which lean on the encoding in [`Cell`].
 
 use super::lanes::Lanes;
-use crate::cell::Cell;
+use crate::value::cell::Cell;
 
 #[inline(always)]
 fn is<L: Lanes>(x: L, cell: Cell) -> L {

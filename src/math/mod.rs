@@ -18,8 +18,10 @@ mod trig;
 
 use std::f32::consts::{E, PI};
 
+use crate::base::dialect::Rules;
+
 pub(crate) use cells::without_negative_zero;
-pub(crate) use formulas::{MAX_PASSES, clean, clean_one};
+pub(crate) use formulas::{MAX_PASSES, clean_one};
 pub(crate) use lanes::Lanes;
 pub(crate) use ops::{Definition, Op, Visitor};
 
@@ -111,11 +113,11 @@ impl Function {
     }
 
     /// The function's value on constant arguments, unless it is random or their count is wrong.
-    pub fn constant(self, arguments: &[f32]) -> Option<f32> {
+    pub fn constant(self, arguments: &[f32], rules: &Rules) -> Option<f32> {
         match self.kind {
             _ if arguments.len() != self.arity() => None,
             FunctionKind::Constant(value) => Some(value),
-            FunctionKind::Pure(op) => Some(op.apply_to(|index| arguments[index])),
+            FunctionKind::Pure(op) => Some(op.under(rules).apply_to(|index| arguments[index])),
             FunctionKind::Random(_) | FunctionKind::Dice(_) => None,
         }
     }

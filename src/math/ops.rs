@@ -5,6 +5,7 @@ use super::formulas::{self, clean};
 use super::lanes::Lanes;
 use super::table::operations;
 use super::{Type, cells, exponential, inverse_trig, random, remainder, trig};
+use crate::base::dialect::Rules;
 
 /// An operation as a type.
 pub(crate) trait Definition {
@@ -61,6 +62,7 @@ operations! {
         Publish (x) -> Any = cells::without_negative_zero(x);
         PublishNumber (x) -> Number = x + x.splat(0.0);
 
+        SignOrOne (x) -> Number = formulas::copy_sign(x.splat(1.0), x);
         Passes (count) -> Number = formulas::passes(count);
         Dice (count) -> Number = formulas::dice(count);
         Mix (key, word) -> Bits = random::mix(key, word);
@@ -138,6 +140,15 @@ operations! {
 }
 
 impl Op {
+    /// The operation that a dialect has in this one's place.
+    pub fn under(self, rules: &Rules) -> Op {
+        match self {
+            Op::Divide if rules.tiny_divisor_is_zero => Op::DivideUnlessTiny,
+            Op::Sign if rules.sign_of_zero_is_one => Op::SignOrOne,
+            _ => self,
+        }
+    }
+
     /// The cheapest operation that makes this one's result fit for the host to see.
     #[cfg(feature = "jit")]
     pub fn publisher(self) -> Op {

@@ -1,5 +1,6 @@
 //! Where values live: an engine's names and texts, and the cells of a context.
 
+pub(crate) mod key;
 mod names;
 mod tree;
 mod variables;
@@ -7,10 +8,11 @@ mod variables;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::cell::Cell;
-use crate::error::{Error, ErrorKind};
-use crate::limits::Limits;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::limits::Limits;
+use crate::syntax::path::Path;
 use crate::value::Value;
+use crate::value::cell::Cell;
 
 pub(crate) use names::{Names, reserved};
 pub(crate) use tree::Tree;
@@ -76,6 +78,22 @@ impl Registry {
 
     pub fn slot(&self, index: u32) -> Slot {
         Slot(self.stamp | u64::from(index))
+    }
+
+    /// The slot for a name that the host gives, which is added to the engine if it is new.
+    pub fn input_slot(&self, name: &str) -> Result<u32, Error> {
+        let path: Path = Path::parse(name, &self.limits)?;
+        if !path.is_input() {
+            let error: Error = Error::new(ErrorKind::Usage, "the host cannot set this name");
+            let help: &str = "it sets `this`, `variable.`, `query.`, `context.`, `array.` and its own namespaces";
+            return Err(error.at(0..name.len()).help(help).in_source(name));
+        }
+        self.names_mut().transaction(|names| {
+            let root: u32 = names.slot(None, path.root())?;
+            path.members()
+                .iter()
+                .try_fold(root, |parent, member| names.slot(Some(parent), member))
+        })
     }
 
     /// The index of a slot, if it is this engine's.

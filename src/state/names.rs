@@ -5,10 +5,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{INDEX_BITS, Tree};
-use crate::cell::{Cell, Content};
-use crate::error::Error;
-use crate::limits::{Limits, exceeded};
+use crate::base::error::Error;
+use crate::base::limits::{Limits, exceeded};
 use crate::value::Value;
+use crate::value::cell::{Cell, Content};
 
 /// The slots that every context starts with.
 pub(crate) mod reserved {

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Names, Registry, Tree};
-use crate::cell::Cell;
-use crate::error::Error;
-use crate::limits::{Limits, exceeded};
+use crate::base::error::Error;
+use crate::base::limits::{Limits, exceeded};
+use crate::value::cell::Cell;
 use crate::value::{Excess, Struct, Value, text_size};
 
 /// Under a boxed slot, its value. Under a struct's slot, the members that have no slot.

@@ -5,8 +5,8 @@ use super::operator::{ARROW, ASSIGNMENT, CONDITIONAL, Level, OPEN_ENDED};
 use super::slips;
 use super::token::Token;
 use super::tree::{Binary, Expr, Kind, Name, Unary};
-use crate::dialect::Rules;
-use crate::error::Error;
+use crate::base::dialect::Rules;
+use crate::base::error::Error;
 
 /// An operator that waits for its last operand.
 enum Pending<'s> {

@@ -7,11 +7,15 @@
 #![forbid(unsafe_code)]
 
 mod bracketed;
+pub(crate) mod catalogue;
 mod climber;
+pub(crate) mod host_text;
 mod leaf;
 mod nesting;
 mod operator;
 mod parser;
+pub(crate) mod path;
+pub(crate) mod reference;
 mod slips;
 #[cfg(test)]
 pub(crate) mod tests;

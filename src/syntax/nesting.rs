@@ -1,7 +1,7 @@
 //! The `nesting` limit, which keeps every recursive pass within a small stack.
 
 use super::tree::{Expr, Kind, Span};
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 /// Room for a statement or two at the bottom of a tree that is nested to the limit.
 const SPARE_HEIGHT: usize = 8;

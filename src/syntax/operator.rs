@@ -1,7 +1,7 @@
 //! How operators are spelled and how tightly they bind.
 
 use super::tree::{Binary, Unary};
-use crate::dialect::Rules;
+use crate::base::dialect::Rules;
 
 /// A precedence level. A higher one binds tighter.
 pub(super) type Level = u8;

@@ -8,8 +8,8 @@ use super::nesting::{Nesting, Node};
 use super::slips::{self, Place};
 use super::token::{Rule, Token, for_each_token};
 use super::tree::{Expr, Kind, Name, Span, Statements};
-use crate::dialect::Rules;
-use crate::error::Error;
+use crate::base::dialect::Rules;
+use crate::base::error::Error;
 
 /// Parses a whole source, or reports its first fault.
 ///

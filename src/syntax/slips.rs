@@ -2,9 +2,9 @@
 
 use super::token::{Rule, Token};
 use super::tree::{Expr, Kind, Name, Span};
-use crate::diagnostic::quoted;
-use crate::dialect::Rules;
-use crate::error::{Error, ErrorKind};
+use crate::base::diagnostic::quoted;
+use crate::base::dialect::Rules;
+use crate::base::error::{Error, ErrorKind};
 
 /// A token that cannot stand where it does, and what came before it.
 pub(super) struct Place<'a> {

@@ -1,8 +1,8 @@
 use std::fmt::Write;
 
 use super::{bracketed, parse};
-use crate::dialect::{Dialect, EngineVersion, Rules};
-use crate::error::{Error, ErrorKind};
+use crate::base::dialect::{Dialect, EngineVersion, Rules};
+use crate::base::error::{Error, ErrorKind};
 
 const LIMIT: usize = 256;
 

@@ -4,7 +4,7 @@ use pest::Parser;
 use pest::iterators::Pairs;
 
 use super::tree::Span;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/molang.pest"]

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use crate::base::dialect::Rules;
+use crate::math::Op;
+
 /// A range of bytes in the source.
 pub(crate) type Span = Range<usize>;
 
@@ -91,6 +94,19 @@ pub(crate) enum Binary {
     And,
     Or,
     Coalesce,
+}
+
+impl Binary {
+    /// What it computes, if it is `+`, `-`, `*` or `/`.
+    pub fn arithmetic(self, rules: &Rules) -> Option<Op> {
+        match self {
+            Self::Add => Some(Op::Add),
+            Self::Subtract => Some(Op::Subtract),
+            Self::Multiply => Some(Op::Multiply),
+            Self::Divide => Some(Op::Divide.under(rules)),
+            _ => None,
+        }
+    }
 }
 
 impl Expr<'_> {

@@ -1,11 +1,10 @@
 //! What the command line needs beyond clap: sources that start with a minus, and safe errors.
 
+use molang_jit::printable;
 use std::ffi::{OsStr, OsString};
 
 use clap::Parser;
 use clap::error::{ContextKind, ContextValue};
-
-use crate::text::printable;
 
 /// The subcommands whose positional arguments are Molang. Each of their flags takes one value,
 /// except for help.

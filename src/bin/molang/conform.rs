@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use molang_jit::{
-    Backend, Context, Dialect, Engine, EngineVersion, Error, Options, Program, Value,
+    Backend, Context, Dialect, Engine, EngineVersion, Error, Options, Program, Value, printable,
 };
 use serde::Deserialize;
 
 use crate::eval::one_row;
 use crate::failure::Failure;
-use crate::text::{self, printable};
+use crate::text;
 
 /// Run case files on the interpreter, the JIT and the batch path, optimised and not
 ///

@@ -1,9 +1,10 @@
 //! How a subcommand fails, and the exit status that goes with it.
 
+use molang_jit::printable;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::text::{is_coloured, printable};
+use crate::text::is_coloured;
 
 pub enum Failure {
     /// Faulty Molang, rendered for standard error. Status 1.

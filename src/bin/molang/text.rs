@@ -40,11 +40,6 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
     }
 }
 
-/// The text with everything that could steer a terminal escaped, line breaks included.
-pub fn printable(text: &str) -> String {
-    molang_jit::Value::Resource(text.into()).to_string()
-}
-
 /// Whether to write colours to a stream.
 pub fn is_coloured(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())

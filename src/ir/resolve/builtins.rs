@@ -1,13 +1,13 @@
 //! `math.*`, and the queries that need no game.
 
 use super::{Resolver, Typed, Want};
-use crate::cell::Cell;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 use crate::ir::{Callee, Inst, Place};
 use crate::math::{Function, FunctionKind, Op, Type};
-use crate::path::Reference;
 use crate::syntax::flatten;
+use crate::syntax::reference::Reference;
 use crate::syntax::tree::{Expr, Kind};
+use crate::value::cell::Cell;
 
 #[derive(Clone, Copy)]
 pub(super) enum Query {
@@ -55,11 +55,7 @@ impl Resolver<'_> {
     fn apply_math(&mut self, kind: FunctionKind, arguments: &[Typed]) -> Typed {
         match kind {
             FunctionKind::Constant(value) => self.literal(Cell::from_float(value)),
-            FunctionKind::Pure(Op::Sign) if self.rules.sign_of_zero_is_one => {
-                let one: Typed = self.literal(Cell::from_float(1.0));
-                self.apply(Op::CopySign, &[one, arguments[0]])
-            }
-            FunctionKind::Pure(op) => self.apply(op, arguments),
+            FunctionKind::Pure(op) => self.apply(op.under(&self.rules), arguments),
             FunctionKind::Random(op) => self.draw(op, arguments),
             FunctionKind::Dice(op) => {
                 let dice: Typed = self.apply(Op::Dice, &arguments[..1]);

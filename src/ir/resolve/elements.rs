@@ -2,13 +2,13 @@
 
 use super::names::Meaning;
 use super::{Resolver, Typed, Want};
-use crate::cell::Cell;
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::ir::Inst;
 use crate::math::{Op, Type};
-use crate::path::Reference;
+use crate::syntax::reference::Reference;
 use crate::syntax::tree::Expr;
 use crate::value::Value;
+use crate::value::cell::Cell;
 
 /// The longest constant array whose element is picked with selects, which native code can do.
 const LONGEST_SELECT: usize = 64;

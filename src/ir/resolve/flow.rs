@@ -1,11 +1,11 @@
 //! Statements, conditionals, loops and jumps.
 
 use super::{Resolver, Typed, Want};
-use crate::cell::Cell;
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::ir::{Inst, Place, Reg};
 use crate::math::{MAX_PASSES, Op, Type};
 use crate::syntax::tree::{Expr, Kind, Name, Statements};
+use crate::value::cell::Cell;
 
 /// An open `Block`.
 #[derive(Clone, Copy, Default)]

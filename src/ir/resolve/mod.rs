@@ -6,35 +6,19 @@ mod flow;
 mod names;
 mod operators;
 
-use foldhash::HashMap;
-
 use super::builder::type_of;
-use super::{Function, Inst, Place, PureFunction, Reg, budget};
-use crate::cell::Cell;
-use crate::dialect::Rules;
-use crate::error::Error;
-use crate::limits::Limits;
+use super::{Definitions, Function, Inst, Place, Reg, budget};
+use crate::base::dialect::Rules;
+use crate::base::error::Error;
+use crate::base::limits::Limits;
+use crate::ir::options::Options;
 use crate::math::{Op, Type};
-use crate::options::Options;
-use crate::path::Reference;
 use crate::state::{Names, Registry, Tree};
+use crate::syntax::reference::Reference;
 use crate::syntax::tree::{Expr, Kind, Statements};
 use crate::value::Value;
+use crate::value::cell::Cell;
 use flow::{Label, LoopLabels};
-
-/// What the host has bound to names.
-#[derive(Default)]
-pub(crate) struct Definitions {
-    pub by_name: HashMap<Vec<String>, Definition>,
-    pub has_log: bool,
-}
-
-pub(crate) enum Definition {
-    /// The host's closure with this index.
-    Function(u32),
-    Pure(PureFunction),
-    Constant(Value),
-}
 
 /// What a function gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,34 +78,17 @@ struct Resolver<'a> {
     entity: Option<Reg>,
 }
 
-/// Parses and resolves the sources of one program or group. On failure, the engine gains no name.
+/// Resolves the sources of one program or group. On failure, the engine gains no name, and
+/// `locate` gets the error with the index of the faulty source.
 pub(crate) fn resolve(
-    sources: &[&str],
+    trees: &[Statements],
     shape: Shape,
     options: &Options,
     registry: &Registry,
     definitions: &Definitions,
+    locate: impl Fn(usize, Error) -> Error,
 ) -> Result<Function, Error> {
-    let limits: &Limits = &registry.limits;
-    let rules: Rules = Rules::new(options.dialect, options.engine_version);
-    let locate = |index: usize, error: Error| -> Error {
-        match shape {
-            Shape::Program => error.in_source(sources[index]),
-            Shape::Group => error.in_source(sources[index]).in_output(index),
-        }
-    };
-    let mut trees: Vec<Statements> = Vec::with_capacity(sources.len());
-    for (index, source) in sources.iter().enumerate() {
-        limits.check_source(source).map_err(|error| match shape {
-            Shape::Program => error,
-            Shape::Group => error.in_output(index),
-        })?;
-        trees.push(
-            crate::syntax::parse(source, &rules, limits.nesting)
-                .map_err(|error| locate(index, error))?,
-        );
-    }
-
+    let (limits, rules) = (&registry.limits, options.rules());
     registry.names_mut().transaction(|names| {
         let mut resolver: Resolver = Resolver {
             names,

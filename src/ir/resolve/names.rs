@@ -1,15 +1,16 @@
 //! What a name stands for: a slot, a temporary, a constant, a closure, or part of another entity.
 
 use super::builtins::{Query, check_unevaluated};
-use super::{Definition, Definitions, Resolver, Typed, Want};
-use crate::cell::Cell;
-use crate::error::{Error, ErrorKind};
-use crate::ir::{CallSite, Callee, Inst, Place, Reg};
+use super::{Resolver, Typed, Want};
+use crate::base::error::{Error, ErrorKind};
+use crate::ir::{CallSite, Callee, Definition, Inst, Place, Reg};
 use crate::math::{Function, Op, Type};
-use crate::path::{Path, Reference};
 use crate::state::reserved;
+use crate::syntax::path::Path;
+use crate::syntax::reference::Reference;
 use crate::syntax::tree::{Expr, Name};
 use crate::value::Value;
+use crate::value::cell::Cell;
 
 pub(super) enum Meaning {
     Constant(Value),
@@ -21,23 +22,6 @@ pub(super) enum Meaning {
         name: String,
         members: Vec<String>,
     },
-}
-
-impl Definitions {
-    /// Whether a binding takes the place of the path's slot.
-    pub fn covers(&self, path: &Path) -> bool {
-        let name: Path = Path::new(path.text().split('(').next().unwrap_or_default());
-        let is_function =
-            |(definition, _): (&Definition, _)| !matches!(definition, Definition::Constant(_));
-        self.find(path).is_some() || self.find(&name).is_some_and(is_function)
-    }
-
-    /// What is bound to the path or to a prefix of it, and the members that are left.
-    fn find<'p>(&self, path: &'p Path) -> Option<(&Definition, &'p [String])> {
-        (1..=path.0.len())
-            .rev()
-            .find_map(|len| Some((self.by_name.get(&path.0[..len])?, &path.0[len..])))
-    }
 }
 
 impl Resolver<'_> {

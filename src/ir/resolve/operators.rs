@@ -1,11 +1,11 @@
 //! Unary and binary operators.
 
 use super::{Resolver, Typed, Want};
-use crate::cell::Cell;
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::ir::Inst;
 use crate::math::{Op, Type};
 use crate::syntax::tree::{Binary, Expr, Unary};
+use crate::value::cell::Cell;
 
 impl Binary {
     fn operands(self) -> Want {
@@ -74,10 +74,11 @@ impl Resolver<'_> {
 
     fn binary(&mut self, operator: Binary, a: Typed, b: Typed) -> Typed {
         match operator {
-            Binary::Add => self.apply(Op::Add, &[a, b]),
-            Binary::Subtract => self.apply(Op::Subtract, &[a, b]),
-            Binary::Multiply => self.apply(Op::Multiply, &[a, b]),
-            Binary::Divide => self.divide(a, b),
+            Binary::Divide if self.rules.divisor_loses_sign && b.literal.is_none() => {
+                let magnitude = self.apply(Op::Abs, &[b]);
+                self.apply(Op::Divide.under(&self.rules), &[a, magnitude])
+            }
+            _ if let Some(op) = operator.arithmetic(&self.rules) => self.apply(op, &[a, b]),
             Binary::Less => self.apply(Op::Less, &[a, b]).computed(),
             Binary::LessOrEqual => self.apply(Op::LessOrEqual, &[a, b]).computed(),
             Binary::Greater => self.apply(Op::Less, &[b, a]).computed(),
@@ -88,18 +89,6 @@ impl Resolver<'_> {
                 self.apply(Op::Not, &[equal])
             }
         }
-    }
-
-    fn divide(&mut self, dividend: Typed, mut divisor: Typed) -> Typed {
-        if self.rules.divisor_loses_sign && divisor.literal.is_none() {
-            divisor = self.apply(Op::Abs, &[divisor]);
-        }
-        let op: Op = if self.rules.tiny_divisor_is_zero {
-            Op::DivideUnlessTiny
-        } else {
-            Op::Divide
-        };
-        self.apply(op, &[dividend, divisor])
     }
 
     pub(super) fn equal(&mut self, a: Typed, b: Typed) -> Typed {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::Specialiser;
-use crate::cell::Cell;
-use crate::fallback::Fallback;
+use crate::base::fallback::Fallback;
 use crate::ir::budget::weight;
 use crate::ir::builder::Scope;
 use crate::ir::{Inst, Reg};
 use crate::math::{Op, Type};
+use crate::value::cell::Cell;
 
 /// The most work that is done for nothing in order to spare a branch. A misprediction costs more.
 const FLATTEN_WEIGHT: u32 = 32;

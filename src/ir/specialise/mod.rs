@@ -10,11 +10,11 @@ use foldhash::HashMap;
 
 use super::builder::{Builder, Scope};
 use super::{CallSite, Callee, Function, Guard, Inst, Place, Reg, dead_code};
-use crate::cell::Cell;
-use crate::fallback::Fallback;
+use crate::base::fallback::Fallback;
 use crate::math::{Op, Type};
 use crate::state::{Registry, reserved};
 use crate::value::Value;
+use crate::value::cell::Cell;
 use control::{Active, Label};
 
 /// What the plain function is for.
@@ -200,7 +200,7 @@ impl Specialiser<'_> {
             }
             Inst::Charge(_) | Inst::Output(..) | Inst::Return(_) => self.out.effect(inst),
             Inst::Boxed(constant) => {
-                return Err(Fallback::of(&self.general.constants[constant as usize]));
+                return Err(self.general.constants[constant as usize].fallback());
             }
             Inst::Member(..) => return Err(Fallback::Struct),
             // No plain value is an entity. A batch tells, run by run, whether its guards met one; for

@@ -10,11 +10,10 @@ mod report;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use molang_jit::Severity;
+use molang_jit::{Severity, printable};
 
 use crate::failure::Failure;
 use crate::flags::Format;
-use crate::text::printable;
 use examine::{Rules, Verdict, examine};
 use folder::Found;
 use reader::{Fault, File, Limits, Reader};

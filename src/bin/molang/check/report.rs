@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use annotate_snippets::{Group, Level, Origin, Renderer};
 use indicatif::{ProgressBar, ProgressStyle};
-use molang_jit::{Diagnostic, Severity};
+use molang_jit::{Diagnostic, Severity, printable};
 
 use super::examine::Verdict;
 use super::json::{Record, Summary};
 use super::reader::Fault;
 use crate::failure::Failure;
 use crate::flags::Format;
-use crate::text::{is_coloured, printable};
+use crate::text::is_coloured;
 
 /// How many of a file's errors are drawn, and how many of its warnings. Each drawing scans the file.
 const DRAWN_PER_FILE: usize = 200;

@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::sweep::Sweep;
-use crate::text::printable;
+use molang_jit::printable;
 
 /// The most characters of a label. A longer one loses its middle.
 const LABEL_LENGTH: usize = 72;

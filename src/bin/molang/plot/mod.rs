@@ -10,11 +10,11 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use molang_jit::{Context, Engine, Field, Options, Program, Slot, Value};
+use molang_jit::{Context, Engine, Field, Options, Program, Slot, Value, printable};
 
 use crate::failure::Failure;
 use crate::flags::{InputFlags, LanguageFlags, Source};
-use crate::text::{is_coloured, printable};
+use crate::text::is_coloured;
 use chart::{Chart, Curve, PENS};
 use picture::Kind;
 use sweep::Sweep;

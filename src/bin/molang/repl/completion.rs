@@ -1,13 +1,12 @@
 //! What the line editor knows of Molang: names, and when an entry is unfinished.
 
-use molang_jit::{Context, Query, math_names};
+use molang_jit::{Context, Query, math_names, printable};
 use rustyline::completion::Completer;
 use rustyline::highlight::Highlighter;
 use rustyline::hint::Hinter;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 
 use super::entry::Entry;
-use crate::text::printable;
 
 const WORDS: &str = "array. break context. continue false for_each geometry. loop material. math. \
     query. return temp. texture. this true variable.";

@@ -1,0 +1,234 @@
+//! The engine: names, bindings and limits, and the way to compile.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::api::builder::EngineBuilder;
+use crate::api::group::Group;
+use crate::api::program::Program;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::limits::Limits;
+use crate::compile::{Compiled, Compiler};
+use crate::ir::options::Options;
+use crate::ir::{Definitions, Shape};
+use crate::lint::{self, Field, Settings};
+use crate::runtime::context::Context;
+use crate::runtime::host::{Closures, Host};
+use crate::state::{Registry, Slot};
+use crate::syntax::path::Path;
+use crate::value::Value;
+use crate::value::cell::Cell;
+
+/// Compiles Molang, and gives its programs and contexts one set of names, bindings and limits.
+///
+/// Make one for each entity type or effect: every context has room for all of its engine's names.
+/// A clone is another handle on the same engine, and any thread may use one.
+pub struct Engine<H: Host = ()> {
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) definitions: Arc<Definitions>,
+    pub(crate) closures: Arc<Closures<H>>,
+}
+
+impl Engine {
+    /// An engine with no bindings and the default limits.
+    pub fn new() -> Self {
+        Self {
+            registry: Arc::new(Registry::new(Limits::new())),
+            definitions: Arc::default(),
+            closures: Arc::default(),
+        }
+    }
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<H: Host> Engine<H> {
+    /// Starts an engine with bindings or other limits.
+    pub fn builder() -> EngineBuilder<H> {
+        EngineBuilder::new()
+    }
+
+    /// Compiles a source with the default options.
+    ///
+    /// # Errors
+    ///
+    /// If the source is faulty or past a limit.
+    pub fn compile(&self, source: &str) -> Result<Program<H>, Error> {
+        self.compile_with(source, &Options::new())
+    }
+
+    /// Compiles a source.
+    ///
+    /// # Errors
+    ///
+    /// If the source is faulty or past a limit.
+    pub fn compile_with(&self, source: &str, options: &Options) -> Result<Program<H>, Error> {
+        let compiled: Arc<Compiled> = self.compiler(options).one(&[source], Shape::Program)?;
+        Ok(Program::new(compiled, self.closures.clone()))
+    }
+
+    /// Compiles many separate sources, each to its own program or error. They share one module
+    /// of code, which is quicker to make, smaller and faster to run than a module each.
+    pub fn compile_all(
+        &self,
+        sources: impl IntoIterator<Item = impl AsRef<str>>,
+        options: &Options,
+    ) -> Vec<Result<Program<H>, Error>> {
+        let sources: Vec<_> = sources.into_iter().collect();
+        let sources: Vec<&str> = sources.iter().map(AsRef::as_ref).collect();
+        let compiled = self.compiler(options).all(&sources).into_iter();
+        compiled
+            .map(|compiled| Ok(Program::new(compiled?, self.closures.clone())))
+            .collect()
+    }
+
+    /// Compiles sources that always run together, in order, into one function.
+    ///
+    /// # Errors
+    ///
+    /// If a source is faulty or past a limit. [`Error::output`] tells which.
+    pub fn compile_group(
+        &self,
+        sources: impl IntoIterator<Item = impl AsRef<str>>,
+        options: &Options,
+    ) -> Result<Group<H>, Error> {
+        let sources: Vec<_> = sources.into_iter().collect();
+        let sources: Vec<&str> = sources.iter().map(AsRef::as_ref).collect();
+        let compiled: Arc<Compiled> = self.compiler(options).one(&sources, Shape::Group)?;
+        Ok(Group::new(compiled, self.closures.clone()))
+    }
+
+    /// Finds what the game would refuse in a source, and what is probably a mistake. Lints that
+    /// are [off by default](crate::Lint::is_on_by_default) are included.
+    ///
+    /// # Errors
+    ///
+    /// If the source does not parse.
+    pub fn lint(
+        &self,
+        source: &str,
+        field: Field,
+        options: &Options,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        self.registry.limits.check_source(source)?;
+        let is_bound = |name: &str| -> bool {
+            self.definitions.by_name.keys().any(|key| {
+                let bound: String = key.join(".");
+                let stem: &str = bound.split('(').next().unwrap_or_default();
+                let starts = |text: &str, prefix: &str| {
+                    text.strip_prefix(prefix)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+                };
+                starts(stem, name) || starts(name, stem)
+            })
+        };
+        let settings: Settings = Settings {
+            dialect: options.dialect,
+            version: options.engine_version,
+            max_nesting: self.registry.limits.nesting,
+            field,
+            is_bound: &is_bound,
+        };
+        lint::check(source, &settings).map_err(|error| error.in_source(source))
+    }
+
+    /// A context with nothing set.
+    pub fn context(&self) -> Context {
+        Context::new(self.registry.clone())
+    }
+
+    /// The slot for a name as Molang writes it: `v.speed`, `query.position(1)`, `this`.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a name that the host can set, if it is bound, so that no program would read
+    /// the slot, or if the engine is at its limit of names.
+    pub fn slot(&self, name: &str) -> Result<Slot, Error> {
+        if self
+            .definitions
+            .covers(&Path::parse(name, &self.registry.limits)?)
+        {
+            let error: Error = Error::new(
+                ErrorKind::Usage,
+                "this name is bound to a closure or a constant",
+            );
+            return Err(error.at(0..name.len()).in_source(name));
+        }
+        Ok(self.registry.slot(self.registry.input_slot(name)?))
+    }
+
+    /// The full name of one of this engine's slots, in lower case: `query.position(1)`.
+    pub fn name(&self, slot: Slot) -> Option<String> {
+        let index: u32 = self.registry.index(slot).ok()?;
+        Some(self.registry.names().tree.full_name(index))
+    }
+
+    /// The cell for a value, to put in a batch's column.
+    ///
+    /// # Errors
+    ///
+    /// If the value is an array, a struct or an entity, or the engine is at its limit of text.
+    pub fn cell(&self, value: impl Into<Value>) -> Result<Cell, Error> {
+        let value: Value = value.into();
+        let cell: Option<Cell> = self.registry.names_mut().cell(&value)?;
+        cell.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Usage,
+                "an array, a struct or an entity does not fit a cell",
+            )
+        })
+    }
+
+    /// The value in one of this engine's cells.
+    pub fn value(&self, cell: Cell) -> Value {
+        self.registry.value(cell)
+    }
+
+    fn compiler<'a>(&'a self, options: &'a Options) -> Compiler<'a> {
+        Compiler {
+            registry: &self.registry,
+            definitions: &self.definitions,
+            options,
+        }
+    }
+}
+
+impl<H: Host> Clone for Engine<H> {
+    fn clone(&self) -> Self {
+        Self {
+            registry: self.registry.clone(),
+            definitions: self.definitions.clone(),
+            closures: self.closures.clone(),
+        }
+    }
+}
+
+impl<H: Host> fmt::Debug for Engine<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine")
+            .field("limits", &self.registry.limits)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Evaluates a source once, on an empty context, without generating code.
+///
+/// ```
+/// assert_eq!(molang_jit::eval("math.sqrt(16) + 1")?, 5.0);
+/// # Ok::<(), molang_jit::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the source is faulty, or it or its evaluation is past a limit.
+pub fn eval(source: &str) -> Result<f32, Error> {
+    let engine: Engine = Engine::new();
+    let program: Program =
+        engine.compile_with(source, &Options::new().backend(crate::Backend::Interpreter))?;
+    Ok(program.eval_value(&mut engine.context())?.number())
+}

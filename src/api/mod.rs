@@ -1,0 +1,6 @@
+//! Engines, and the programs and groups that they compile.
+
+pub(crate) mod builder;
+pub(crate) mod engine;
+pub(crate) mod group;
+pub(crate) mod program;

@@ -1,0 +1,148 @@
+//! One compiled source.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::backend::cranelift::Shortcut;
+use crate::base::error::Error;
+use crate::batch::Batch;
+use crate::compile::{Body, Compiled, Info};
+use crate::runtime::context::Context;
+use crate::runtime::host::{Bound, Closures, Host};
+use crate::value::Value;
+use crate::value::cell::Cell;
+
+/// A compiled source. It is immutable and cheap to clone, any thread may run it, and it may outlive
+/// its engine. Its code is freed with its last clone.
+///
+/// ```
+/// use molang_jit::Engine;
+///
+/// let engine = Engine::new();
+/// let swing = engine.compile("math.cos(q.anim_time * 180) * 80")?;
+/// let time = engine.slot("query.anim_time")?;
+///
+/// let mut cow = engine.context();
+/// cow.set(time, 1.0);
+/// assert_eq!(swing.eval(&mut cow), -80.0);
+/// # Ok::<(), molang_jit::Error>(())
+/// ```
+pub struct Program<H: Host = ()> {
+    shortcut: Shortcut,
+    info: Info,
+    closures: Arc<Closures<H>>,
+}
+
+impl Program {
+    /// Evaluates to a number, which is 0 for a result of any other kind.
+    ///
+    /// An evaluation that hits a limit, or a context of another engine, gives 0 and leaves an
+    /// error for [`Context::take_error`].
+    #[inline]
+    pub fn eval(&self, context: &mut Context) -> f32 {
+        self.eval_with(context, &mut ())
+    }
+
+    /// Evaluates to a value of any kind. A missing result is 0.
+    ///
+    /// # Errors
+    ///
+    /// If the evaluation hits a limit, or the context is another engine's. Assignments made
+    /// before the limit stand.
+    pub fn eval_value(&self, context: &mut Context) -> Result<Value, Error> {
+        self.eval_value_with(context, &mut ())
+    }
+}
+
+impl<H: Host> Program<H> {
+    pub(crate) fn new(compiled: Arc<Compiled>, closures: Arc<Closures<H>>) -> Self {
+        let shortcut: Shortcut = match &compiled.body {
+            Body::Native(native) if compiled.is_self_contained => {
+                native.shortcut(compiled.registry.stamp)
+            }
+            _ => Shortcut::none(),
+        };
+        Self {
+            shortcut,
+            info: Info { compiled },
+            closures,
+        }
+    }
+
+    /// Like [`eval`](Program::eval), lending the host's state to its closures.
+    #[inline]
+    pub fn eval_with(&self, context: &mut Context, state: &mut H::State<'_>) -> f32 {
+        match self.shortcut.run(context.stamp, &mut context.cells) {
+            Some(cell) if !cell.float().is_nan() => cell.float() + 0.0,
+            result => self.finish(result, context, state),
+        }
+    }
+
+    /// All that the shortcut leaves: `result` is what it gave, if it ran.
+    #[inline(never)]
+    fn finish(&self, result: Option<Cell>, context: &mut Context, state: &mut H::State<'_>) -> f32 {
+        match result.unwrap_or_else(|| self.info.compiled.attempt(context, &mut [])) {
+            Cell::RETRY => match self.evaluate(context, state) {
+                Ok((cell, _)) => cell.number(),
+                Err(error) => {
+                    context.report(error);
+                    0.0
+                }
+            },
+            cell => cell.number(),
+        }
+    }
+
+    /// Like [`eval_value`](Program::eval_value), lending the host's state to its closures.
+    ///
+    /// # Errors
+    ///
+    /// If the evaluation hits a limit, or the context is another engine's.
+    pub fn eval_value_with(
+        &self,
+        context: &mut Context,
+        state: &mut H::State<'_>,
+    ) -> Result<Value, Error> {
+        Ok(match self.evaluate(context, state)? {
+            (Cell::BOXED, value) => value,
+            (cell, _) => self.info.compiled.registry.value(cell),
+        })
+    }
+
+    fn evaluate(
+        &self,
+        context: &mut Context,
+        state: &mut H::State<'_>,
+    ) -> Result<(Cell, Value), Error> {
+        self.info.compiled.evaluate(
+            context,
+            &mut [],
+            &mut Bound {
+                closures: &self.closures,
+                state,
+            },
+        )
+    }
+
+    /// A batch that runs this program over many rows. Its output is number 0.
+    pub fn batch(&self) -> Batch<H> {
+        Batch::new(self.info.compiled.clone(), self.closures.clone())
+    }
+
+    /// What it reads and writes, and how it runs.
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+}
+
+impl<H: Host> Clone for Program<H> {
+    fn clone(&self) -> Self {
+        Self::new(self.info.compiled.clone(), self.closures.clone())
+    }
+}
+
+impl<H: Host> fmt::Debug for Program<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Program").field(&self.info).finish()
+    }
+}

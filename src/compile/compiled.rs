@@ -1,0 +1,88 @@
+//! A compiled program or group: all that runs it.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::backend::cranelift::Native;
+use crate::base::fallback::Fallback;
+use crate::ir::options::Options;
+use crate::ir::{self, Column, Function, Shape, Target};
+use crate::state::Registry;
+use crate::value::cell::Cell;
+
+/// What tries an evaluation first. The general function is always there behind it.
+pub(crate) enum Body {
+    /// A group's outputs and then the result, which need no code.
+    Constant(Box<[Cell]>),
+    Native(Native),
+    Plain(Box<Function>),
+    General,
+}
+
+pub(crate) struct Compiled {
+    pub body: Body,
+    pub registry: Arc<Registry>,
+    /// How many cells a context must have.
+    pub slots: usize,
+    /// Whether it makes no calls and counts no work, so that running its body twice costs little.
+    pub is_self_contained: bool,
+    pub general: Function,
+    pub shape: Shape,
+    pub options: Options,
+    pub fallback: Option<Fallback>,
+    pub sources: Box<[Box<str>]>,
+}
+
+impl Compiled {
+    pub(super) fn new(
+        sources: &[&str],
+        shape: Shape,
+        general: Function,
+        registry: &Arc<Registry>,
+        options: &Options,
+    ) -> Self {
+        Self {
+            body: Body::General,
+            registry: registry.clone(),
+            slots: general.slots(),
+            is_self_contained: general.is_self_contained(),
+            general,
+            shape,
+            options: Options {
+                arrays: None,
+                ..*options
+            },
+            fallback: None,
+            sources: sources.iter().map(|&source| source.into()).collect(),
+        }
+    }
+
+    /// The plain function for single evaluations, or for a batch with these columns.
+    pub fn specialise(&self, columns: Option<&HashMap<u32, Column>>) -> Result<Function, Fallback> {
+        ir::specialise(
+            &self.general,
+            Target {
+                registry: &self.registry,
+                optimise: self.options.optimise,
+                columns,
+            },
+        )
+    }
+
+    pub(super) fn plain(&self) -> Option<&Function> {
+        match &self.body {
+            Body::Plain(plain) => Some(plain),
+            _ => None,
+        }
+    }
+
+    /// How many numbers an evaluation takes as `this` and gives back. A program has none.
+    #[inline]
+    pub fn outputs(&self) -> usize {
+        match self.shape {
+            Shape::Program => 0,
+            Shape::Group => self.sources.len(),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What the host has bound to names.
+
+use foldhash::HashMap;
+
+use super::PureFunction;
+use crate::syntax::path::Path;
+use crate::value::Value;
+
+#[derive(Default)]
+pub(crate) struct Definitions {
+    pub by_name: HashMap<Vec<String>, Definition>,
+    pub has_log: bool,
+}
+
+pub(crate) enum Definition {
+    /// The host's closure with this index.
+    Function(u32),
+    Pure(PureFunction),
+    Constant(Value),
+}
+
+impl Definitions {
+    /// Whether a binding takes the place of the path's slot.
+    pub fn covers(&self, path: &Path) -> bool {
+        let name: Path = Path::new(path.text().split('(').next().unwrap_or_default());
+        let is_function =
+            |(definition, _): (&Definition, _)| !matches!(definition, Definition::Constant(_));
+        self.find(path).is_some() || self.find(&name).is_some_and(is_function)
+    }
+
+    /// What is bound to the path or to a prefix of it, and the members that are left.
+    pub(super) fn find<'p>(&self, path: &'p Path) -> Option<(&Definition, &'p [String])> {
+        (1..=path.0.len())
+            .rev()
+            .find_map(|len| Some((self.by_name.get(&path.0[..len])?, &path.0[len..])))
+    }
+}

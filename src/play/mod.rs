@@ -1,0 +1,1 @@
+//! Playing a pack's entities and particle effects.

@@ -1,0 +1,104 @@
+//! Calls from a running program out to its host.
+//!
+//! A plain function may give up after it has made calls, which must not happen twice. So their
+//! results go into a journal, and the general function that starts over replays it.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use crate::ir::{CallSite, Callee};
+use crate::state::Registry;
+use crate::value::Value;
+use crate::value::cell::Cell;
+
+/// The host's closures and state, with their types erased.
+pub(crate) trait World {
+    fn call(&mut self, site: &CallSite, arguments: &[Value]) -> Value;
+    fn is_alive(&mut self, entity: u64) -> bool;
+}
+
+/// Room that calls reuse from one evaluation to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Journal {
+    results: Vec<Value>,
+    arguments: Vec<Value>,
+}
+
+/// A context gives back room for more values than this.
+const KEPT_VALUES: usize = 64;
+
+/// The calls of one evaluation.
+pub(crate) struct Calls<'a> {
+    pub registry: &'a Registry,
+    pub world: &'a mut dyn World,
+    journal: &'a mut Journal,
+    replayed: usize,
+    /// A closure's panic, which cannot cross native frames. It resumes when the replay reaches it.
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl<'a> Calls<'a> {
+    #[inline]
+    pub fn new(registry: &'a Registry, world: &'a mut dyn World, journal: &'a mut Journal) -> Self {
+        Self {
+            registry,
+            world,
+            journal,
+            replayed: 0,
+            panic: None,
+        }
+    }
+
+    /// A call from a plain function. Gives [`Cell::RETRY`] if it panics or its result is not plain.
+    pub fn plain(&mut self, site: &CallSite, arguments: impl Iterator<Item = Cell>) -> Cell {
+        let registry: &Registry = self.registry;
+        let is_pure: bool = matches!(site.callee, Callee::Pure(_));
+        let attempt = AssertUnwindSafe(|| {
+            let result: Value = self.invoke(site, arguments.map(|cell| registry.value(cell)));
+            let cell: Cell = registry.cell(&result);
+            if !is_pure {
+                self.journal.results.push(result);
+            }
+            cell
+        });
+        match catch_unwind(attempt) {
+            Ok(cell) if cell.is_plain() => cell,
+            Ok(_) => Cell::RETRY,
+            Err(panic) => {
+                // A pure closure is simply called again.
+                self.panic = (!is_pure).then_some(panic);
+                Cell::RETRY
+            }
+        }
+    }
+
+    /// A call from a general function.
+    pub fn general(&mut self, site: &CallSite, arguments: impl Iterator<Item = Value>) -> Value {
+        if !matches!(site.callee, Callee::Pure(_)) {
+            if let Some(result) = self.journal.results.get_mut(self.replayed) {
+                self.replayed += 1;
+                return std::mem::take(result);
+            }
+            if let Some(panic) = self.panic.take() {
+                resume_unwind(panic);
+            }
+        }
+        self.invoke(site, arguments)
+    }
+
+    fn invoke(&mut self, site: &CallSite, arguments: impl Iterator<Item = Value>) -> Value {
+        self.journal.arguments.clear();
+        self.journal.arguments.extend(arguments);
+        site.wanted(&self.world.call(site, &self.journal.arguments))
+    }
+}
+
+impl Drop for Calls<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        for values in [&mut self.journal.results, &mut self.journal.arguments] {
+            values.clear();
+            values.shrink_to(KEPT_VALUES);
+        }
+    }
+}

@@ -1,0 +1,364 @@
+//! The variables and inputs of one entity, emitter or particle.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use crate::base::error::{Error, ErrorKind};
+use crate::runtime::calls::Journal;
+use crate::state::key::{Key, Spelling};
+use crate::state::{Layout, Overflow, Registry, Slot, Tree, Variables, measure, reserved};
+use crate::syntax::path::Path;
+use crate::value::Value;
+use crate::value::cell::Cell;
+
+/// The variables and inputs of one entity: all that lasts from one evaluation to the next.
+///
+/// Any program of the engine that made it can run on it, including those compiled later.
+///
+/// ```
+/// use molang_jit::{Engine, Value};
+///
+/// let engine = Engine::new();
+/// let program = engine.compile("v.pos.x = v.pos.x + q.delta_time;")?;
+/// let delta_time = engine.slot("query.delta_time")?;
+///
+/// let mut context = engine.context();
+/// context.set(delta_time, 0.25);
+/// context.set_value("v.pos", Value::structure([("x", 1.0), ("y", 2.0)]))?;
+/// program.eval(&mut context);
+/// assert_eq!(context.value("v.pos")?.to_string(), "{ x: 1.25, y: 2 }");
+/// # Ok::<(), molang_jit::Error>(())
+/// ```
+pub struct Context {
+    pub(crate) cells: Vec<Cell>,
+    /// The registry's, kept here to spare the hot path a load.
+    pub(crate) stamp: u64,
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) overflow: Overflow,
+    pub(crate) journal: Journal,
+    pub(crate) spill: Vec<Cell>,
+    public: Vec<u32>,
+    /// A seed has 64 bits and its cell only 32, so the other half is added to the row's number.
+    row_offset: u32,
+    is_seeded: bool,
+    error: Option<Error>,
+}
+
+impl Context {
+    pub(crate) fn new(registry: Arc<Registry>) -> Self {
+        let mut context: Self = Self {
+            cells: vec![Cell::ZERO; reserved::THIS as usize],
+            stamp: registry.stamp,
+            registry,
+            overflow: Overflow::default(),
+            journal: Journal::default(),
+            spill: Vec::new(),
+            public: Vec::new(),
+            row_offset: 0,
+            is_seeded: false,
+            error: None,
+        };
+        context.grow();
+        context.seed_at_random();
+        context
+    }
+
+    /// Sets a number. NaN and infinity become 0. A slot of another engine changes nothing, and
+    /// leaves an error for [`take_error`](Self::take_error).
+    #[inline]
+    pub fn set(&mut self, slot: Slot, number: f32) {
+        match self.cells.get_mut(slot.index_under(self.stamp)) {
+            Some(old) if old.is_replaceable() && number.is_finite() => {
+                *old = Cell::from_float(number)
+            }
+            _ => self.set_number_slowly(slot, number.to_bits()),
+        }
+    }
+
+    /// Taking bits lets the hot path keep the number in an integer register.
+    #[cold]
+    #[inline(never)]
+    fn set_number_slowly(&mut self, slot: Slot, bits: u32) {
+        self.set_slowly(slot, Cell::from(f32::from_bits(bits)));
+    }
+
+    #[cold]
+    fn set_slowly(&mut self, slot: Slot, cell: Cell) {
+        match self.registry.index(slot) {
+            Ok(index) => self.write_cell(index, cell),
+            Err(error) => self.report(error),
+        }
+    }
+
+    /// Reads a slot as a number, which is 0 for anything else and for a slot of another engine.
+    #[inline]
+    pub fn get(&self, slot: Slot) -> f32 {
+        match self.cells.get(slot.index_under(self.stamp)) {
+            Some(cell) => cell.number(),
+            None => self.value(slot).map_or(0.0, |value| value.number()),
+        }
+    }
+
+    /// Sets a slot from one of this engine's cells, as a batch's column holds them. A slot of
+    /// another engine is treated as by [`set`](Self::set).
+    #[inline]
+    pub fn set_cell(&mut self, slot: Slot, cell: Cell) {
+        match self.cells.get_mut(slot.index_under(self.stamp)) {
+            Some(old) if old.is_replaceable() => *old = cell,
+            _ => self.set_slowly(slot, cell),
+        }
+    }
+
+    /// Reads a slot as a batch's column of cells would receive it: what fits no cell is 0.
+    #[inline]
+    pub fn cell(&self, slot: Slot) -> Cell {
+        match self.cells.get(slot.index_under(self.stamp)) {
+            Some(cell) => cell.published(),
+            None => self
+                .registry
+                .cell(&self.value(slot).unwrap_or_default())
+                .published(),
+        }
+    }
+
+    /// Sets a value of any kind, replacing a struct whole. [`Value::Missing`] unsets. An `array.`
+    /// name takes the elements of nested arrays in their place. Programs do not see a name that the
+    /// engine binds; [`Engine::slot`](crate::Engine::slot) refuses one.
+    ///
+    /// # Errors
+    ///
+    /// If the key is no input of this engine, or the value is past a limit. Nothing changes then.
+    pub fn set_value(&mut self, key: impl Key, value: impl Into<Value>) -> Result<(), Error> {
+        let (slot, mut value): (u32, Value) = (self.resolve(&key)?, value.into());
+        if matches!(value, Value::Array(_))
+            && self.registry.names().tree.name(slot).starts_with("array.")
+        {
+            measure(&value, 0, &self.registry.limits)?;
+            let mut flat: Vec<Value> = Vec::new();
+            value.flatten_into(&mut flat);
+            value = Value::array(flat);
+        }
+        match self.registry.cell(&value) {
+            Cell::BOXED => {
+                let mut variables: Variables = self.reaching(slot);
+                variables.write(slot, &value)?;
+                variables.enclose_parents(slot);
+            }
+            cell => self.write_cell(slot, cell),
+        }
+        Ok(())
+    }
+
+    /// Reads a value of any kind. What is not set is [`Value::Missing`].
+    ///
+    /// # Errors
+    ///
+    /// If the key is not a name, or is a slot of another engine.
+    pub fn value(&self, key: impl Key) -> Result<Value, Error> {
+        Ok(match key.spelling() {
+            Spelling::Slot(slot) => self.read(self.registry.index(slot)?),
+            Spelling::Name(name) => {
+                self.read_path(&Path::parse(name, &self.registry.limits)?, |_| true)
+            }
+        })
+    }
+
+    /// Makes a name missing again, with all its members.
+    ///
+    /// # Errors
+    ///
+    /// If the key is no input of this engine.
+    pub fn unset(&mut self, key: impl Key) -> Result<(), Error> {
+        self.set_value(key, Value::Missing)
+    }
+
+    /// Every variable and input that is set, with its full name, in the order of those names.
+    pub fn variables(&self) -> Vec<(String, Value)> {
+        let name = |slot: u32| -> Option<(String, u32)> {
+            let tree: &Tree = &self.registry.names().tree;
+            let is_listed: bool =
+                self.cells[slot as usize] != Cell::UNSET && tree.parent(slot).is_none();
+            is_listed.then(|| (tree.name(slot).to_owned(), slot))
+        };
+        let mut roots: Vec<(String, u32)> = (reserved::THIS..self.cells.len() as u32)
+            .filter_map(name)
+            .collect();
+        roots.sort_unstable();
+        roots
+            .into_iter()
+            .map(|(name, slot)| (name, self.read(slot)))
+            .collect()
+    }
+
+    /// Shows a variable, with its members, to [`public_value`](Self::public_value), or hides it.
+    ///
+    /// # Errors
+    ///
+    /// If the key is not a whole `variable.` of this engine.
+    pub fn set_public(&mut self, key: impl Key, is_public: bool) -> Result<(), Error> {
+        let slot: u32 = self.resolve(&key)?;
+        if !self
+            .registry
+            .names()
+            .tree
+            .name(slot)
+            .starts_with("variable.")
+        {
+            return Err(Error::new(
+                ErrorKind::Usage,
+                "only a whole `variable.` can be public",
+            ));
+        }
+        self.public.retain(|&public| public != slot);
+        self.public.extend(is_public.then_some(slot));
+        Ok(())
+    }
+
+    /// A variable as another entity sees it through `->`: missing unless it is public. This is
+    /// the answer for [`EngineBuilder::entity_variable`](crate::EngineBuilder::entity_variable).
+    pub fn public_value(&self, name: &str) -> Value {
+        let is_public = |root: &u32| self.public.contains(root);
+        // An engine asks by the very name that the tree has, which spares parsing it.
+        let known: Option<u32> = self.registry.names().tree.find(None, name);
+        if let Some(root) = known {
+            return Some(root)
+                .filter(is_public)
+                .map(|root| self.read(root))
+                .into();
+        }
+        let path: Result<Path, Error> = Path::parse(name, &self.registry.limits);
+        path.map_or(Value::Missing, |path| self.read_path(&path, is_public))
+    }
+
+    /// Unsets every variable and input. What is public stays so, and random numbers run on.
+    pub fn reset(&mut self) {
+        self.cells[reserved::THIS as usize..].fill(Cell::UNSET);
+        self.overflow = Overflow::default();
+        self.error = None;
+    }
+
+    /// Starts the random numbers afresh. Contexts with one seed and one row draw the same numbers,
+    /// on every back end; without a seed, each context and each clone draws its own.
+    pub fn seed(&mut self, seed: u64) {
+        // An odd multiplier loses nothing, and keeps neighbouring seeds apart in both halves.
+        let spread: u64 = seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let row: u32 = self.cells[reserved::ROW as usize]
+            .bits()
+            .wrapping_sub(self.row_offset);
+        self.cells[reserved::SEED as usize] = Cell::from_bits(spread as u32);
+        self.cells[reserved::RUN as usize] = Cell::from_bits(0);
+        (self.row_offset, self.is_seeded) = ((spread >> 32) as u32, true);
+        self.set_row(row);
+    }
+
+    /// Draws the random numbers that this row of a batch with the same seed would. It starts as 0.
+    pub fn set_row(&mut self, row: u32) {
+        self.cells[reserved::ROW as usize] = Cell::from_bits(row.wrapping_add(self.row_offset));
+    }
+
+    /// The first failure since the last call, of those methods that give 0 instead of an error:
+    /// an evaluation that hit a limit, or a slot or program of another engine.
+    pub fn take_error(&mut self) -> Option<Error> {
+        self.error.take()
+    }
+
+    pub(crate) fn report(&mut self, error: Error) {
+        self.error.get_or_insert(error);
+    }
+
+    fn seed_at_random(&mut self) {
+        self.seed(RandomState::new().hash_one(()));
+        self.is_seeded = false;
+    }
+
+    /// Makes room for the names that the engine has gained.
+    #[cold]
+    pub(crate) fn grow(&mut self) {
+        let len: usize = self.registry.names().tree.len();
+        self.cells.resize(len, Cell::UNSET);
+        self.as_variables().settle();
+    }
+
+    /// Makes the variables, the inputs and the random numbers those of `other`.
+    pub(crate) fn copy_values_from(&mut self, other: &Context) {
+        self.cells.clone_from(&other.cells);
+        self.overflow.clone_from(&other.overflow);
+        self.overflow.reshaped = false;
+    }
+
+    fn as_variables(&mut self) -> Variables<'_> {
+        let layout: Layout = Layout::of_engine(&self.registry);
+        Variables {
+            cells: &mut self.cells,
+            overflow: &mut self.overflow,
+            layout,
+        }
+    }
+
+    fn resolve(&self, key: &impl Key) -> Result<u32, Error> {
+        match key.spelling() {
+            Spelling::Slot(slot) => self.registry.index(slot),
+            Spelling::Name(name) => self.registry.input_slot(name),
+        }
+    }
+
+    fn read(&self, slot: u32) -> Value {
+        Layout::of_engine(&self.registry)
+            .read(&self.cells, &self.overflow, slot)
+            .0
+    }
+
+    /// Reads without adding the name to the engine.
+    fn read_path(&self, path: &Path, is_visible: impl Fn(&u32) -> bool) -> Value {
+        let root: Option<u32> = self.registry.names().tree.find(None, path.root());
+        let root: Option<u32> = root.filter(is_visible);
+        root.map_or(Value::Missing, |root| {
+            self.read(root).at(path.members()).clone()
+        })
+    }
+
+    /// Sets a plain cell, without allocating unless it replaces a struct or a boxed value.
+    pub(crate) fn write_cell(&mut self, slot: u32, cell: Cell) {
+        let mut variables: Variables = self.reaching(slot);
+        if !variables.cells[slot as usize].is_plain() {
+            variables.clear(slot);
+        }
+        if cell != Cell::UNSET && variables.cells[slot as usize] == Cell::UNSET {
+            variables.enclose_parents(slot);
+        }
+        variables.cells[slot as usize] = cell;
+    }
+
+    fn reaching(&mut self, slot: u32) -> Variables<'_> {
+        if slot as usize >= self.cells.len() {
+            self.grow();
+        }
+        self.as_variables()
+    }
+}
+
+impl Clone for Context {
+    fn clone(&self) -> Self {
+        let mut clone: Self = Self {
+            cells: self.cells.clone(),
+            registry: self.registry.clone(),
+            overflow: self.overflow.clone(),
+            journal: Journal::default(),
+            spill: Vec::new(),
+            public: self.public.clone(),
+            error: None,
+            ..*self
+        };
+        if !self.is_seeded {
+            clone.seed_at_random();
+        }
+        clone
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.variables()).finish()
+    }
+}

@@ -1,0 +1,41 @@
+//! Names and literals that the host writes as Molang.
+
+use super::path::Path;
+use super::reference::Reference;
+use super::tree::{Expr, Kind, Statements};
+use crate::base::dialect::{Dialect, EngineVersion, Rules};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::limits::Limits;
+
+impl Path {
+    /// Reads a name that the host gives, written as in Molang.
+    pub fn parse(text: &str, limits: &Limits) -> Result<Self, Error> {
+        let path: Option<Self> = with_expression(text, limits, |expr| match expr.kind {
+            Kind::This => Some(Self::new("this")),
+            _ => Reference::of(expr)?.input(),
+        })?;
+        let path: Self = path.ok_or_else(|| {
+            Error::new(ErrorKind::Usage, "expected a name")
+                .at(0..text.len())
+                .help("names look like `variable.speed`, `query.position(1)` or `this`")
+                .in_source(text)
+        })?;
+        path.check_depth(limits)?;
+        Ok(path)
+    }
+}
+
+/// Parses text from the host, and has `read` look at it if it is one expression.
+pub(crate) fn with_expression<T>(
+    text: &str,
+    limits: &Limits,
+    read: impl FnOnce(&Expr) -> Option<T>,
+) -> Result<Option<T>, Error> {
+    let rules: Rules = Rules::new(Dialect::Standard, EngineVersion::NEWEST);
+    let statements: Statements = crate::syntax::parse(text, &rules, limits.nesting)
+        .map_err(|error| error.in_source(text))?;
+    Ok(match &statements.list[..] {
+        [expr] if statements.semicolons.is_empty() => read(expr),
+        _ => None,
+    })
+}

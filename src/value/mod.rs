@@ -1,0 +1,244 @@
+//! Values as the host sees them, and as the [`cell`]s that hold them.
+
+pub(crate) mod cell;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::base::fallback::Fallback;
+use crate::base::text::printable;
+use cell::settled;
+
+/// Anything that a Molang expression can give or a host can supply. Cloning one is cheap.
+///
+/// ```
+/// use molang_jit::Value;
+///
+/// let colour = Value::structure([("r", 1.0), ("g", 0.5)]);
+/// assert_eq!(colour.member("g").number(), 0.5);
+/// assert_eq!(colour.to_string(), "{ g: 0.5, r: 1 }");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// No value: it reads as 0, and `??` passes over it.
+    #[default]
+    Missing,
+    /// A number. Molang reads NaN and infinity as 0.
+    Number(f32),
+    /// A string.
+    String(Arc<str>),
+    /// The full name of a geometry, material or texture, in lower case: `texture.default`.
+    Resource(Arc<str>),
+    /// An array, or a list of entities.
+    Array(Arc<[Value]>),
+    /// A struct.
+    Struct(Struct),
+    /// A reference to an entity, by whatever number the host knows it.
+    Entity(u64),
+}
+
+/// The members of a struct, made by [`Value::structure`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Struct(Arc<BTreeMap<Arc<str>, Value>>);
+
+impl Struct {
+    /// Takes names that are in lower case already.
+    pub(crate) fn new(mut members: BTreeMap<Arc<str>, Value>) -> Self {
+        members.retain(|_, value| *value != Value::Missing);
+        Self(Arc::new(members))
+    }
+
+    /// The members and their lower-case names, in the order of those names.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(name, value)| (&**name, value))
+    }
+
+    pub(crate) fn members(&self) -> &BTreeMap<Arc<str>, Value> {
+        &self.0
+    }
+}
+
+impl Value {
+    /// A resource, from its full name in any case.
+    pub fn resource(name: &str) -> Self {
+        Self::Resource(name.to_ascii_lowercase().into())
+    }
+
+    /// An array of anything that converts to values.
+    pub fn array(elements: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        Self::Array(
+            elements
+                .into_iter()
+                .map(|element| element.into().cleaned())
+                .collect(),
+        )
+    }
+
+    /// A struct, from its members' names, in any case, and values.
+    pub fn structure(
+        members: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
+    ) -> Self {
+        let members = members.into_iter().map(|(name, value)| {
+            (
+                name.as_ref().to_ascii_lowercase().into(),
+                value.into().cleaned(),
+            )
+        });
+        Self::Struct(Struct::new(members.collect()))
+    }
+
+    fn cleaned(self) -> Self {
+        match self {
+            Self::Number(number) => Self::from(number),
+            other => other,
+        }
+    }
+
+    /// The value as a number, which is 0 for anything else.
+    pub fn number(&self) -> f32 {
+        match *self {
+            Self::Number(number) => settled(number),
+            _ => 0.0,
+        }
+    }
+
+    /// The text of a string, or the name of a resource.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::String(text) | Self::Resource(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A member of a struct, by its name in any case. Anything else is [`Value::Missing`].
+    pub fn member(&self, name: &str) -> &Value {
+        match name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            true => self.at(&[name.to_ascii_lowercase()]),
+            false => self.at(&[name]),
+        }
+    }
+
+    /// Follows a path of members, whose names are in lower case.
+    pub(crate) fn at(&self, path: &[impl AsRef<str>]) -> &Value {
+        path.iter().fold(self, |value, name| match value {
+            Self::Struct(members) => members.0.get(name.as_ref()).unwrap_or(&Self::Missing),
+            _ => &Self::Missing,
+        })
+    }
+
+    /// Why this value, which fits no cell, keeps a program off the fast paths.
+    pub(crate) fn fallback(&self) -> Fallback {
+        match self {
+            Self::Struct(_) => Fallback::Struct,
+            Self::Array(_) => Fallback::Array,
+            Self::Entity(_) => Fallback::Entity,
+            _ => Fallback::Text,
+        }
+    }
+
+    /// The elements of an array. Anything else has none.
+    pub(crate) fn elements(&self) -> &[Value] {
+        match self {
+            Self::Array(elements) => elements,
+            _ => &[],
+        }
+    }
+
+    /// Appends the value to `flat`, or its elements, at any depth, if it is an array.
+    pub(crate) fn flatten_into(&self, flat: &mut Vec<Value>) {
+        match self {
+            Self::Array(elements) => elements.iter().for_each(|inner| inner.flatten_into(flat)),
+            other => flat.push(other.clone()),
+        }
+    }
+
+    /// How many values this one is made of, counting long text as several. Gives up as soon
+    /// as it is found to be deeper than `depth` or larger than `size`.
+    pub(crate) fn size_within(&self, depth: usize, size: usize) -> Result<usize, Excess> {
+        let mut total: usize = 1 + self.text().map_or(0, text_size);
+        let mut add = |name: &str, part: &Value| -> Result<(), Excess> {
+            total += text_size(name);
+            let depth: usize = depth.checked_sub(1).ok_or(Excess::Depth)?;
+            total += part.size_within(depth, size.checked_sub(total).ok_or(Excess::Size)?)?;
+            Ok(())
+        };
+        match self {
+            Self::Array(elements) => elements.iter().try_for_each(|element| add("", element))?,
+            Self::Struct(members) => members
+                .iter()
+                .try_for_each(|(name, part)| add(name, part))?,
+            _ => {}
+        }
+        (total <= size).then_some(total).ok_or(Excess::Size)
+    }
+}
+
+pub(crate) enum Excess {
+    Depth,
+    Size,
+}
+
+/// How many values a text counts as, on top of the one that holds it.
+pub(crate) fn text_size(text: &str) -> usize {
+    text.len() / 32
+}
+
+impl From<f32> for Value {
+    fn from(number: f32) -> Self {
+        Self::Number(settled(number))
+    }
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Self {
+        Self::Number(f32::from(truth))
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Missing, Into::into)
+    }
+}
+
+/// A number prints in the shortest form that reads back as the same `f32`, a string in single
+/// quotes, and a missing value as `0`. Control characters are escaped.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = |index: usize| if index == 0 { "" } else { ", " };
+        match self {
+            Self::Missing | Self::Number(_) => fmt::Display::fmt(&self.number(), f),
+            Self::String(text) => write!(f, "'{}'", printable(text)),
+            Self::Resource(name) => write!(f, "{}", printable(name)),
+            Self::Entity(id) => write!(f, "entity {id}"),
+            Self::Array(elements) => {
+                f.write_str("[")?;
+                for (index, element) in elements.iter().enumerate() {
+                    write!(f, "{}{element}", separator(index))?;
+                }
+                f.write_str("]")
+            }
+            Self::Struct(members) => {
+                f.write_str("{ ")?;
+                for (index, (name, value)) in members.iter().enumerate() {
+                    write!(f, "{}{}: {value}", separator(index), printable(name))?;
+                }
+                f.write_str(" }")
+            }
+        }
+    }
+}
