@@ -91,4 +91,6 @@ pub use value::{Struct, Value};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/embedding.md")]
+#[cfg_attr(feature = "play", doc = include_str!("../docs/entities.md"))]
+#[cfg_attr(feature = "play", doc = include_str!("../docs/particles.md"))]
 struct Manual;

@@ -6,13 +6,11 @@ use std::sync::Arc;
 use crate::api::builder::EngineBuilder;
 use crate::api::group::Group;
 use crate::api::program::Program;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::Limits;
 use crate::compile::{Compiled, Compiler};
 use crate::ir::options::Options;
 use crate::ir::{Definitions, Shape};
-use crate::lint::{self, Field, Settings};
 use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
 use crate::state::{Registry, Slot};
@@ -103,40 +101,6 @@ impl<H: Host> Engine<H> {
         Ok(Group::new(compiled, self.closures.clone()))
     }
 
-    /// Finds what the game would refuse in a source, and what is probably a mistake. Lints that
-    /// are [off by default](crate::Lint::is_on_by_default) are included.
-    ///
-    /// # Errors
-    ///
-    /// If the source does not parse.
-    pub fn lint(
-        &self,
-        source: &str,
-        field: Field,
-        options: &Options,
-    ) -> Result<Vec<Diagnostic>, Error> {
-        self.registry.limits.check_source(source)?;
-        let is_bound = |name: &str| -> bool {
-            self.definitions.by_name.keys().any(|key| {
-                let bound: String = key.join(".");
-                let stem: &str = bound.split('(').next().unwrap_or_default();
-                let starts = |text: &str, prefix: &str| {
-                    text.strip_prefix(prefix)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-                };
-                starts(stem, name) || starts(name, stem)
-            })
-        };
-        let settings: Settings = Settings {
-            dialect: options.dialect,
-            version: options.engine_version,
-            max_nesting: self.registry.limits.nesting,
-            field,
-            is_bound: &is_bound,
-        };
-        lint::check(source, &settings).map_err(|error| error.in_source(source))
-    }
-
     /// A context with nothing set.
     pub fn context(&self) -> Context {
         Context::new(self.registry.clone())
@@ -189,7 +153,7 @@ impl<H: Host> Engine<H> {
         self.registry.value(cell)
     }
 
-    fn compiler<'a>(&'a self, options: &'a Options) -> Compiler<'a> {
+    pub(crate) fn compiler<'a>(&'a self, options: &'a Options) -> Compiler<'a> {
         Compiler {
             registry: &self.registry,
             definitions: &self.definitions,

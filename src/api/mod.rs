@@ -3,4 +3,5 @@
 pub(crate) mod builder;
 pub(crate) mod engine;
 pub(crate) mod group;
+mod lint;
 pub(crate) mod program;

@@ -10,7 +10,7 @@ use super::worker::Worker;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::fallback::Fallback;
 use crate::compile::Compiled;
-use crate::ir::{Column, Function, Inst, Shape};
+use crate::ir::{Column, Function, Shape, Usage};
 use crate::runtime::context::Context;
 use crate::state::{Tree, reserved};
 use crate::value::cell::Cell;
@@ -40,66 +40,17 @@ impl Port {
     }
 }
 
-/// The slots that a program uses, and those that have columns.
-struct Usage {
-    columns: HashMap<u32, Column>,
-    read: HashSet<u32>,
-    assigned: HashSet<u32>,
-    /// Made structs by the assignment of a member.
-    enclosed: HashSet<u32>,
-}
-
-impl Usage {
-    fn of(general: &Function, bindings: &[Binding]) -> Self {
-        let slots = |is_kind: fn(&&Inst) -> bool| -> HashSet<u32> {
-            general
-                .insts
-                .iter()
-                .filter(is_kind)
-                .filter_map(|inst| inst.slot())
-                .collect()
-        };
+impl Plan {
+    pub fn new(compiled: &Compiled, bindings: &[Binding]) -> Result<Self, Error> {
+        check_ports(compiled, bindings)?;
         let column = |binding: &Binding| match binding.port {
             Port::Slot(slot) => Some((slot, binding.column)),
             Port::Output(_) | Port::This(_) => None,
         };
-        Self {
-            columns: bindings.iter().filter_map(column).collect(),
-            read: slots(|inst| matches!(inst, Inst::Load(_) | Inst::ReadNumber(_))),
-            assigned: slots(|inst| matches!(inst, Inst::Store(..))),
-            enclosed: slots(|inst| matches!(inst, Inst::Enclose(_))),
-        }
-    }
-
-    fn may_change(&self, slot: u32, tree: &Tree) -> bool {
-        self.enclosed.contains(&slot)
-            || tree
-                .ancestors(slot)
-                .chain([slot])
-                .any(|slot| self.assigned.contains(&slot))
-    }
-
-    /// Whether one name in use is a member of another, with a column for either. Filling that
-    /// column would change the other name too.
-    fn overlaps_structs(&self, tree: &Tree) -> bool {
-        let has_column = |slot: u32| self.columns.contains_key(&slot);
-        let is_used = |slot: u32| {
-            has_column(slot) || self.read.contains(&slot) || self.assigned.contains(&slot)
-        };
-        self.columns
-            .keys()
-            .any(|&slot| tree.ancestors(slot).any(is_used))
-            || self
-                .read
-                .union(&self.assigned)
-                .any(|&slot| tree.ancestors(slot).any(has_column))
-    }
-}
-
-impl Plan {
-    pub fn new(compiled: &Compiled, bindings: &[Binding]) -> Result<Self, Error> {
-        check_ports(compiled, bindings)?;
-        let usage: Usage = Usage::of(&compiled.general, bindings);
+        let usage = Usage::of(
+            &compiled.general,
+            bindings.iter().filter_map(column).collect(),
+        );
         let names = compiled.registry.names();
         let tree: &Tree = &names.tree;
         let is_written = |binding: &Binding| match binding.port {
@@ -206,6 +157,9 @@ fn vectorise(
                 Some(deeper @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) => deeper,
                 _ => reason,
             })?;
+    if !flat.tables.is_empty() {
+        return Err(Fallback::Array);
+    }
     if flat.insts.len() > compiled.registry.limits.native_instructions {
         return Err(Fallback::TooLarge);
     }

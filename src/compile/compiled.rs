@@ -27,6 +27,7 @@ pub(crate) struct Compiled {
     pub slots: usize,
     /// Whether it makes no calls and counts no work, so that running its body twice costs little.
     pub is_self_contained: bool,
+    outputs: usize,
     pub general: Function,
     pub shape: Shape,
     pub options: Options,
@@ -47,6 +48,7 @@ impl Compiled {
             registry: registry.clone(),
             slots: general.slots(),
             is_self_contained: general.is_self_contained(),
+            outputs: general.outputs(),
             general,
             shape,
             options: Options {
@@ -80,9 +82,6 @@ impl Compiled {
     /// How many numbers an evaluation takes as `this` and gives back. A program has none.
     #[inline]
     pub fn outputs(&self) -> usize {
-        match self.shape {
-            Shape::Program => 0,
-            Shape::Group => self.sources.len(),
-        }
+        self.outputs
     }
 }

@@ -55,8 +55,20 @@ impl Compiler<'_> {
             .collect()
     }
 
+    /// A group out of a function that was built, not written. It is meant for batches, and so
+    /// gets no native code for single evaluations.
+    #[cfg(feature = "play")]
+    pub fn composed(&self, general: Function) -> Arc<Compiled> {
+        let mut compiled = Compiled::new(&[], Shape::Group, general, self.registry, self.options);
+        compiled.fallback = Some(Fallback::Requested);
+        if let Ok(plain) = compiled.specialise(None) {
+            compiled.body = Body::Plain(Box::new(plain));
+        }
+        Arc::new(compiled)
+    }
+
     /// Parses and resolves.
-    fn general(&self, sources: &[&str], shape: Shape) -> Result<Function, Error> {
+    pub fn general(&self, sources: &[&str], shape: Shape) -> Result<Function, Error> {
         let (limits, rules) = (&self.registry.limits, self.options.rules());
         let number = |index: usize, error: Error| match shape {
             Shape::Program => error,

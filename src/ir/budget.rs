@@ -23,6 +23,7 @@ pub(super) fn weight(function: &Function, inst: Inst) -> u32 {
             u32::try_from(32 + 4 * site.arguments.len() + site.name.len() / 4 + members)
                 .unwrap_or(u32::MAX)
         }
+        Inst::Lookup(..) => 2,
         Inst::Member(..) | Inst::Index(..) => 8,
         _ => 1,
     }

@@ -102,6 +102,7 @@ impl Function {
                 format!("{} {}", snake_case(&op), list(&operands[..op.arity()]))
             }
             Inst::Read(from) | Inst::ReadNumber(from) | Inst::Load(from) => place(from),
+            Inst::Lookup(table, position) => format!("lookup table{table}, {position}"),
             Inst::This(output) => format!("output {output}"),
             Inst::Call(site) => {
                 let site: &super::CallSite = &self.sites[site as usize];

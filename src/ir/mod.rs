@@ -8,12 +8,15 @@
 mod arrays;
 mod budget;
 mod builder;
+pub(crate) mod compose;
 mod dead_code;
 mod definitions;
 mod dump;
 pub(crate) mod options;
 mod resolve;
 mod specialise;
+mod table;
+mod usage;
 
 use std::sync::Arc;
 
@@ -26,6 +29,8 @@ pub(crate) use budget::WORK_PER_VALUE;
 pub(crate) use definitions::{Definition, Definitions};
 pub(crate) use resolve::{Shape, resolve};
 pub(crate) use specialise::{Column, Target, specialise};
+pub(crate) use table::Table;
+pub(crate) use usage::Usage;
 
 /// The register that the instruction at this index defines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -54,6 +59,8 @@ pub(crate) enum Inst {
     Const(Cell),
     /// Operands past the operation's arity repeat the first.
     Apply(Op, [Reg; 3]),
+    /// An entry of the function's table with this index.
+    Lookup(u32, Reg),
     Read(Place),
     ReadNumber(Place),
     Write(Place, Reg),
@@ -131,6 +138,7 @@ impl Inst {
             Self::Index(a, b) | Self::CombineEntities(a, b) => (Some(a), std::slice::from_mut(b)),
             Self::Else { value, .. } | Self::EndIf { value } => (value.as_mut(), &mut []),
             Self::Write(_, reg)
+            | Self::Lookup(_, reg)
             | Self::Output(_, reg)
             | Self::Return(reg)
             | Self::If { condition: reg, .. }
@@ -227,6 +235,7 @@ pub(crate) struct Function {
     pub types: Vec<Type>,
     pub locals: u32,
     pub sites: Vec<CallSite>,
+    pub tables: Vec<Table>,
     /// Of a plain function.
     pub guards: Vec<Guard>,
     /// Of a general function: the names of its locals, if some are members of others.
@@ -260,6 +269,15 @@ impl Function {
         let used = self.insts.iter().filter_map(|inst| inst.slot());
         let highest: Option<u32> = used.chain(self.guards.iter().map(|guard| guard.slot)).max();
         highest.map_or(0, |slot| slot as usize + 1)
+    }
+
+    /// How many numbers it takes as `this` or gives back as a group's outputs.
+    pub fn outputs(&self) -> usize {
+        let used = self.insts.iter().filter_map(|inst| match *inst {
+            Inst::This(output) | Inst::Output(output, _) => Some(output as usize + 1),
+            _ => None,
+        });
+        used.max().unwrap_or(0)
     }
 
     /// Whether it makes no calls and counts no work. A plain function like that gives up only on

@@ -2,6 +2,8 @@
 
 mod check;
 mod eval;
+mod play_entity;
+mod play_particle;
 mod tools;
 
 use std::io::Write;

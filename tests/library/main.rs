@@ -4,10 +4,16 @@ mod arrays;
 mod batches;
 mod contexts;
 mod differential;
+#[cfg(feature = "play")]
+mod entities;
 mod generator;
 mod host;
 mod limits;
 mod manual;
+#[cfg(feature = "pack")]
+mod pack;
+#[cfg(feature = "play")]
+mod particles;
 mod programs;
 mod properties;
 mod runners;

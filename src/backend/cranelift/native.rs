@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::module::Entry;
 use crate::batch::LoopCode;
-use crate::ir::{CallSite, Function, Inst};
+use crate::ir::{CallSite, Function};
 use crate::runtime::calls::Calls;
 use crate::value::cell::Cell;
 
@@ -36,14 +36,10 @@ impl Entry {
 impl Native {
     /// `entry` is `function`'s code.
     pub(super) fn new(entry: Entry, function: &Function) -> Self {
-        let outputs = function.insts.iter().filter_map(|inst| match *inst {
-            Inst::This(output) | Inst::Output(output, _) => Some(output as usize + 1),
-            _ => None,
-        });
         Self {
             entry,
             slots: function.slots(),
-            outputs: outputs.max().unwrap_or(0),
+            outputs: function.outputs(),
             sites: (!function.sites.is_empty()).then(|| function.sites[..].into()),
         }
     }

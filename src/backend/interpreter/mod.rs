@@ -142,6 +142,10 @@ fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Opti
             Inst::ReadNumber(place) => {
                 frame.registers[at] = Cell::from_float(clean_one(frame.cell(*place).float()))
             }
+            Inst::Lookup(table, position) => {
+                let entry = function.tables[*table as usize].at(register(position).float());
+                frame.registers[at] = Cell::from_float(entry);
+            }
             Inst::Write(place, value) => *frame.cell(*place) = register(value),
             Inst::This(output) => {
                 frame.registers[at] = Cell::from_float(frame.outputs[*output as usize])

@@ -84,6 +84,7 @@ pub(crate) fn specialise(general: &Function, target: Target) -> Result<Function,
     specialiser.instruction(last)?;
 
     let mut plain: Function = specialiser.out.function;
+    plain.tables.clone_from(&general.tables);
     plain.locals = specialiser.locals.len() as u32;
     plain
         .guards
@@ -170,6 +171,13 @@ impl Specialiser<'_> {
             Inst::Const(_) | Inst::This(_) => self.out.share(inst, ty),
             Inst::Apply(op, operands) => self.out.apply(op, &operands),
             Inst::Inspect(op, operands) => self.out.apply(op, &operands),
+            Inst::Lookup(table, position) => match self.out.known(position) {
+                Some(position) => {
+                    let entry = self.general.tables[table as usize].at(position.float());
+                    self.out.constant(Cell::from_float(entry))
+                }
+                None => self.out.share(inst, Type::Number),
+            },
             Inst::Count(_) => self.out.constant(Cell::from_float(1.0)),
             Inst::Read(place) => self.read(place),
             Inst::ReadNumber(place) => self.read_number(place),

@@ -3,6 +3,11 @@
 #![cfg(all(feature = "jit", target_os = "linux"))]
 #![allow(unsafe_code)]
 
+#[cfg(feature = "play")]
+mod entities;
+#[cfg(feature = "play")]
+mod particles;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,0 +1,1 @@
+//! Builds one general function out of arithmetic and a pack's expressions.

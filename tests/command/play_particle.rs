@@ -1,0 +1,1 @@
+//! `molang play --particle`

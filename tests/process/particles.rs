@@ -1,0 +1,1 @@
+//! What playing particle effects allocates.
