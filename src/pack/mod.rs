@@ -1,1 +1,42 @@
 //! Packs as one model, in which every value knows its file and place.
+//!
+//! A [`Stack`] reads folders, archives and bytes in memory. What cannot be read becomes a
+//! [`Problem`], and the rest is kept.
+//!
+//! ```
+//! use molang_jit::{Engine, pack::Stack};
+//!
+//! let mut stack = Stack::new();
+//! stack.add_bytes("wave.json", r#"{"height": "math.sin(90, 1)", /* a comment */ }"#);
+//!
+//! let file = stack.files().next().unwrap();
+//! let height = file.json().and_then(|root| root.get("height")?.molang()).unwrap();
+//! let error = Engine::new().compile_with(height.text(), &height.options()).unwrap_err();
+//! assert_eq!(height.problem(error.diagnostic()).file(), "wave.json");
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod archive;
+mod definitions;
+mod file;
+mod folder;
+mod json;
+mod limits;
+mod molang;
+mod names;
+mod problem;
+mod reader;
+mod stack;
+mod tree;
+mod version;
+
+pub use file::File;
+pub use json::Json;
+pub use limits::Limits;
+pub use molang::Molang;
+pub use problem::Problem;
+pub use stack::Stack;
+
+pub(crate) use definitions::{Definition, Kind};
+pub(crate) use problem::Place;
