@@ -7,7 +7,7 @@ mod blockbench;
 mod constants;
 mod grouping;
 mod names;
-mod nearest;
+pub(crate) mod nearest;
 mod operators;
 mod queries;
 mod report;

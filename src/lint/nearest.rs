@@ -3,7 +3,7 @@
 use strsim::osa_distance;
 
 /// The candidate fewest edits from `word`, if no more than a third of `word` has to change.
-pub(super) fn nearest<'c>(
+pub(crate) fn nearest<'c>(
     word: &str,
     candidates: impl Iterator<Item = &'c str>,
 ) -> Option<&'c str> {
