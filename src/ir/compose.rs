@@ -1,1 +1,0 @@
-//! Builds one general function out of arithmetic and a pack's expressions.
