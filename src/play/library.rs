@@ -1,0 +1,181 @@
+//! The packs and the settings that both players work from.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Limits;
+use crate::api::engine::Engine;
+use crate::base::error::Error;
+use crate::ir::options::{Backend, Options};
+use crate::pack::Stack;
+use crate::runtime::host::Host;
+use crate::value::Value;
+
+/// A stack of packs, ready to play. A clone is another handle on the same library.
+#[derive(Clone)]
+pub struct Library(Arc<Shelf>);
+
+struct Shelf {
+    stack: Stack,
+    settings: LibraryBuilder,
+}
+
+/// The entity or emitter for which a closure is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Caller(pub(crate) u64);
+
+impl Caller {
+    /// The `id` of its handle.
+    pub fn id(self) -> u64 {
+        self.0
+    }
+}
+
+impl Host for Caller {
+    type State<'a> = Caller;
+}
+
+type Closure = Arc<dyn Fn(Caller, &[Value]) -> Value + Send + Sync>;
+
+#[derive(Clone)]
+enum Binding {
+    Function(Closure),
+    Constant(Value),
+}
+
+/// Sets up a [`Library`] with closures, other limits or another back end.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct LibraryBuilder {
+    limits: Limits,
+    engine_limits: crate::base::limits::Limits,
+    options: Options,
+    bindings: Vec<(String, Binding)>,
+}
+
+impl Library {
+    /// Reads folders, archives or single files. Where two define one thing, the later wins.
+    ///
+    /// # Errors
+    ///
+    /// If a path does not exist. Faulty files are among the [stack's problems](Stack::problems).
+    pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
+        Stack::open(paths).map(Self::new)
+    }
+
+    /// Plays packs that are already read, with the default settings.
+    pub fn new(stack: Stack) -> Self {
+        let settings = LibraryBuilder::default();
+        Self(Arc::new(Shelf { stack, settings }))
+    }
+
+    /// Starts a library with other settings.
+    pub fn builder() -> LibraryBuilder {
+        LibraryBuilder::default()
+    }
+
+    /// The packs, with their textures and the problems met in reading them.
+    pub fn stack(&self) -> &Stack {
+        &self.0.stack
+    }
+
+    pub(super) fn limits(&self) -> &Limits {
+        &self.0.settings.limits
+    }
+
+    /// How composed functions are to run.
+    pub(super) fn options(&self) -> &Options {
+        &self.0.settings.options
+    }
+
+    /// A new engine with the host's bindings, for one entity type or effect.
+    pub(super) fn engine(&self) -> Engine<Caller> {
+        let engine = self.0.settings.engine();
+        engine.expect("the bindings were checked when the library was built")
+    }
+}
+
+impl LibraryBuilder {
+    /// Replaces the players' limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Replaces the limits on Molang itself.
+    pub fn molang_limits(self, engine_limits: crate::base::limits::Limits) -> Self {
+        Self {
+            engine_limits,
+            ..self
+        }
+    }
+
+    /// Sets the back end, the optimiser and the width of vectors, none of which changes a result.
+    /// The dialect and the engine version always come from the packs.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Sets the back end alone.
+    pub fn backend(self, backend: Backend) -> Self {
+        let options = self.options.clone().backend(backend);
+        self.options(options)
+    }
+
+    /// Binds a closure to a query, as [`EngineBuilder::function`](crate::EngineBuilder::function)
+    /// does. Only a query whose arguments are computed needs one: an input is much faster.
+    pub fn function<R: Into<Value>>(
+        mut self,
+        name: &str,
+        function: impl Fn(Caller, &[Value]) -> R + Send + Sync + 'static,
+    ) -> Self {
+        let closure: Closure = Arc::new(move |caller, values| function(caller, values).into());
+        (self.bindings).push((name.to_owned(), Binding::Function(closure)));
+        self
+    }
+
+    /// Gives an input one value for good, so that what depends on it is folded away.
+    pub fn constant(mut self, name: &str, value: impl Into<Value>) -> Self {
+        (self.bindings).push((name.to_owned(), Binding::Constant(value.into())));
+        self
+    }
+
+    /// Makes the library.
+    ///
+    /// # Errors
+    ///
+    /// If a name cannot be bound, or a constant is past a limit.
+    pub fn build(self, stack: Stack) -> Result<Library, Error> {
+        self.engine()?;
+        let settings = self;
+        Ok(Library(Arc::new(Shelf { stack, settings })))
+    }
+
+    fn engine(&self) -> Result<Engine<Caller>, Error> {
+        // A composed function holds many sources, and has a limit of its own.
+        let largest = (self.engine_limits.native_instructions).max(self.limits.instructions);
+        let limits = self.engine_limits.clone().native_instructions(largest);
+        let mut builder = Engine::<Caller>::builder().limits(limits);
+        for (name, binding) in &self.bindings {
+            builder = match binding.clone() {
+                Binding::Function(call) => builder.function(name, move |by, with| call(*by, with)),
+                Binding::Constant(value) => builder.constant(name, value),
+            };
+        }
+        builder.build()
+    }
+}
+
+impl fmt::Debug for Library {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Library").field("stack", self.stack())).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for LibraryBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("LibraryBuilder")
+            .field("limits", &self.limits))
+        .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,48 @@
+//! What a player refuses, so that no pack can exhaust its host.
+
+macro_rules! limits {
+    ($($(#[$doc:meta])* $name:ident = $default:expr;)*) => {
+        /// The players' limits. The defaults are far above real content, and a message about a
+        /// limit names it as it is named here.
+        #[derive(Clone, Debug)]
+        pub struct Limits {
+            $(pub(crate) $name: usize,)*
+        }
+
+        impl Limits {
+            /// The default limits.
+            pub const fn new() -> Self {
+                Self { $($name: $default,)* }
+            }
+
+            $(
+                $(#[$doc])*
+                #[must_use]
+                pub const fn $name(mut self, limit: usize) -> Self {
+                    self.$name = limit;
+                    self
+                }
+            )*
+        }
+    };
+}
+
+limits! {
+    /// The instructions that one entity type or effect compiles to. Default: 2^20.
+    instructions = 1 << 20;
+    /// The bones of one entity type, over all its geometries. Default: 4,096.
+    bones = 4096;
+    /// The animations and controllers of one entity type, counted once for each place that plays
+    /// them. Default: 4,096.
+    animations = 4096;
+    /// How deep animation controllers nest. Default: 16.
+    controller_depth = 16;
+    /// The timeline entries, sounds and particles of one entity in one step. Default: 1,024.
+    entity_events = 1024;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::new()
+    }
+}

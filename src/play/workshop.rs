@@ -1,0 +1,75 @@
+//! Where one entity type or effect is compiled.
+
+use std::cell::RefCell;
+
+use super::{Caller, Library};
+use crate::api::engine::Engine;
+use crate::api::group::Group;
+use crate::base::error::Error;
+use crate::base::limits::exceeded;
+use crate::compile::Compiler;
+use crate::ir::compose::Expression;
+use crate::ir::options::Options;
+use crate::ir::{Function, Shape};
+use crate::pack::{Molang, Place, Problem};
+
+/// An engine of the type's own, and what has gone wrong so far.
+pub(super) struct Workshop<'a> {
+    pub library: &'a Library,
+    pub engine: Engine<Caller>,
+    problems: RefCell<Vec<Problem>>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(library: &'a Library) -> Self {
+        Self {
+            library,
+            engine: library.engine(),
+            problems: RefCell::default(),
+        }
+    }
+
+    pub fn report(&self, problem: Problem) {
+        self.problems.borrow_mut().push(problem);
+    }
+
+    /// Reports that `what` goes past the limit called `name`.
+    pub fn report_limit(&self, place: &Place, what: &str, name: &str, limit: usize) {
+        self.report(place.problem(exceeded(what, name, limit).diagnostic().clone()));
+    }
+
+    pub fn take_problems(&self) -> Vec<Problem> {
+        self.problems.take()
+    }
+
+    /// Resolves one of the pack's expressions, or reports it.
+    pub fn expression(&self, molang: &Molang) -> Option<Expression> {
+        self.expression_with(molang, &molang.options())
+    }
+
+    pub fn expression_with(&self, molang: &Molang, options: &Options) -> Option<Expression> {
+        let general = (self.compiler(options)).general(&[molang.text()], Shape::Program);
+        let report = |error: Error| self.report(molang.problem(error.diagnostic()));
+        general.map(Expression::new).map_err(report).ok()
+    }
+
+    /// The slot of a name that is no member, given in full and in lower case. A name in angle
+    /// brackets is the player's own, since no source can spell it.
+    pub fn slot(&self, name: &str) -> Result<u32, Error> {
+        self.engine.registry.names_mut().slot(None, name)
+    }
+
+    /// Makes a composed function ready for batches, on the library's back end.
+    pub fn compile(&self, function: Function) -> Group<Caller> {
+        let compiled = self.compiler(self.library.options()).composed(function);
+        Group::new(compiled, self.engine.closures.clone())
+    }
+
+    fn compiler<'c>(&'c self, options: &'c Options) -> Compiler<'c> {
+        Compiler {
+            registry: &self.engine.registry,
+            definitions: &self.engine.definitions,
+            options,
+        }
+    }
+}
