@@ -111,6 +111,8 @@ enum molang_limit
   MOLANG_LIMIT_STRUCT_DEPTH,
   // The values in one struct or array, and in all that a context keeps outside its slots.
   MOLANG_LIMIT_STORED_VALUES,
+  // The bytes of all that a context keeps outside its slots.
+  MOLANG_LIMIT_STORED_BYTES,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

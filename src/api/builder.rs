@@ -9,7 +9,7 @@ use crate::base::limits::Limits;
 use crate::ir::{Definition, Definitions};
 use crate::math::Function;
 use crate::runtime::host::{Closures, Host};
-use crate::state::{Registry, measure};
+use crate::state::{Registry, Texts, measure};
 use crate::syntax::path::Path;
 use crate::value::Value;
 
@@ -24,6 +24,7 @@ use crate::value::Value;
 #[must_use]
 pub struct EngineBuilder<H: Host = ()> {
     limits: Limits,
+    texts: Option<Arc<Texts>>,
     bindings: Vec<(String, Definition)>,
     closures: Closures<H>,
 }
@@ -32,6 +33,7 @@ impl<H: Host> EngineBuilder<H> {
     pub(crate) fn new() -> Self {
         Self {
             limits: Limits::new(),
+            texts: None,
             bindings: Vec::new(),
             closures: Closures::default(),
         }
@@ -42,14 +44,25 @@ impl<H: Host> EngineBuilder<H> {
         Self { limits, ..self }
     }
 
+    /// Gives the new engine the strings and resources of `other`, and of all that share with it, so
+    /// that a [`Cell`](crate::Cell) means the same to each. All that they share counts against each
+    /// one's [`Limits::text_bytes`], and lasts as long as any of them.
+    pub fn share_strings<G: Host>(self, other: &Engine<G>) -> Self {
+        let texts = Some(other.registry.texts.clone());
+        Self { texts, ..self }
+    }
+
     /// Binds a closure, which gets the host's state and however many arguments the source gives.
     /// It is called once for each use that is reached, in source order.
+    ///
+    /// A use with literal arguments, such as `q.position(1)`, still has a [slot](Engine::slot).
+    /// While that is set, it answers in the closure's place.
     pub fn function<R: Into<Value>>(
         mut self,
         name: &str,
         function: impl Fn(&mut H::State<'_>, &[Value]) -> R + Send + Sync + 'static,
     ) -> Self {
-        let index: u32 = self.closures.functions.len() as u32;
+        let index = self.closures.functions.len() as u32;
         self.closures
             .functions
             .push(Box::new(move |state, arguments| {
@@ -128,22 +141,24 @@ impl<H: Host> EngineBuilder<H> {
     pub fn build(self) -> Result<Engine<H>, Error> {
         let mut definitions: Definitions = Definitions {
             has_log: self.closures.log.is_some(),
+            has_entity_variable: self.closures.entity_variable.is_some(),
+            has_entity_query: self.closures.entity_query.is_some(),
             ..Definitions::default()
         };
         for (name, definition) in self.bindings {
-            let path: Path = Path::parse(&name, &self.limits)?;
+            let path = Path::parse(&name, &self.limits)?;
             if let Some(objection) = objection(&path, &definition) {
                 return Err(Error::new(ErrorKind::Usage, objection)
                     .at(0..name.len())
                     .in_source(&name));
             }
             if let Definition::Constant(value) = &definition {
-                measure(value, 0, &self.limits)?;
+                measure(value, &self.limits)?;
             }
             definitions.by_name.insert(path.0, definition);
         }
         Ok(Engine {
-            registry: Arc::new(Registry::new(self.limits)),
+            registry: Arc::new(Registry::sharing(self.limits, self.texts)),
             definitions: Arc::new(definitions),
             closures: Arc::new(self.closures),
         })

@@ -8,7 +8,7 @@ use crate::api::group::Group;
 use crate::api::program::Program;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::Limits;
-use crate::compile::{Compiled, Compiler};
+use crate::compile::Compiler;
 use crate::ir::options::Options;
 use crate::ir::{Definitions, Shape};
 use crate::runtime::context::Context;
@@ -66,7 +66,7 @@ impl<H: Host> Engine<H> {
     ///
     /// If the source is faulty or past a limit.
     pub fn compile_with(&self, source: &str, options: &Options) -> Result<Program<H>, Error> {
-        let compiled: Arc<Compiled> = self.compiler(options).one(&[source], Shape::Program)?;
+        let compiled = self.compiler(options).one(&[source], Shape::Program)?;
         Ok(Program::new(compiled, self.closures.clone()))
     }
 
@@ -97,7 +97,7 @@ impl<H: Host> Engine<H> {
     ) -> Result<Group<H>, Error> {
         let sources: Vec<_> = sources.into_iter().collect();
         let sources: Vec<&str> = sources.iter().map(AsRef::as_ref).collect();
-        let compiled: Arc<Compiled> = self.compiler(options).one(&sources, Shape::Group)?;
+        let compiled = self.compiler(options).one(&sources, Shape::Group)?;
         Ok(Group::new(compiled, self.closures.clone()))
     }
 
@@ -108,6 +108,10 @@ impl<H: Host> Engine<H> {
 
     /// The slot for a name as Molang writes it: `v.speed`, `query.position(1)`, `this`.
     ///
+    /// What a source reads of another entity is a name too, as in `c.owning_entity->v.speed` or
+    /// `c.other->q.health`, unless a variable stands on the left. While such a slot is set, it answers
+    /// and the entity is not asked. With a column for it, a batch stays vectorised.
+    ///
     /// # Errors
     ///
     /// If it is not a name that the host can set, if it is bound, so that no program would read
@@ -115,9 +119,9 @@ impl<H: Host> Engine<H> {
     pub fn slot(&self, name: &str) -> Result<Slot, Error> {
         if self
             .definitions
-            .covers(&Path::parse(name, &self.registry.limits)?)
+            .covers(&Path::parse_input(name, &self.registry.limits)?)
         {
-            let error: Error = Error::new(
+            let error = Error::new(
                 ErrorKind::Usage,
                 "this name is bound to a closure or a constant",
             );
@@ -128,7 +132,7 @@ impl<H: Host> Engine<H> {
 
     /// The full name of one of this engine's slots, in lower case: `query.position(1)`.
     pub fn name(&self, slot: Slot) -> Option<String> {
-        let index: u32 = self.registry.index(slot).ok()?;
+        let index = self.registry.index(slot).ok()?;
         Some(self.registry.names().tree.full_name(index))
     }
 
@@ -139,7 +143,7 @@ impl<H: Host> Engine<H> {
     /// If the value is an array, a struct or an entity, or the engine is at its limit of text.
     pub fn cell(&self, value: impl Into<Value>) -> Result<Cell, Error> {
         let value: Value = value.into();
-        let cell: Option<Cell> = self.registry.names_mut().cell(&value)?;
+        let cell = self.registry.intern(&value)?;
         cell.ok_or_else(|| {
             Error::new(
                 ErrorKind::Usage,
@@ -148,7 +152,7 @@ impl<H: Host> Engine<H> {
         })
     }
 
-    /// The value in one of this engine's cells.
+    /// The value in one of this engine's cells. Another engine's string is [`Value::Missing`].
     pub fn value(&self, cell: Cell) -> Value {
         self.registry.value(cell)
     }
@@ -191,8 +195,8 @@ impl<H: Host> fmt::Debug for Engine<H> {
 ///
 /// If the source is faulty, or it or its evaluation is past a limit.
 pub fn eval(source: &str) -> Result<f32, Error> {
-    let engine: Engine = Engine::new();
-    let program: Program =
+    let engine = Engine::new();
+    let program =
         engine.compile_with(source, &Options::new().backend(crate::Backend::Interpreter))?;
     Ok(program.eval_value(&mut engine.context())?.number())
 }

@@ -27,7 +27,8 @@ pub enum Fallback {
     Text,
     /// Batches only: it calls a closure of the host.
     Closure,
-    /// Batches only: its worst case does not fit [`Limits::work`](crate::Limits::work).
+    /// Its worst case does not fit [`Limits::work`](crate::Limits::work). Outside a batch, not even
+    /// its best case does.
     Budget,
     /// Batches only: it has a loop whose count is large or not constant.
     Loop,

@@ -64,6 +64,8 @@ limits! {
     /// The size of one struct or array, and of all that a context keeps outside its slots,
     /// counted in values. Default: 65,536.
     stored_values = 1 << 16;
+    /// The bytes of all that a context keeps outside its slots. Default: 4 MiB.
+    stored_bytes = 4 << 20;
 }
 
 impl Default for Limits {

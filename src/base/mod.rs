@@ -6,3 +6,4 @@ pub(crate) mod error;
 pub(crate) mod fallback;
 pub(crate) mod limits;
 pub(crate) mod text;
+pub(crate) mod work;

@@ -76,13 +76,9 @@ impl Plan {
             .chain(usage.assigned.union(&usage.enclosed).copied())
             .chain([reserved::RUN])
             .collect();
-        let overlaps_structs: bool = usage.overlaps_structs(tree);
         drop(names);
 
-        let vectorised: Result<Vectorised, Fallback> = match overlaps_structs {
-            true => Err(Fallback::Struct),
-            false => vectorise(compiled, bindings, &usage.columns),
-        };
+        let vectorised = vectorise(compiled, bindings, &usage.columns);
         let workers: Vec<Worker> = vectorised.iter().map(Worker::new).collect();
         Ok(Self {
             bindings: bindings.to_vec(),

@@ -2,8 +2,7 @@
 
 use super::error::misuse;
 use crate::state::{Registry, reserved};
-use crate::value::cell::Content;
-use crate::{Cell, Context, Error, Slot, Value};
+use crate::{Cell, Context, Error, Slot};
 
 /// A name that an engine has resolved. It is good for every context and program of that engine,
 /// and no other. 0 is never a slot.
@@ -35,26 +34,6 @@ pub(super) fn slot_of(registry: &Registry, bits: molang_slot) -> Result<Slot, Er
 #[inline]
 fn is_among(bits: molang_slot, stamp: u64, slots: usize) -> bool {
     (reserved::THIS as usize..slots).contains(&Slot(bits).index_under(stamp))
-}
-
-/// Whether the engine could have made all of these cells. It takes at most one lock.
-pub(super) fn are_cells_of(registry: &Registry, cells: impl Iterator<Item = Cell>) -> bool {
-    match cells.map(texts_needed).fold(0, u32::max) {
-        0 => true,
-        texts if texts as usize > Cell::TEXT_IDS => false,
-        texts => registry.value(Cell::string(texts - 1)) != Value::Missing,
-    }
-}
-
-/// How many texts an engine must have for this to be one of its cells.
-#[inline]
-fn texts_needed(cell: Cell) -> u32 {
-    match cell.content() {
-        Content::Number(_) | Content::EmptyString => 0,
-        Content::Nothing if cell == Cell::UNSET => 0,
-        Content::Nothing => u32::MAX,
-        Content::String(id) | Content::Resource(id) => id.saturating_add(1),
-    }
 }
 
 pub(super) fn forged_cell(cell: Cell, place: &str) -> Error {

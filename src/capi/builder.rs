@@ -5,9 +5,10 @@ use std::mem::MaybeUninit;
 use std::slice;
 use std::sync::{Arc, Mutex};
 
-use super::callback::{Callback, Caller, molang_callback, molang_destructor};
+use super::callback::{Bound, Callback, Caller, molang_callback, molang_destructor};
 use super::error::{molang_error, molang_status};
 use super::pointer::{Handle, answer, free, give, handle, new_handle, text, variant};
+use super::text::LongTexts;
 use super::value::molang_value;
 use super::{lock, update};
 use crate::{Engine, EngineBuilder, Error, Limits, Value};
@@ -54,6 +55,8 @@ pub enum molang_limit {
     MOLANG_LIMIT_STRUCT_DEPTH,
     /// The values in one struct or array, and in all that a context keeps outside its slots.
     MOLANG_LIMIT_STORED_VALUES,
+    /// The bytes of all that a context keeps outside its slots.
+    MOLANG_LIMIT_STORED_BYTES,
 }
 
 /// A question that an engine has for its host.
@@ -81,41 +84,58 @@ enum Binding {
 }
 
 impl Binding {
-    fn add_to(self, builder: EngineBuilder<Caller>) -> EngineBuilder<Caller> {
+    fn add_to(
+        self,
+        builder: EngineBuilder<Caller>,
+        long_texts: &Arc<LongTexts>,
+    ) -> EngineBuilder<Caller> {
+        let bind = |callback| Bound {
+            callback,
+            long_texts: long_texts.clone(),
+        };
         match self {
             Self::Constant(name, value) => builder.constant(&name, value),
             Self::Function(name, callback) => {
+                let callback = bind(callback);
                 builder.function(&name, move |caller, values| callback.call(*caller, values))
             }
-            Self::Pure(name, callback) => builder.pure_function(&name, move |values| {
-                callback.call(Caller::default(), values)
-            }),
-            Self::Hook(MOLANG_HOOK_LOG, callback) => builder
-                .log(move |caller, value| drop(callback.call(*caller, slice::from_ref(value)))),
-            Self::Hook(MOLANG_HOOK_ENTITY_IS_ALIVE, callback) => {
-                builder.entity_is_alive(move |caller, entity| {
-                    callback.call_about(*caller, entity, "", &[]).number() != 0.0
+            Self::Pure(name, callback) => {
+                let callback = bind(callback);
+                builder.pure_function(&name, move |values| {
+                    callback.call(Caller::default(), values)
                 })
             }
-            Self::Hook(MOLANG_HOOK_ENTITY_VARIABLE, callback) => {
-                builder.entity_variable(move |caller, entity, name| {
-                    callback.call_about(*caller, entity, name, &[])
-                })
-            }
-            Self::Hook(MOLANG_HOOK_ENTITY_QUERY, callback) => {
-                builder.entity_query(move |caller, entity, name, values| {
-                    callback.call_about(*caller, entity, name, values)
-                })
-            }
+            Self::Hook(hook, callback) => add_hook(builder, hook, bind(callback)),
         }
     }
 }
 
+fn add_hook(
+    builder: EngineBuilder<Caller>,
+    hook: molang_hook,
+    callback: Bound,
+) -> EngineBuilder<Caller> {
+    match hook {
+        MOLANG_HOOK_LOG => {
+            builder.log(move |caller, value| drop(callback.call(*caller, slice::from_ref(value))))
+        }
+        MOLANG_HOOK_ENTITY_IS_ALIVE => builder.entity_is_alive(move |caller, entity| {
+            callback.call_about(*caller, entity, "", &[]).number() != 0.0
+        }),
+        MOLANG_HOOK_ENTITY_VARIABLE => builder.entity_variable(move |caller, entity, name| {
+            callback.call_about(*caller, entity, name, &[])
+        }),
+        MOLANG_HOOK_ENTITY_QUERY => builder.entity_query(move |caller, entity, name, values| {
+            callback.call_about(*caller, entity, name, values)
+        }),
+    }
+}
+
 impl molang_builder {
-    pub(super) fn build(&self) -> Result<Engine<Caller>, Error> {
-        let builder: EngineBuilder<Caller> = Engine::builder().limits(lock(&self.limits).clone());
-        let bindings: Vec<Binding> = lock(&self.bindings).clone();
-        let add = |builder: EngineBuilder<Caller>, binding: Binding| binding.add_to(builder);
+    pub(super) fn build(&self, long_texts: &Arc<LongTexts>) -> Result<Engine<Caller>, Error> {
+        let builder = Engine::builder().limits(lock(&self.limits).clone());
+        let bindings = lock(&self.bindings).clone();
+        let add = |builder, binding: Binding| binding.add_to(builder, long_texts);
         bindings.into_iter().fold(builder, add).build()
     }
 
@@ -135,6 +155,7 @@ impl molang_builder {
             MOLANG_LIMIT_WORK => Limits::work,
             MOLANG_LIMIT_STRUCT_DEPTH => Limits::struct_depth,
             MOLANG_LIMIT_STORED_VALUES => Limits::stored_values,
+            MOLANG_LIMIT_STORED_BYTES => Limits::stored_bytes,
         };
         update(&self.limits, |limits| Ok(set(limits, value)))
     }
@@ -161,7 +182,7 @@ pub unsafe extern "C" fn molang_builder_limit(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let limit: molang_limit = variant(limit, MOLANG_LIMIT_STORED_VALUES, "molang_limit")?;
+            let limit: molang_limit = variant(limit, MOLANG_LIMIT_STORED_BYTES, "molang_limit")?;
             handle(builder)?.limit(limit, value)
         })
     }

@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
 use std::ptr;
+use std::sync::Arc;
 
 use super::context::molang_context;
 use super::error::{misuse, molang_error, molang_status};
 use super::pointer::{Handle, Tagged, answer, handle, text};
-use super::text::TextBuffer;
+use super::text::{LongTexts, TextBuffer};
 use super::value::molang_value;
 use crate::{Error, Host, Value};
 
@@ -80,6 +81,9 @@ unsafe impl Send for Callback {}
 // SAFETY: as above.
 unsafe impl Sync for Callback {}
 
+/// A thread gives back room for more arguments than this.
+const KEPT_ARGUMENTS: usize = 256;
+
 thread_local! {
     /// Room for arguments. A call takes it out, so that one nested inside finds its own.
     static SPARE: Cell<(Vec<molang_value>, TextBuffer)> = Cell::default();
@@ -101,7 +105,15 @@ impl Callback {
             .map(|_| callback)
             .ok_or_else(|| misuse("the callback is NULL"))
     }
+}
 
+/// A callback as one engine calls it.
+pub(super) struct Bound {
+    pub callback: Arc<Callback>,
+    pub long_texts: Arc<LongTexts>,
+}
+
+impl Bound {
     pub(super) fn call(&self, caller: Caller, arguments: &[Value]) -> Value {
         self.call_about(caller, 0, "", arguments)
     }
@@ -116,13 +128,14 @@ impl Callback {
         // A thread that is exiting has no spare any more.
         let (mut values, mut texts): (Vec<molang_value>, TextBuffer) =
             SPARE.try_with(Cell::take).unwrap_or_default();
-        texts.restart(arguments.iter().filter_map(Value::text).chain([name]));
+        texts.restart(arguments.iter().filter_map(Value::text), name);
         values.clear();
-        let lend = |value: &Value| molang_value::of(value, |text| texts.push(text));
+        let lend =
+            |value: &Value| molang_value::of(value, |text| texts.lend(text, &self.long_texts));
         values.extend(arguments.iter().map(lend));
 
         let call: molang_call = molang_call {
-            user_data: self.user_data,
+            user_data: self.callback.user_data,
             state: caller.state,
             arguments: values.first().map_or(ptr::null(), |_| values.as_ptr()),
             argument_count: values.len(),
@@ -131,11 +144,14 @@ impl Callback {
             row: caller.row,
         };
         let mut result: Tagged<molang_result> = Tagged::new(molang_result(Cell::default()));
-        if let Some(function) = self.function {
+        if let Some(function) = self.callback.function {
             // SAFETY: `new` was promised as much, and all that is lent outlives the call.
             unsafe { function(&raw const call, result.lend()) };
         }
-        _ = SPARE.try_with(|spare| spare.set((values, texts)));
+        if values.len() <= KEPT_ARGUMENTS {
+            texts.release();
+            _ = SPARE.try_with(|spare| spare.set((values, texts)));
+        }
         result.into_value().0.into_inner()
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::bits::{are_cells_of, forged_cell, slot_in};
+use super::bits::{forged_cell, slot_in};
 use super::callback::Caller;
 use super::error::{misuse, misuse_in};
 use super::pointer::{array, array_mut, check, variant};
@@ -210,12 +210,9 @@ impl Column {
 
 fn check_cells(
     registry: &Registry,
-    mut rows: impl Iterator<Item = (usize, Cell)> + Clone,
+    mut rows: impl Iterator<Item = (usize, Cell)>,
 ) -> Result<(), Error> {
-    if are_cells_of(registry, rows.clone().map(|(_, cell)| cell)) {
-        return Ok(());
-    }
-    rows.find(|&(_, cell)| !are_cells_of(registry, [cell].into_iter()))
+    rows.find(|&(_, cell)| !registry.texts.knows(cell))
         .map_or(Ok(()), |(row, cell)| {
             Err(forged_cell(cell, &format!(" in row {row}")))
         })

@@ -1,12 +1,13 @@
 //! The variables and inputs of one entity.
 
 use std::cell::{RefCell, RefMut};
+use std::sync::Arc;
 
 use super::bits::{molang_slot, slot_in};
 use super::engine::molang_engine;
 use super::error::{molang_error, molang_status};
 use super::pointer::{Handle, answer, enter, free, give, handle, new_handle};
-use super::text::TextBuffer;
+use super::text::{LongTexts, TextBuffer};
 use super::value::molang_value;
 use crate::{Context, Error, Slot, Value};
 
@@ -19,6 +20,7 @@ use crate::{Context, Error, Slot, Value};
 pub struct molang_context {
     context: RefCell<Context>,
     lent: RefCell<TextBuffer>,
+    long_texts: Arc<LongTexts>,
 }
 
 impl Handle for molang_context {
@@ -31,10 +33,11 @@ impl Handle for molang_context {
 }
 
 impl molang_context {
-    fn new(context: Context) -> Self {
+    fn new(context: Context, long_texts: &Arc<LongTexts>) -> Self {
         Self {
             context: RefCell::new(context),
             lent: RefCell::default(),
+            long_texts: long_texts.clone(),
         }
     }
 
@@ -67,7 +70,9 @@ impl molang_context {
     ) -> Result<molang_value, Error> {
         let value: Value = self.checked(read)??;
         Ok(molang_value::of(&value, |text| {
-            self.lent.borrow_mut().only(text)
+            let mut lent = self.lent.borrow_mut();
+            lent.release();
+            lent.lend(text, &self.long_texts)
         }))
     }
 }
@@ -82,8 +87,10 @@ pub unsafe extern "C" fn molang_context_new(
     // SAFETY: the rules for pointers.
     unsafe {
         give(context, error, || {
+            let engine = handle(engine)?;
             Ok(new_handle(molang_context::new(
-                handle(engine)?.engine.context(),
+                engine.engine.context(),
+                &engine.long_texts,
             )))
         })
     }
@@ -99,8 +106,10 @@ pub unsafe extern "C" fn molang_context_clone(
     // SAFETY: the rules for pointers.
     unsafe {
         give(copy, error, || {
+            let original = handle(context)?;
             Ok(new_handle(molang_context::new(
-                handle(context)?.enter()?.clone(),
+                original.enter()?.clone(),
+                &original.long_texts,
             )))
         })
     }

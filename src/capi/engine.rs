@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 use std::ffi::{CString, c_char};
-use std::iter;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::bits::{are_cells_of, forged_cell, molang_cell, molang_slot, slot_of};
+use super::bits::{forged_cell, molang_cell, molang_slot, slot_of};
 use super::builder::molang_builder;
 use super::callback::Caller;
 use super::error::{molang_error, molang_status};
 use super::lock;
 use super::pointer::{Handle, free, give, handle, new_handle, optional, text};
-use super::text::c_string;
+use super::text::{LongTexts, c_string};
 use super::value::molang_value;
 use crate::{Cell, Engine, Error, Slot};
 
@@ -21,6 +20,7 @@ use crate::{Cell, Engine, Error, Slot};
 /// Threads: any number at once.
 pub struct molang_engine {
     pub(super) engine: Engine<Caller>,
+    pub(super) long_texts: Arc<LongTexts>,
     /// The names and strings that C has asked for. The engine's limits bound them.
     lent: Mutex<HashSet<CString>>,
 }
@@ -44,7 +44,7 @@ impl molang_engine {
     }
 
     fn value(&self, cell: Cell) -> Result<molang_value, Error> {
-        if !are_cells_of(&self.engine.registry, iter::once(cell)) {
+        if !self.engine.registry.texts.knows(cell) {
             return Err(forged_cell(cell, ""));
         }
         Ok(molang_value::of(&self.engine.value(cell), |text| {
@@ -63,8 +63,12 @@ pub unsafe extern "C" fn molang_engine_new(
     // SAFETY: the rules for pointers.
     unsafe {
         give(engine, error, || {
+            let long_texts = Arc::default();
             Ok(new_handle(molang_engine {
-                engine: optional(builder)?.unwrap_or(&Default::default()).build()?,
+                engine: optional(builder)?
+                    .unwrap_or(&Default::default())
+                    .build(&long_texts)?,
+                long_texts,
                 lent: Mutex::default(),
             }))
         })

@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::Arc;
 
 use super::error::{misuse, misuse_in};
 use super::pointer::{array, text, variant};
@@ -57,7 +58,7 @@ impl molang_value {
     }
 
     /// `keep` stores the text, if there is any, for as long as C may read it.
-    pub(super) fn of(value: &Value, keep: impl FnOnce(&str) -> *const c_char) -> Self {
+    pub(super) fn of(value: &Value, keep: impl FnOnce(&Arc<str>) -> *const c_char) -> Self {
         match value {
             Value::Missing => Self::default(),
             Value::Number(_) => molang_number(value.number()),

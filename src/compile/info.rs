@@ -44,18 +44,20 @@ pub enum Stage {
 }
 
 impl Info {
-    /// The slots that the source reads, in order of first use.
+    /// The slots that the source reads, in order of first use. Those that only stand in for a
+    /// closure are left out, since the host need not fill them.
     pub fn reads(&self) -> Vec<Slot> {
-        self.slots_where(|inst| matches!(inst, Inst::Load(_) | Inst::ReadNumber(_)))
+        let is_read = |inst: &&Inst| matches!(inst, Inst::Load(_) | Inst::ReadNumber(_));
+        self.slots_where(is_read, &self.compiled.general.stand_ins)
     }
 
     /// The variables that the source assigns, in order of first use.
     pub fn writes(&self) -> Vec<Slot> {
-        self.slots_where(|inst| matches!(inst, Inst::Store(..)))
+        self.slots_where(|inst| matches!(inst, Inst::Store(..)), &[])
     }
 
-    fn slots_where(&self, is_kind: fn(&&Inst) -> bool) -> Vec<Slot> {
-        let mut seen: HashSet<u32> = HashSet::default();
+    fn slots_where(&self, is_kind: fn(&&Inst) -> bool, left_out: &[u32]) -> Vec<Slot> {
+        let mut seen: HashSet<u32> = left_out.iter().copied().collect();
         let slots = self
             .compiled
             .general
@@ -67,6 +69,21 @@ impl Info {
             .filter(|&slot| seen.insert(slot))
             .map(|slot| self.compiled.registry.slot(slot))
             .collect()
+    }
+
+    /// The full names that the source calls and nothing answers, in alphabetical order. Such a
+    /// call gives a missing value: `q.position(v.axis)` has no slot, since its argument is
+    /// computed, and so needs a [closure](crate::EngineBuilder::function).
+    pub fn unbound_calls(&self) -> Vec<String> {
+        self.compiled.general.unbound_calls.clone()
+    }
+
+    /// The most work that an evaluation can take, in the units of
+    /// [`Limits::work`](crate::Limits::work), were there no limit. Every loop counts as making all
+    /// the passes that it could. Handling whole structs, arrays and entities comes on top, since
+    /// their size is not known here.
+    pub fn worst_case(&self) -> u64 {
+        self.compiled.general.worst_case
     }
 
     /// Whether it always gives the same and changes nothing, so that one evaluation is enough.

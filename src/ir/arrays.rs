@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::{Limits, exceeded};
 use crate::syntax::host_text::with_expression;
-use crate::syntax::path::Path;
 use crate::syntax::reference::{Reference, literal};
 use crate::syntax::tree::Expr;
 use crate::value::Value;
@@ -41,7 +40,7 @@ impl Arrays {
         let Element::Array(name) = element(name)? else {
             return Err(unexpected(name, "expected a name like `array.skins`"));
         };
-        let elements: Vec<Element> = elements
+        let elements = elements
             .map(|text| element(text.as_ref()))
             .collect::<Result<_, _>>()?;
         self.definitions.insert(name, elements);
@@ -56,8 +55,8 @@ impl Arrays {
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         if self.definitions.contains_key(name) && !flattened.by_name.contains_key(name) {
-            let mut flat: Vec<Value> = Vec::new();
-            let outcome: Result<(), Error> = self.flatten(
+            let mut flat = Vec::new();
+            let outcome = self.flatten(
                 name,
                 &mut Vec::new(),
                 &mut flat,
@@ -131,7 +130,7 @@ fn element(text: &str) -> Result<Element, Error> {
         let Some(reference) = Reference::of(expr) else {
             return literal(expr).map(Element::Value);
         };
-        let path: Path = reference.input().filter(|path| !path.has_arguments())?;
+        let path = reference.input().filter(|path| !path.has_arguments())?;
         match path.namespace() {
             "array" => Some(Element::Array(path.text())),
             _ => path

@@ -35,7 +35,7 @@ pub(super) fn type_of(cell: Cell) -> Type {
 
 impl Builder {
     pub fn new(optimise: bool, capacity: usize) -> Self {
-        let mut function: Function = Function::default();
+        let mut function = Function::default();
         function.insts.reserve(capacity);
         function.types.reserve(capacity);
         Self {
@@ -79,12 +79,16 @@ impl Builder {
         self.function.insts[reg.index()]
     }
 
-    /// The register's value, if it is known and folding is on.
-    pub fn known(&self, reg: Reg) -> Option<Cell> {
+    pub fn constant_in(&self, reg: Reg) -> Option<Cell> {
         match self.inst(reg) {
-            Inst::Const(cell) if self.optimise => Some(cell),
+            Inst::Const(cell) => Some(cell),
             _ => None,
         }
+    }
+
+    /// The register's value, if it is known and folding is on.
+    pub fn known(&self, reg: Reg) -> Option<Cell> {
+        self.constant_in(reg).filter(|_| self.optimise)
     }
 
     /// Appends an instruction that is never merged with another.
@@ -105,7 +109,7 @@ impl Builder {
         {
             return reg;
         }
-        let reg: Reg = self.push(inst, ty);
+        let reg = self.push(inst, ty);
         // A batch reads each column once, optimised or not.
         if self.optimise || matches!(inst, Inst::Read(_) | Inst::This(_)) {
             self.shared.insert((inst, ty), (reg, self.scope));
@@ -118,13 +122,13 @@ impl Builder {
     }
 
     pub fn apply(&mut self, op: Op, operands: &[Reg]) -> Reg {
-        let inst: Inst = Inst::apply(op, operands);
+        let inst = Inst::apply(op, operands);
         if let (true, Inst::Apply(_, operands)) = (self.optimise, inst)
             && let Some(simpler) = self.simplify(op, operands)
         {
             return simpler;
         }
-        let ty: Type = match op {
+        let ty = match op {
             Op::Select => self.ty(operands[1]).join(self.ty(operands[2])),
             _ => op.result(),
         };
@@ -136,7 +140,7 @@ impl Builder {
             return self.simplify_select(a, b, c);
         }
         if let [Some(a), Some(b), Some(c)] = [a, b, c].map(|reg| self.known(reg)) {
-            let cell: Cell = Cell::from_float(op.apply([a.float(), b.float(), c.float()]));
+            let cell = Cell::from_float(op.apply([a.float(), b.float(), c.float()]));
             return Some(match op.result() {
                 Type::Any => self.constant(cell),
                 ty => self.share(Inst::Const(cell), ty),
@@ -151,7 +155,7 @@ impl Builder {
         if let Some(known) = self.known(condition) {
             return Some(if known == Cell::TRUE { then } else { otherwise });
         }
-        let is_logic: bool = self.ty(then) == Type::Boolean;
+        let is_logic = self.ty(then) == Type::Boolean;
         Some(
             match [condition, then, otherwise].map(|reg| self.inst(reg)) {
                 _ if then == otherwise => then,
@@ -194,7 +198,7 @@ impl Builder {
     }
 
     fn simplify_equality(&mut self, op: Op, a: Reg, b: Reg) -> Option<Reg> {
-        let numbers: [bool; 2] = [a, b].map(|reg| self.ty(reg) == Type::Number);
+        let numbers = [a, b].map(|reg| self.ty(reg) == Type::Number);
         // Such a constant equals its own bits and nothing else.
         let is_distinct = |reg: Reg| -> bool {
             self.known(reg).is_some_and(|cell| match cell.content() {
@@ -207,7 +211,7 @@ impl Builder {
             Op::CellsEqual if numbers == [true; 2] => self.apply(Op::Equal, &[a, b]),
             Op::CellsEqual if is_distinct(a) || is_distinct(b) => self.apply(Op::SameCell, &[a, b]),
             Op::CellsLooselyEqual if numbers.contains(&true) => {
-                let operands: [Reg; 2] = [a, b].map(|reg| self.apply(Op::AsNumber, &[reg]));
+                let operands = [a, b].map(|reg| self.apply(Op::AsNumber, &[reg]));
                 self.apply(Op::Equal, &operands)
             }
             _ => return None,
@@ -215,8 +219,7 @@ impl Builder {
     }
 
     fn simplify_arithmetic(&mut self, op: Op, a: Reg, b: Reg) -> Option<Reg> {
-        let [left, right]: [Option<f32>; 2] =
-            [a, b].map(|reg| self.known(reg).map(|cell| cell.float()));
+        let [left, right] = [a, b].map(|reg| self.known(reg).map(|cell| cell.float()));
         Some(match (op, left, right) {
             (Op::Add | Op::Subtract, _, Some(0.0)) | (Op::Multiply, _, Some(1.0)) => a,
             (Op::Add, Some(0.0), _) | (Op::Multiply, Some(1.0), _) => b,
@@ -225,12 +228,12 @@ impl Builder {
                 self.apply(Op::Divide, &[a, b])
             }
             (Op::Divide, _, Some(divisor)) if has_exact_reciprocal(divisor) => {
-                let reciprocal: Reg = self.constant(Cell::from_float(divisor.recip()));
+                let reciprocal = self.constant(Cell::from_float(divisor.recip()));
                 self.apply(Op::Multiply, &[a, reciprocal])
             }
             _ => {
-                let raw: Op = op.without_cleaning()?;
-                let cannot_overflow: bool = self.raw_bound(raw, a, b).is_finite();
+                let raw = op.without_cleaning()?;
+                let cannot_overflow = self.raw_bound(raw, a, b).is_finite();
                 cannot_overflow.then(|| self.apply(raw, &[a, b]))?
             }
         })
@@ -238,7 +241,7 @@ impl Builder {
 
     /// Rounding is monotonic, so the operation on the bounds is a bound on the operation.
     fn raw_bound(&self, raw: Op, a: Reg, b: Reg) -> f32 {
-        let [left, right]: [f32; 2] = [a, b].map(|reg| self.bounds[reg.index()]);
+        let [left, right] = [a, b].map(|reg| self.bounds[reg.index()]);
         match raw {
             Op::RawAdd | Op::RawSubtract => left + right,
             Op::RawMultiply => left * right,
@@ -250,7 +253,7 @@ impl Builder {
 
     fn bound_of(&self, inst: Inst) -> f32 {
         let of = |reg: Reg| -> f32 { self.bounds[reg.index()] };
-        let bound: f32 = match inst {
+        let bound = match inst {
             Inst::Const(cell) => cell.number().abs(),
             Inst::Apply(op, [a, b, c]) => match op {
                 Op::RawAdd | Op::RawSubtract | Op::RawMultiply | Op::RawDivide => {

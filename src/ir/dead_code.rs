@@ -2,14 +2,14 @@
 
 use super::{Function, Inst, Place, Reg};
 
+/// The function must be linked.
 pub(super) fn remove(function: &mut Function) {
-    function.link();
-    let len: usize = function.insts.len();
-    let mut pending: Vec<usize> = Vec::new();
-    let mut writes: Vec<Vec<usize>> = vec![Vec::new(); function.locals as usize];
+    let len = function.insts.len();
+    let mut pending = Vec::new();
+    let mut writes = vec![Vec::new(); function.locals as usize];
     // The `If` or `Loop` that decides whether each instruction runs.
-    let mut control: Vec<Option<usize>> = Vec::with_capacity(len);
-    let mut open: Vec<usize> = Vec::new();
+    let mut control = Vec::with_capacity(len);
+    let mut open = Vec::new();
     for (index, inst) in function.insts.iter().enumerate() {
         control.push(open.last().copied());
         match *inst {
@@ -27,7 +27,7 @@ pub(super) fn remove(function: &mut Function) {
     }
 
     // A live `Else` or `EndIf` means that its value is used.
-    let mut live: Vec<bool> = vec![false; len];
+    let mut live = vec![false; len];
     while let Some(index) = pending.pop() {
         if std::mem::replace(&mut live[index], true) {
             continue;
@@ -68,7 +68,7 @@ pub(super) fn remove(function: &mut Function) {
 
 /// Most locals are gone by now, and the interpreter should not have to make room for them.
 fn renumber_locals(function: &mut Function) {
-    let mut numbers: Vec<Option<u32>> = vec![None; function.locals as usize];
+    let mut numbers = vec![None; function.locals as usize];
     function.locals = 0;
     for inst in &mut function.insts {
         if let Inst::Read(Place::Local(local)) | Inst::Write(Place::Local(local), _) = inst {

@@ -10,6 +10,8 @@ use crate::value::Value;
 pub(crate) struct Definitions {
     pub by_name: HashMap<Vec<String>, Definition>,
     pub has_log: bool,
+    pub has_entity_variable: bool,
+    pub has_entity_query: bool,
 }
 
 pub(crate) enum Definition {
@@ -20,12 +22,11 @@ pub(crate) enum Definition {
 }
 
 impl Definitions {
-    /// Whether a binding takes the place of the path's slot.
+    /// Whether a binding takes the place of the path's slot. A closure leaves the slots of its
+    /// uses with literal arguments, unless it is pure, and so is called while compiling.
     pub fn covers(&self, path: &Path) -> bool {
         let name: Path = Path::new(path.text().split('(').next().unwrap_or_default());
-        let is_function =
-            |(definition, _): (&Definition, _)| !matches!(definition, Definition::Constant(_));
-        self.find(path).is_some() || self.find(&name).is_some_and(is_function)
+        self.find(path).is_some() || matches!(self.find(&name), Some((Definition::Pure(_), _)))
     }
 
     /// What is bound to the path or to a prefix of it, and the members that are left.

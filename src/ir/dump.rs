@@ -23,7 +23,7 @@ fn list(regs: &[Reg]) -> String {
 
 /// `RawAdd` as `raw_add`.
 fn snake_case(name: &dyn fmt::Debug) -> String {
-    let mut text: String = String::new();
+    let mut text = String::new();
     for letter in format!("{name:?}").chars() {
         if letter.is_ascii_uppercase() && !text.is_empty() {
             text.push('_');
@@ -38,9 +38,9 @@ const DEEPEST_INDENT: usize = 16;
 
 impl Function {
     pub fn dump(&self, names: &Names) -> String {
-        let mut text: String = String::new();
+        let mut text = String::new();
         for guard in &self.guards {
-            let kind: &str = if guard.limit == Cell::STRUCT {
+            let kind = if guard.limit == Cell::STRUCT {
                 "plain"
             } else {
                 "plain or a struct"
@@ -53,20 +53,16 @@ impl Function {
         }
         let mut depth: usize = 0;
         for (index, inst) in self.insts.iter().enumerate() {
-            if let Inst::Else { .. } | Inst::EndIf { .. } | Inst::EndBlock | Inst::EndLoop { .. } =
-                inst
-            {
+            if inst.closes() {
                 depth -= 1;
             }
             text += &"  ".repeat(depth.min(DEEPEST_INDENT));
-            let (defines, line): (bool, String) = self.line(index, names);
+            let (defines, line) = self.line(index, names);
             if defines {
                 _ = write!(text, "r{index}: {} = ", snake_case(&self.types[index]));
             }
             _ = writeln!(text, "{}", printable(&line));
-            if let Inst::If { .. } | Inst::Else { .. } | Inst::Block { .. } | Inst::Loop { .. } =
-                inst
-            {
+            if inst.opens() {
                 depth += 1;
             }
         }
@@ -87,7 +83,7 @@ impl Function {
         let giving =
             |value: Option<Reg>| value.map_or(String::new(), |value| format!("give {value}; "));
         let effect = |text: String| -> (bool, String) { (false, text) };
-        let text: String = match self.insts[index] {
+        let text = match self.insts[index] {
             Inst::Const(cell) => match self.types[index] {
                 Type::Boolean => (cell == Cell::TRUE).to_string(),
                 Type::Bits => cell.bits().to_string(),

@@ -3,12 +3,14 @@
 //! [`resolve`] turns syntax into a *general* function, which does everything in source order and
 //! handles every kind of value. [`specialise`] turns that into a *plain* function, which assumes
 //! that each value fits a cell, and changes nothing in the context until its end. If the assumption
-//! fails, the evaluation starts over in the general function.
+//! fails, the evaluation starts over in the general function. For a batch it makes a *branch-free*
+//! function. [`Form`] says which instructions each may hold.
 
 mod arrays;
 mod budget;
 mod builder;
 pub(crate) mod compose;
+mod copies;
 mod dead_code;
 mod definitions;
 mod dump;
@@ -17,6 +19,7 @@ mod resolve;
 mod specialise;
 mod table;
 mod usage;
+mod verify;
 
 use std::sync::Arc;
 
@@ -25,12 +28,12 @@ use crate::state::Tree;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
-pub(crate) use budget::WORK_PER_VALUE;
 pub(crate) use definitions::{Definition, Definitions};
 pub(crate) use resolve::{Shape, resolve};
 pub(crate) use specialise::{Column, Target, specialise};
 pub(crate) use table::Table;
 pub(crate) use usage::Usage;
+pub(crate) use verify::{Form, verify};
 
 /// The register that the instruction at this index defines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,12 +47,21 @@ impl Reg {
 }
 
 /// Something that can be assigned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Place {
     /// A cell of the context.
     Slot(u32),
     /// A cell that lasts one evaluation. It starts unset.
     Local(u32),
+}
+
+impl Place {
+    pub fn slot(self) -> Option<u32> {
+        match self {
+            Self::Slot(slot) => Some(slot),
+            Self::Local(_) => None,
+        }
+    }
 }
 
 /// Control flow is structured. The `end`, `otherwise` and `start` fields are the indices of the
@@ -154,17 +166,46 @@ impl Inst {
         first.into_iter().chain(rest)
     }
 
-    /// The slot that the instruction reads or changes.
-    pub fn slot(self) -> Option<u32> {
+    fn place_mut(&mut self) -> Option<&mut Place> {
         match self {
-            Self::Read(Place::Slot(slot))
-            | Self::ReadNumber(Place::Slot(slot))
-            | Self::Write(Place::Slot(slot), _)
-            | Self::Load(Place::Slot(slot))
-            | Self::Store(Place::Slot(slot), _)
-            | Self::Enclose(Place::Slot(slot)) => Some(slot),
+            Self::Read(place)
+            | Self::ReadNumber(place)
+            | Self::Write(place, _)
+            | Self::Load(place)
+            | Self::Store(place, _)
+            | Self::Enclose(place) => Some(place),
             _ => None,
         }
+    }
+
+    /// The place that the instruction reads or changes.
+    fn place(mut self) -> Option<Place> {
+        self.place_mut().copied()
+    }
+
+    /// The place that the instruction reads on behalf of the source.
+    fn read_place(self) -> Option<Place> {
+        match self {
+            Self::Load(place) | Self::ReadNumber(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// The slot that the instruction reads or changes.
+    pub fn slot(self) -> Option<u32> {
+        self.place()?.slot()
+    }
+
+    /// Whether it starts an arm, a block or a loop's body.
+    fn opens(self) -> bool {
+        use Inst::{Block, Else, If, Loop};
+        matches!(self, If { .. } | Else { .. } | Block { .. } | Loop { .. })
+    }
+
+    /// Whether it ends one.
+    fn closes(self) -> bool {
+        use Inst::{Else, EndBlock, EndIf, EndLoop};
+        matches!(self, Else { .. } | EndIf { .. } | EndBlock | EndLoop { .. })
     }
 
     /// `op` on its operands.
@@ -205,7 +246,7 @@ pub(crate) struct CallSite {
 impl CallSite {
     /// The part of a call's result that the program wants.
     pub fn wanted(&self, result: &Value) -> Value {
-        let part: &Value = result.at(&self.members);
+        let part = result.at(&self.members);
         match self.as_number {
             true => Value::Number(part.number()),
             false => part.clone(),
@@ -243,6 +284,14 @@ pub(crate) struct Function {
     pub constants: Vec<Value>,
     /// Whether it draws random numbers, and so advances the context's run.
     pub draws: bool,
+    /// Of a general function: the work that every evaluation pays before it starts.
+    pub entry_work: usize,
+    /// Of a general function: the most work of an evaluation in which every value fits a cell.
+    pub worst_case: u64,
+    /// Of a general function: slots that it reads in place of a closure, if they are set.
+    pub stand_ins: Vec<u32>,
+    /// Of a general function: the names that it calls, and that nothing answers.
+    pub unbound_calls: Vec<String>,
 }
 
 impl Function {
@@ -267,7 +316,7 @@ impl Function {
     /// How many cells a context needs for it.
     pub fn slots(&self) -> usize {
         let used = self.insts.iter().filter_map(|inst| inst.slot());
-        let highest: Option<u32> = used.chain(self.guards.iter().map(|guard| guard.slot)).max();
+        let highest = used.chain(self.guards.iter().map(|guard| guard.slot)).max();
         highest.map_or(0, |slot| slot as usize + 1)
     }
 
@@ -306,7 +355,7 @@ impl Function {
             (0..keep.len()).filter(is_wanted)
         };
         let order: Vec<usize> = kept(true).chain(kept(false)).collect();
-        let mut renumbered: Vec<Reg> = vec![Reg(0); keep.len()];
+        let mut renumbered = vec![Reg(0); keep.len()];
         for (&old, new) in order.iter().zip(0..) {
             renumbered[old] = Reg(new);
         }
@@ -326,11 +375,10 @@ impl Function {
 
     /// Points each control instruction at its match.
     fn link(&mut self) {
-        let mut open: Vec<usize> = Vec::new();
+        let mut open = Vec::new();
         for index in 0..self.insts.len() {
-            let inst: Inst = self.insts[index];
-            if let Inst::Else { .. } | Inst::EndIf { .. } | Inst::EndBlock | Inst::EndLoop { .. } =
-                inst
+            let inst = self.insts[index];
+            if inst.closes()
                 && let Some(opener) = open.pop()
             {
                 if let Inst::If { otherwise: end, .. }
@@ -344,9 +392,7 @@ impl Function {
                     *start = opener as u32;
                 }
             }
-            if let Inst::If { .. } | Inst::Else { .. } | Inst::Block { .. } | Inst::Loop { .. } =
-                inst
-            {
+            if inst.opens() {
                 open.push(index);
             }
         }

@@ -8,7 +8,7 @@ use crate::state::Tree;
 /// The slots that a program uses, and those that have columns.
 pub(crate) struct Usage {
     pub columns: HashMap<u32, Column>,
-    read: HashSet<u32>,
+    pub(super) read: HashSet<u32>,
     pub assigned: HashSet<u32>,
     /// Made structs by the assignment of a member.
     pub enclosed: HashSet<u32>,
@@ -40,9 +40,16 @@ impl Usage {
                 .any(|slot| self.assigned.contains(&slot))
     }
 
+    /// Leaves these slots out from now on.
+    pub(super) fn forget(&mut self, is_forgotten: impl Fn(u32) -> bool) {
+        self.columns.retain(|&slot, _| !is_forgotten(slot));
+        self.read.retain(|&slot| !is_forgotten(slot));
+        self.assigned.retain(|&slot| !is_forgotten(slot));
+    }
+
     /// Whether one name in use is a member of another, with a column for either. Filling that
     /// column would change the other name too.
-    pub fn overlaps_structs(&self, tree: &Tree) -> bool {
+    pub(super) fn overlaps_structs(&self, tree: &Tree) -> bool {
         let has_column = |slot: u32| self.columns.contains_key(&slot);
         let is_used = |slot: u32| {
             has_column(slot) || self.read.contains(&slot) || self.assigned.contains(&slot)

@@ -56,7 +56,7 @@ impl<'a> Workshop<'a> {
     /// The slot of a name that is no member, given in full and in lower case. A name in angle
     /// brackets is the player's own, since no source can spell it.
     pub fn slot(&self, name: &str) -> Result<u32, Error> {
-        self.engine.registry.names_mut().slot(None, name)
+        self.engine.registry.add_name(None, name)
     }
 
     /// Makes a composed function ready for batches, on the library's back end.

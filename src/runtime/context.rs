@@ -5,9 +5,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::work::Work;
 use crate::runtime::calls::Journal;
 use crate::state::key::{Key, Spelling};
-use crate::state::{Layout, Overflow, Registry, Slot, Tree, Variables, measure, reserved};
+use crate::state::{Layout, Overflow, Registry, Slot, Variables, foreign, measure, reserved};
 use crate::syntax::path::Path;
 use crate::value::Value;
 use crate::value::cell::Cell;
@@ -32,7 +33,7 @@ use crate::value::cell::Cell;
 /// ```
 pub struct Context {
     pub(crate) cells: Vec<Cell>,
-    /// The registry's, kept here to spare the hot path a load.
+    /// A copy of the registry's stamp, so that checking a slot does not have to follow the pointer.
     pub(crate) stamp: u64,
     pub(crate) registry: Arc<Registry>,
     pub(crate) overflow: Overflow,
@@ -47,7 +48,7 @@ pub struct Context {
 
 impl Context {
     pub(crate) fn new(registry: Arc<Registry>) -> Self {
-        let mut context: Self = Self {
+        let mut context = Self {
             cells: vec![Cell::ZERO; reserved::THIS as usize],
             stamp: registry.stamp,
             registry,
@@ -86,6 +87,7 @@ impl Context {
     #[cold]
     fn set_slowly(&mut self, slot: Slot, cell: Cell) {
         match self.registry.index(slot) {
+            Ok(_) if !self.registry.texts.knows(cell) => self.report(foreign("cell")),
             Ok(index) => self.write_cell(index, cell),
             Err(error) => self.report(error),
         }
@@ -100,12 +102,12 @@ impl Context {
         }
     }
 
-    /// Sets a slot from one of this engine's cells, as a batch's column holds them. A slot of
-    /// another engine is treated as by [`set`](Self::set).
+    /// Sets a slot from one of this engine's cells, as a batch's column holds them. A slot or a
+    /// cell of another engine is treated as a foreign slot is by [`set`](Self::set).
     #[inline]
     pub fn set_cell(&mut self, slot: Slot, cell: Cell) {
         match self.cells.get_mut(slot.index_under(self.stamp)) {
-            Some(old) if old.is_replaceable() => *old = cell,
+            Some(old) if old.is_replaceable() && self.registry.texts.knows(cell) => *old = cell,
             _ => self.set_slowly(slot, cell),
         }
     }
@@ -134,15 +136,15 @@ impl Context {
         if matches!(value, Value::Array(_))
             && self.registry.names().tree.name(slot).starts_with("array.")
         {
-            measure(&value, 0, &self.registry.limits)?;
-            let mut flat: Vec<Value> = Vec::new();
+            measure(&value, &self.registry.limits)?;
+            let mut flat = Vec::new();
             value.flatten_into(&mut flat);
             value = Value::array(flat);
         }
         match self.registry.cell(&value) {
             Cell::BOXED => {
-                let mut variables: Variables = self.reaching(slot);
-                variables.write(slot, &value)?;
+                let mut variables = self.reaching(slot);
+                variables.write(slot, &value, &mut Work::unlimited())?;
                 variables.enclose_parents(slot);
             }
             cell => self.write_cell(slot, cell),
@@ -159,7 +161,7 @@ impl Context {
         Ok(match key.spelling() {
             Spelling::Slot(slot) => self.read(self.registry.index(slot)?),
             Spelling::Name(name) => {
-                self.read_path(&Path::parse(name, &self.registry.limits)?, |_| true)
+                self.read_path(&Path::parse_input(name, &self.registry.limits)?, |_| true)
             }
         })
     }
@@ -176,9 +178,8 @@ impl Context {
     /// Every variable and input that is set, with its full name, in the order of those names.
     pub fn variables(&self) -> Vec<(String, Value)> {
         let name = |slot: u32| -> Option<(String, u32)> {
-            let tree: &Tree = &self.registry.names().tree;
-            let is_listed: bool =
-                self.cells[slot as usize] != Cell::UNSET && tree.parent(slot).is_none();
+            let tree = &self.registry.names().tree;
+            let is_listed = self.cells[slot as usize] != Cell::UNSET && tree.parent(slot).is_none();
             is_listed.then(|| (tree.name(slot).to_owned(), slot))
         };
         let mut roots: Vec<(String, u32)> = (reserved::THIS..self.cells.len() as u32)
@@ -197,7 +198,7 @@ impl Context {
     ///
     /// If the key is not a whole `variable.` of this engine.
     pub fn set_public(&mut self, key: impl Key, is_public: bool) -> Result<(), Error> {
-        let slot: u32 = self.resolve(&key)?;
+        let slot = self.resolve(&key)?;
         if !self
             .registry
             .names()
@@ -219,15 +220,12 @@ impl Context {
     /// the answer for [`EngineBuilder::entity_variable`](crate::EngineBuilder::entity_variable).
     pub fn public_value(&self, name: &str) -> Value {
         let is_public = |root: &u32| self.public.contains(root);
-        // An engine asks by the very name that the tree has, which spares parsing it.
-        let known: Option<u32> = self.registry.names().tree.find(None, name);
-        if let Some(root) = known {
-            return Some(root)
-                .filter(is_public)
-                .map(|root| self.read(root))
-                .into();
+        // An engine asks by the very name that the tree would have, which spares parsing it.
+        if is_whole_variable(name) {
+            let root = self.registry.names().tree.find(None, name);
+            return root.filter(is_public).map(|root| self.read(root)).into();
         }
-        let path: Result<Path, Error> = Path::parse(name, &self.registry.limits);
+        let path = Path::parse(name, &self.registry.limits);
         path.map_or(Value::Missing, |path| self.read_path(&path, is_public))
     }
 
@@ -242,8 +240,8 @@ impl Context {
     /// on every back end; without a seed, each context and each clone draws its own.
     pub fn seed(&mut self, seed: u64) {
         // An odd multiplier loses nothing, and keeps neighbouring seeds apart in both halves.
-        let spread: u64 = seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let row: u32 = self.cells[reserved::ROW as usize]
+        let spread = seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let row = self.cells[reserved::ROW as usize]
             .bits()
             .wrapping_sub(self.row_offset);
         self.cells[reserved::SEED as usize] = Cell::from_bits(spread as u32);
@@ -275,7 +273,7 @@ impl Context {
     /// Makes room for the names that the engine has gained.
     #[cold]
     pub(crate) fn grow(&mut self) {
-        let len: usize = self.registry.names().tree.len();
+        let len = self.registry.names().tree.len();
         self.cells.resize(len, Cell::UNSET);
         self.as_variables().settle();
     }
@@ -288,7 +286,7 @@ impl Context {
     }
 
     fn as_variables(&mut self) -> Variables<'_> {
-        let layout: Layout = Layout::of_engine(&self.registry);
+        let layout = Layout::of_engine(&self.registry);
         Variables {
             cells: &mut self.cells,
             overflow: &mut self.overflow,
@@ -305,14 +303,14 @@ impl Context {
 
     fn read(&self, slot: u32) -> Value {
         Layout::of_engine(&self.registry)
-            .read(&self.cells, &self.overflow, slot)
-            .0
+            .read(&self.cells, &self.overflow, slot, &mut Work::unlimited())
+            .unwrap_or_default()
     }
 
     /// Reads without adding the name to the engine.
     fn read_path(&self, path: &Path, is_visible: impl Fn(&u32) -> bool) -> Value {
-        let root: Option<u32> = self.registry.names().tree.find(None, path.root());
-        let root: Option<u32> = root.filter(is_visible);
+        let root = self.registry.names().tree.find(None, path.root());
+        let root = root.filter(is_visible);
         root.map_or(Value::Missing, |root| {
             self.read(root).at(path.members()).clone()
         })
@@ -320,9 +318,9 @@ impl Context {
 
     /// Sets a plain cell, without allocating unless it replaces a struct or a boxed value.
     pub(crate) fn write_cell(&mut self, slot: u32, cell: Cell) {
-        let mut variables: Variables = self.reaching(slot);
+        let mut variables = self.reaching(slot);
         if !variables.cells[slot as usize].is_plain() {
-            variables.clear(slot);
+            _ = variables.clear(slot, &mut Work::unlimited());
         }
         if cell != Cell::UNSET && variables.cells[slot as usize] == Cell::UNSET {
             variables.enclose_parents(slot);
@@ -336,6 +334,13 @@ impl Context {
         }
         self.as_variables()
     }
+}
+
+/// Whether a name is a variable without members, in full and in lower case.
+fn is_whole_variable(name: &str) -> bool {
+    let is_word = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
+    name.strip_prefix("variable.")
+        .is_some_and(|rest| rest.bytes().all(is_word))
 }
 
 impl Clone for Context {

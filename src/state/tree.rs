@@ -24,7 +24,7 @@ impl Tree {
     }
 
     pub fn find(&self, parent: Option<u32>, name: &str) -> Option<u32> {
-        let siblings: &HashMap<Arc<str>, u32> = match parent {
+        let siblings = match parent {
             Some(parent) => &self.node(parent).members,
             None => &self.roots,
         };
@@ -33,7 +33,7 @@ impl Tree {
 
     /// Adds a name that `find` does not find.
     pub fn add(&mut self, parent: Option<u32>, name: &str) -> u32 {
-        let index: u32 = self.nodes.len() as u32;
+        let index = self.nodes.len() as u32;
         let name: Arc<str> = name.into();
         self.siblings_mut(parent).insert(name.clone(), index);
         self.nodes.push(Node {
@@ -42,17 +42,6 @@ impl Tree {
             members: HashMap::default(),
         });
         index
-    }
-
-    /// Takes back the names added since there were `len`.
-    pub fn truncate(&mut self, len: usize) {
-        for node in self.nodes.split_off(len) {
-            if node.parent.is_none_or(|parent| (parent as usize) < len) {
-                let siblings: &mut HashMap<Arc<str>, u32> = self.siblings_mut(node.parent);
-                siblings.remove(&node.name);
-                siblings.shrink_to(2 * siblings.len());
-            }
-        }
     }
 
     /// Makes the names so far unreachable, so that the same ones can be added afresh.
@@ -67,6 +56,11 @@ impl Tree {
     /// The parent, its parent, and so on.
     pub fn ancestors(&self, index: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(self.parent(index), |&index| self.parent(index))
+    }
+
+    /// The outermost struct that a name is a member of, or the name itself.
+    pub fn root(&self, index: u32) -> u32 {
+        self.ancestors(index).last().unwrap_or(index)
     }
 
     pub fn members(&self, index: u32) -> impl ExactSizeIterator<Item = (&Arc<str>, u32)> {

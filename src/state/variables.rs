@@ -2,50 +2,19 @@
 //!
 //! A struct is spread over the slots of its members. What has no slot, or fits no cell, lives in
 //! the overflow. Throughout, a member is set only while its parent is a [`Cell::STRUCT`].
+//!
+//! Each operation pays for a part before it handles it, and changes nothing until all is paid.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use foldhash::HashMap;
-
-use super::{Names, Registry, Tree};
+use super::overflow::{Overflow, past_limit};
+use super::{Registry, Tree};
 use crate::base::error::Error;
-use crate::base::limits::{Limits, exceeded};
+use crate::base::work::Work;
 use crate::value::cell::Cell;
-use crate::value::{Excess, Struct, Value, text_size};
+use crate::value::size::{Excess, Size, text_size};
+use crate::value::{Struct, Value};
 
-/// Under a boxed slot, its value. Under a struct's slot, the members that have no slot.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Overflow {
-    values: HashMap<u32, Value>,
-    size: usize,
-    /// Set by every change that is more than one plain cell replacing another.
-    pub reshaped: bool,
-}
-
-impl Overflow {
-    pub fn get(&self, slot: u32) -> Option<&Value> {
-        self.values.get(&slot)
-    }
-
-    fn size_at(&self, slot: u32) -> usize {
-        self.get(slot).map_or(0, size_of)
-    }
-
-    fn insert(&mut self, slot: u32, value: Value) {
-        self.size += size_of(&value);
-        self.values.insert(slot, value);
-    }
-
-    fn remove(&mut self, slot: u32) {
-        self.size -= self.values.remove(&slot).as_ref().map_or(0, size_of);
-    }
-}
-
-/// The size of a value that is known to be within the limits.
-fn size_of(value: &Value) -> usize {
-    value.size_within(usize::MAX, usize::MAX).unwrap_or(0)
-}
+/// Freeing this many values costs as much as handling one.
+const FREED_PER_VALUE: usize = 4;
 
 /// Which names a run of cells stands for: the engine's, or one program's temporaries.
 #[derive(Clone, Copy)]
@@ -56,29 +25,35 @@ pub(crate) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn of_engine(registry: &'a Registry) -> Self {
-        let temporaries: Option<&Tree> = None;
         Self {
             registry,
-            temporaries,
+            temporaries: None,
         }
     }
 
-    fn with_tree<T>(self, look: impl FnOnce(&Tree, &Names) -> T) -> T {
-        let names = self.registry.names();
-        look(self.temporaries.unwrap_or(&names.tree), &names)
+    fn with_tree<T>(self, look: impl FnOnce(&Tree) -> T) -> T {
+        match self.temporaries {
+            Some(temporaries) => look(temporaries),
+            None => look(&self.registry.names().tree),
+        }
     }
 
-    /// The whole value in a slot, and how many names and members it took to gather it.
-    pub fn read(self, cells: &[Cell], overflow: &Overflow, slot: u32) -> (Value, usize) {
-        self.with_tree(|tree, names| {
-            let mut reader: Reader = Reader {
+    /// The whole value in a slot.
+    pub fn read(
+        self,
+        cells: &[Cell],
+        overflow: &Overflow,
+        slot: u32,
+        work: &mut Work,
+    ) -> Result<Value, Error> {
+        self.with_tree(|tree| {
+            let reader = Reader {
                 cells,
                 overflow,
                 tree,
-                names,
-                steps: 0,
+                registry: self.registry,
             };
-            (reader.value(slot), reader.steps)
+            reader.value(slot, work)
         })
     }
 }
@@ -87,35 +62,39 @@ struct Reader<'a> {
     cells: &'a [Cell],
     overflow: &'a Overflow,
     tree: &'a Tree,
-    names: &'a Names,
-    steps: usize,
+    registry: &'a Registry,
 }
 
 impl Reader<'_> {
-    fn value(&mut self, slot: u32) -> Value {
-        let kept: &Value = self.overflow.get(slot).unwrap_or(&Value::Missing);
-        match self.cells.get(slot as usize).copied() {
-            Some(Cell::BOXED) => kept.clone(),
-            Some(Cell::STRUCT) => {
-                let mut members: BTreeMap<Arc<str>, Value> = match kept {
-                    Value::Struct(unslotted) => unslotted.members().clone(),
-                    _ => BTreeMap::new(),
-                };
-                self.steps += members.len() + self.tree.members(slot).len();
-                for (name, member) in self.tree.members(slot) {
-                    if is_set(self.cells, member) {
-                        members.insert(name.clone(), self.value(member));
-                    }
-                }
-                self.steps += members.keys().map(|name| text_size(name)).sum::<usize>();
-                Value::Struct(Struct::new(members))
-            }
-            Some(cell) => self.names.value(cell),
+    fn value(&self, slot: u32, work: &mut Work) -> Result<Value, Error> {
+        Ok(match self.cells.get(slot as usize).copied() {
+            Some(Cell::BOXED) => self.overflow.get(slot).cloned().into(),
+            Some(Cell::STRUCT) => Value::Struct(self.gather(slot, work)?),
+            Some(cell) => self.registry.value(cell),
             // The name is newer than these cells, but its parent may have it in the overflow.
-            None => self.tree.parent(slot).map_or(Value::Missing, |parent| {
-                self.value(parent).member(self.tree.name(slot)).clone()
-            }),
+            None => match self.tree.parent(slot) {
+                Some(parent) => (self.value(parent, work)?)
+                    .member(self.tree.name(slot))
+                    .clone(),
+                None => Value::Missing,
+            },
+        })
+    }
+
+    fn gather(&self, slot: u32, work: &mut Work) -> Result<Struct, Error> {
+        let unslotted = match self.overflow.get(slot) {
+            Some(Value::Struct(unslotted)) => unslotted.members(),
+            _ => &[],
+        };
+        work.spend_on_values(1 + unslotted.len() + self.tree.members(slot).len())?;
+        let mut members = unslotted.to_vec();
+        for (name, member) in self.tree.members(slot) {
+            if is_set(self.cells, member) {
+                members.push((name.clone(), self.value(member, work)?));
+            }
         }
+        work.spend_on_values(members.iter().map(|(name, _)| text_size(name)).sum())?;
+        Ok(Struct::new(members))
     }
 }
 
@@ -135,29 +114,40 @@ pub(crate) struct Variables<'a> {
 /// What one slot gets of a value: for a struct, the members that have no slot of their own.
 type Share = (u32, Value);
 
+/// A share, ready to be put in its slot.
+struct Placement {
+    slot: u32,
+    cell: Cell,
+    kept: Option<(Value, Size)>,
+}
+
 impl Variables<'_> {
     /// Makes a slot a struct, if it is not one, so that a member can be written.
-    pub fn enclose(&mut self, slot: u32) {
+    pub fn enclose(&mut self, slot: u32, work: &mut Work) -> Result<(), Error> {
         if self.cells[slot as usize] == Cell::BOXED {
-            self.overflow.remove(slot);
-            self.overflow.reshaped = true;
+            self.clear(slot, work)?;
         }
         self.cells[slot as usize] = Cell::STRUCT;
+        Ok(())
     }
 
+    /// For the host, which pays nothing.
     pub fn enclose_parents(&mut self, slot: u32) {
-        let layout: Layout = self.layout;
-        layout.with_tree(|tree, _| tree.ancestors(slot).for_each(|parent| self.enclose(parent)));
+        let parent = |layout: Layout, slot| layout.with_tree(|tree| tree.parent(slot));
+        let mut next = parent(self.layout, slot);
+        while let Some(slot) = next {
+            _ = self.enclose(slot, &mut Work::unlimited());
+            next = parent(self.layout, slot);
+        }
     }
 
-    /// Unsets a slot and all below it. Gives the number of names that it looked at.
-    pub fn clear(&mut self, slot: u32) -> usize {
-        let mut old: Vec<u32> = Vec::new();
-        let steps: usize = self
-            .layout
-            .with_tree(|tree, _| self.occupied(tree, slot, &mut old));
+    /// Unsets a slot and all below it.
+    pub fn clear(&mut self, slot: u32, work: &mut Work) -> Result<(), Error> {
+        let mut old = Vec::new();
+        self.layout
+            .with_tree(|tree| self.occupied(tree, slot, &mut old, work))?;
         self.vacate(old);
-        steps
+        Ok(())
     }
 
     fn vacate(&mut self, slots: Vec<u32>) {
@@ -168,65 +158,79 @@ impl Variables<'_> {
         }
     }
 
-    /// Replaces all that is in a slot, or fails and changes nothing. Gives the number of names
-    /// and values that it handled.
-    pub fn write(&mut self, slot: u32, value: &Value) -> Result<usize, Error> {
-        let limits: &Limits = &self.layout.registry.limits;
-        let (mut old, mut shares): (Vec<u32>, Vec<Share>) = (Vec::new(), Vec::new());
-        let steps: usize = self.layout.with_tree(|tree, _| {
-            let size: usize = measure(value, tree.ancestors(slot).count(), limits)?;
+    /// Replaces all that is in a slot, or fails and changes nothing.
+    pub fn write(&mut self, slot: u32, value: &Value, work: &mut Work) -> Result<(), Error> {
+        let (mut old, mut shares) = (Vec::new(), Vec::new());
+        self.layout.with_tree(|tree| {
+            self.pay_for(value, tree.ancestors(slot).count(), work)?;
+            self.occupied(tree, slot, &mut old, work)?;
             self.share_out(tree, slot, value, &mut shares);
-            Ok::<usize, Error>(size + self.occupied(tree, slot, &mut old))
+            Ok::<(), Error>(())
         })?;
 
-        let cells: Vec<Cell> = shares.iter().map(|(_, share)| self.cell(share)).collect();
-        let freed: usize = old.iter().map(|&slot| self.overflow.size_at(slot)).sum();
-        let kept = shares
-            .iter()
-            .zip(&cells)
-            .filter(|((_, share), cell)| overflows(share, **cell));
-        let added: usize = kept.map(|((_, share), _)| size_of(share)).sum();
-        if self.overflow.size - freed + added > limits.stored_values {
-            let what: &str = "what the variables keep";
-            return Err(exceeded(what, "stored_values", limits.stored_values));
-        }
+        let placements = self.placements(shares);
+        let total = |sum: Size, size: Size| sum + size;
+        let freed = old.iter().map(|&slot| self.overflow.size_at(slot));
+        let added = (placements.iter()).filter_map(|placement| Some(placement.kept.as_ref()?.1));
+        self.overflow.check_room(
+            freed.fold(Size::default(), total),
+            added.fold(Size::default(), total),
+            &self.layout.registry.limits,
+        )?;
 
         self.vacate(old);
-        for (share, cell) in shares.into_iter().zip(cells) {
-            self.place(share, cell);
+        self.place(placements);
+        Ok(())
+    }
+
+    /// Checks and pays for a value that is to be stored `depth` members down.
+    fn pay_for(&self, value: &Value, depth: usize, work: &mut Work) -> Result<(), Error> {
+        let limits = &self.layout.registry.limits;
+        let most = limits.stored_values.min(work.affordable_values());
+        match value.size_within(limits.struct_depth.saturating_sub(depth), most) {
+            Ok(size) => work.spend_on_values(size.values),
+            Err(Excess::Values) if most < limits.stored_values => Err(work.exhausted()),
+            Err(excess) => Err(past_limit(excess, limits)),
         }
-        Ok(steps)
     }
 
     /// After the cells have grown, moves members out of the overflow into their new slots.
     pub fn settle(&mut self) {
-        let structs: Vec<Share> = (self.overflow.values.iter())
-            .filter(|&(&slot, _)| self.cells[slot as usize] == Cell::STRUCT)
-            .map(|(&slot, unslotted)| (slot, unslotted.clone()))
+        let structs: Vec<Share> = (self.overflow.iter())
+            .filter(|&(slot, _)| self.cells[slot as usize] == Cell::STRUCT)
+            .map(|(slot, unslotted)| (slot, unslotted.clone()))
             .collect();
         for (slot, unslotted) in structs {
-            let mut shares: Vec<Share> = Vec::new();
+            let mut shares = Vec::new();
             self.layout
-                .with_tree(|tree, _| self.share_out(tree, slot, &unslotted, &mut shares));
+                .with_tree(|tree| self.share_out(tree, slot, &unslotted, &mut shares));
             self.overflow.remove(slot);
-            for share in shares {
-                let cell: Cell = self.cell(&share.1);
-                self.place(share, cell);
+            self.place(self.placements(shares));
+        }
+    }
+
+    fn placements(&self, shares: Vec<Share>) -> Vec<Placement> {
+        let placement = |(slot, share): Share| {
+            let (cell, overflows) = match &share {
+                Value::Struct(unslotted) => (Cell::STRUCT, !unslotted.members().is_empty()),
+                other => {
+                    let cell = self.layout.registry.cell(other);
+                    (cell, cell == Cell::BOXED)
+                }
+            };
+            let size = overflows.then(|| Overflow::size_for(&share));
+            let kept = size.map(|size| (share, size));
+            Placement { slot, cell, kept }
+        };
+        shares.into_iter().map(placement).collect()
+    }
+
+    fn place(&mut self, placements: Vec<Placement>) {
+        for Placement { slot, cell, kept } in placements {
+            self.cells[slot as usize] = cell;
+            if let Some((value, size)) = kept {
+                self.overflow.insert(slot, value, size);
             }
-        }
-    }
-
-    fn cell(&self, share: &Value) -> Cell {
-        match share {
-            Value::Struct(_) => Cell::STRUCT,
-            other => self.layout.registry.cell(other),
-        }
-    }
-
-    fn place(&mut self, (slot, share): Share, cell: Cell) {
-        self.cells[slot as usize] = cell;
-        if overflows(&share, cell) {
-            self.overflow.insert(slot, share);
         }
     }
 
@@ -234,48 +238,39 @@ impl Variables<'_> {
         let Value::Struct(members) = value else {
             return shares.push((slot, value.clone()));
         };
-        let mut unslotted: BTreeMap<Arc<str>, Value> = BTreeMap::new();
+        let mut unslotted = Vec::new();
         for (name, member) in members.members() {
             match tree.find(Some(slot), name) {
                 Some(own) if (own as usize) < self.cells.len() => {
                     self.share_out(tree, own, member, shares);
                 }
-                _ => drop(unslotted.insert(name.clone(), member.clone())),
+                _ => unslotted.push((name.clone(), member.clone())),
             }
         }
         shares.push((slot, Value::Struct(Struct::new(unslotted))));
     }
 
-    /// Lists a slot and all that is set below it. Gives the number of names that it looked at.
-    fn occupied(&self, tree: &Tree, slot: u32, slots: &mut Vec<u32>) -> usize {
+    /// Lists a slot and all that is set below it, and pays for freeing them.
+    fn occupied(
+        &self,
+        tree: &Tree,
+        slot: u32,
+        slots: &mut Vec<u32>,
+        work: &mut Work,
+    ) -> Result<(), Error> {
         slots.push(slot);
-        if self.cells[slot as usize] != Cell::STRUCT {
-            return 0;
+        if self.cells[slot as usize].is_plain() {
+            return Ok(());
         }
-        let set = tree
-            .members(slot)
-            .filter(|&(_, member)| is_set(self.cells, member));
-        let below: usize = set
-            .map(|(_, member)| self.occupied(tree, member, slots))
-            .sum();
-        below + tree.members(slot).len()
+        work.spend_on_values(1 + self.overflow.size_at(slot).values / FREED_PER_VALUE)?;
+        if self.cells[slot as usize] == Cell::STRUCT {
+            work.spend_on_values(tree.members(slot).len())?;
+            for (_, member) in tree.members(slot) {
+                if is_set(self.cells, member) {
+                    self.occupied(tree, member, slots, work)?;
+                }
+            }
+        }
+        Ok(())
     }
-}
-
-fn overflows(share: &Value, cell: Cell) -> bool {
-    match share {
-        Value::Struct(unslotted) => !unslotted.members().is_empty(),
-        _ => cell == Cell::BOXED,
-    }
-}
-
-/// The size of a value that is to be stored `depth` members down, if the limits allow it.
-pub(crate) fn measure(value: &Value, depth: usize, limits: &Limits) -> Result<usize, Error> {
-    let (deepest, largest): (usize, usize) = (limits.struct_depth, limits.stored_values);
-    value
-        .size_within(deepest.saturating_sub(depth), largest)
-        .map_err(|excess| match excess {
-            Excess::Depth => exceeded("the depth of a struct or array", "struct_depth", deepest),
-            Excess::Size => exceeded("the size of a value", "stored_values", largest),
-        })
 }

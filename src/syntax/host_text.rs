@@ -10,10 +10,44 @@ use crate::base::limits::Limits;
 impl Path {
     /// Reads a name that the host gives, written as in Molang.
     pub fn parse(text: &str, limits: &Limits) -> Result<Self, Error> {
-        let path: Option<Self> = with_expression(text, limits, |expr| match expr.kind {
+        Self::parse_as(text, limits, Self::of_name)
+    }
+
+    /// Like `parse`, and also takes what `->` reads of another entity.
+    pub fn parse_input(text: &str, limits: &Limits) -> Result<Self, Error> {
+        Self::parse_as(text, limits, |expr| match &expr.kind {
+            Kind::Arrow(entity, body) => Self::through_arrow(entity, body),
+            _ => Self::of_name(expr),
+        })
+    }
+
+    /// The input that stands for `entity->body`. There is none if a source can assign `entity`,
+    /// which may then be several in turn.
+    pub fn through_arrow(entity: &Expr, body: &Expr) -> Option<Self> {
+        let input = |expr| Reference::of(expr)?.input().filter(Self::is_input);
+        let (entity, mut path) = (input(entity)?, input(body)?);
+        if matches!(entity.namespace(), "variable" | "array")
+            || matches!(path.namespace(), "context" | "array")
+        {
+            return None;
+        }
+        path.0[0] = format!("{}->{}", entity.text(), path.root());
+        Some(path)
+    }
+
+    fn of_name(expr: &Expr) -> Option<Self> {
+        match expr.kind {
             Kind::This => Some(Self::new("this")),
             _ => Reference::of(expr)?.input(),
-        })?;
+        }
+    }
+
+    fn parse_as(
+        text: &str,
+        limits: &Limits,
+        read: fn(&Expr) -> Option<Self>,
+    ) -> Result<Self, Error> {
+        let path = with_expression(text, limits, read)?;
         let path: Self = path.ok_or_else(|| {
             Error::new(ErrorKind::Usage, "expected a name")
                 .at(0..text.len())

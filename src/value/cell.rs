@@ -15,9 +15,9 @@ pub(super) fn settled(number: f32) -> f32 {
 /// A number, a string, a resource or nothing, in 32 bits: the element of a batch's column when
 /// `f32` will not do.
 ///
-/// A string or resource cell means something only to the engine that made it. See
-/// [`Engine::cell`](crate::Engine::cell) and [`Engine::value`](crate::Engine::value). Cells of one
-/// engine are equal when their values are.
+/// A string or resource cell means something only to the engine that made it, and to those that
+/// [share its strings](crate::EngineBuilder::share_strings). Among them, cells are equal when their
+/// values are. See [`Engine::cell`](crate::Engine::cell) and [`Engine::value`](crate::Engine::value).
 //
 // Numbers are always finite, so the NaN patterns are free. Only quiet ones are used, since some
 // CPUs alter a signalling NaN in passing.
@@ -55,6 +55,13 @@ impl Cell {
     #[inline]
     pub fn number(self) -> f32 {
         settled(self.float())
+    }
+
+    /// Whether it holds as a condition: a number other than 0, or a string with text.
+    #[inline]
+    pub fn is_true(self) -> bool {
+        // Positive numbers and such strings are the positive integers.
+        self.bits().cast_signed() > 0 || self.float() < 0.0
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! Values as the host sees them, and as the [`cell`]s that hold them.
 
 pub(crate) mod cell;
+pub(crate) mod size;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -40,14 +41,22 @@ pub enum Value {
 }
 
 /// The members of a struct, made by [`Value::structure`].
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Struct(Arc<BTreeMap<Arc<str>, Value>>);
+//
+// A sorted slice, since a map's first node would take ten times the room of a small struct.
+#[derive(Clone, Default, PartialEq)]
+pub struct Struct(Arc<[Member]>);
+
+pub(crate) type Member = (Arc<str>, Value);
 
 impl Struct {
-    /// Takes names that are in lower case already.
-    pub(crate) fn new(mut members: BTreeMap<Arc<str>, Value>) -> Self {
-        members.retain(|_, value| *value != Value::Missing);
-        Self(Arc::new(members))
+    /// Takes names that are distinct, and in lower case already.
+    pub(crate) fn new(mut members: Vec<Member>) -> Self {
+        members.retain(|(_, value)| !matches!(value, Value::Missing));
+        if members.is_empty() {
+            return Self::default();
+        }
+        members.sort_by(|(a, _), (b, _)| a.cmp(b));
+        Self(members.into())
     }
 
     /// The members and their lower-case names, in the order of those names.
@@ -55,8 +64,20 @@ impl Struct {
         self.0.iter().map(|(name, value)| (&**name, value))
     }
 
-    pub(crate) fn members(&self) -> &BTreeMap<Arc<str>, Value> {
+    pub(crate) fn members(&self) -> &[Member] {
         &self.0
+    }
+
+    fn get(&self, name: &str) -> Option<&Value> {
+        let position = self.0.binary_search_by(|(other, _)| (**other).cmp(name));
+        Some(&self.0[position.ok()?].1)
+    }
+}
+
+impl fmt::Debug for Struct {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let members = fmt::from_fn(|f| f.debug_map().entries(self.iter()).finish());
+        f.debug_tuple("Struct").field(&members).finish()
     }
 }
 
@@ -86,7 +107,8 @@ impl Value {
                 value.into().cleaned(),
             )
         });
-        Self::Struct(Struct::new(members.collect()))
+        let distinct: BTreeMap<Arc<str>, Value> = members.collect();
+        Self::Struct(Struct::new(distinct.into_iter().collect()))
     }
 
     fn cleaned(self) -> Self {
@@ -101,6 +123,16 @@ impl Value {
         match *self {
             Self::Number(number) => settled(number),
             _ => 0.0,
+        }
+    }
+
+    /// Whether it holds as a condition: a number other than 0, a string with text, or an entity.
+    /// In a source an entity must also be alive, which only the host knows.
+    pub fn is_true(&self) -> bool {
+        match self {
+            Self::String(text) => !text.is_empty(),
+            Self::Entity(_) => true,
+            _ => self.number() != 0.0,
         }
     }
 
@@ -123,7 +155,7 @@ impl Value {
     /// Follows a path of members, whose names are in lower case.
     pub(crate) fn at(&self, path: &[impl AsRef<str>]) -> &Value {
         path.iter().fold(self, |value, name| match value {
-            Self::Struct(members) => members.0.get(name.as_ref()).unwrap_or(&Self::Missing),
+            Self::Struct(members) => members.get(name.as_ref()).unwrap_or(&Self::Missing),
             _ => &Self::Missing,
         })
     }
@@ -153,36 +185,6 @@ impl Value {
             other => flat.push(other.clone()),
         }
     }
-
-    /// How many values this one is made of, counting long text as several. Gives up as soon
-    /// as it is found to be deeper than `depth` or larger than `size`.
-    pub(crate) fn size_within(&self, depth: usize, size: usize) -> Result<usize, Excess> {
-        let mut total: usize = 1 + self.text().map_or(0, text_size);
-        let mut add = |name: &str, part: &Value| -> Result<(), Excess> {
-            total += text_size(name);
-            let depth: usize = depth.checked_sub(1).ok_or(Excess::Depth)?;
-            total += part.size_within(depth, size.checked_sub(total).ok_or(Excess::Size)?)?;
-            Ok(())
-        };
-        match self {
-            Self::Array(elements) => elements.iter().try_for_each(|element| add("", element))?,
-            Self::Struct(members) => members
-                .iter()
-                .try_for_each(|(name, part)| add(name, part))?,
-            _ => {}
-        }
-        (total <= size).then_some(total).ok_or(Excess::Size)
-    }
-}
-
-pub(crate) enum Excess {
-    Depth,
-    Size,
-}
-
-/// How many values a text counts as, on top of the one that holds it.
-pub(crate) fn text_size(text: &str) -> usize {
-    text.len() / 32
 }
 
 impl From<f32> for Value {

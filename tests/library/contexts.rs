@@ -79,6 +79,62 @@ fn cells_move_between_columns_and_contexts() {
 }
 
 #[test]
+fn engines_that_share_their_strings_share_their_cells() {
+    let first = Engine::new();
+    let share =
+        |other: &Engine| -> Engine { Engine::builder().share_strings(other).build().unwrap() };
+    let (second, bow) = (share(&first), first.cell("bow").unwrap());
+    let third = share(&second);
+    let shield = third.cell("shield").unwrap();
+    assert_eq!(first.value(shield), Value::from("shield"));
+    drop(first);
+    let mut context = third.context();
+    context.set_cell(third.slot("q.item").unwrap(), bow);
+    let cases = [("q.item == 'bow'", "1"), ("q.item == 'shield'", "0")];
+    assert_all(&third, &Options::new(), &context, &cases);
+}
+
+#[test]
+fn the_string_of_an_unrelated_engine_is_not_taken_for_another() {
+    let (engine, other) = (Engine::new(), Engine::new());
+    let (shield, bow) = (engine.cell("shield").unwrap(), other.cell("bow").unwrap());
+    assert_ne!(shield, bow);
+    assert_eq!(engine.value(bow), Value::Missing);
+    let (mut context, item) = (engine.context(), engine.slot("q.item").unwrap());
+    context.set_cell(item, shield);
+    context.set_cell(item, bow);
+    let error = context.take_error().unwrap().to_string();
+    assert_eq!(error, "the cell belongs to another engine");
+    assert_eq!(context.cell(item), shield);
+}
+
+#[test]
+fn values_and_cells_are_true_as_conditions_are() {
+    let engine = Engine::new();
+    let (condition, mut context) = (engine.compile("q.x ? 1").unwrap(), engine.context());
+    for (value, is_true) in [
+        (Value::Missing, false),
+        (Value::Number(-0.0), false),
+        (Value::Number(f32::NAN), false),
+        (Value::Number(-0.5), true),
+        (Value::Number(1e-40), true),
+        (Value::from(""), false),
+        (Value::from("text"), true),
+        (Value::resource("texture.a"), false),
+        (Value::array([1.0]), false),
+        (Value::structure([("x", 1.0)]), false),
+        (Value::Entity(0), true),
+    ] {
+        context.set_value("q.x", value.clone()).unwrap();
+        assert_eq!(condition.eval(&mut context) == 1.0, is_true, "{value:?}");
+        assert_eq!(value.is_true(), is_true, "{value:?}");
+        if let Ok(cell) = engine.cell(value) {
+            assert_eq!(cell.is_true(), is_true, "{cell:?}");
+        }
+    }
+}
+
+#[test]
 fn numbers_from_the_host_are_cleaned_and_negative_zero_never_shows() {
     let engine = Engine::new();
     let (mut context, slot) = (engine.context(), engine.slot("v.x").unwrap());

@@ -6,12 +6,12 @@ use molang_jit::{Engine, Error, ErrorKind, Fallback, Field, Limits, Options, Sta
 
 use crate::runners::{RUNNERS, assert_all, singles};
 
-fn limited(limits: Limits) -> Engine {
+pub fn limited(limits: Limits) -> Engine {
     Engine::builder().limits(limits).build().unwrap()
 }
 
 #[track_caller]
-fn assert_names<T: std::fmt::Debug>(outcome: Result<T, Error>, limit: &str) {
+pub fn assert_names<T: std::fmt::Debug>(outcome: Result<T, Error>, limit: &str) {
     let error = outcome.unwrap_err();
     assert_eq!(
         error.kind(),

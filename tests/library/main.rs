@@ -8,6 +8,7 @@ mod differential;
 mod entities;
 mod generator;
 mod host;
+mod inputs;
 mod limits;
 mod manual;
 #[cfg(feature = "pack")]
@@ -17,3 +18,4 @@ mod particles;
 mod programs;
 mod properties;
 mod runners;
+mod work;

@@ -18,6 +18,8 @@ struct Counting;
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    /// The bytes ever allocated, and those not yet freed.
+    static ALLOCATED: Cell<usize> = const { Cell::new(0) };
     static BYTES: Cell<isize> = const { Cell::new(0) };
 }
 
@@ -25,6 +27,7 @@ thread_local! {
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        ALLOCATED.set(ALLOCATED.get() + layout.size());
         BYTES.set(BYTES.get() + layout.size() as isize);
         // SAFETY: the contract is the same.
         unsafe { System.alloc(layout) }
@@ -180,6 +183,66 @@ fn huge_sources_leave_little_behind_in_a_context_or_an_engine() {
     assert!((0..10).all(|parent| engine.compile(&refused(parent)).is_err()));
     // The engine's list of names keeps its room, once.
     assert!(BYTES.get() - before < 700_000, "{}", BYTES.get() - before);
+}
+
+#[test]
+fn a_context_keeps_no_more_bytes_than_its_limit() {
+    let _turn = turn();
+    let copies: String = (0..2000).map(|n| format!("v.y{n} = t.s;")).collect();
+    let source = format!("t.s{} = 1; {copies}", ".a".repeat(30));
+    for (limit, fits) in [(4 << 20, true), (100_000, false)] {
+        let limits = molang_jit::Limits::new().stored_bytes(limit);
+        let engine: Engine = Engine::builder().limits(limits).build().unwrap();
+        let (program, mut context) = (engine.compile(&source).unwrap(), engine.context());
+        let before = BYTES.get();
+        let error = program.eval_value(&mut context).err();
+        assert_eq!(
+            error.map(|error| error.to_string().contains("`stored_bytes`")),
+            (!fits).then_some(true)
+        );
+        // The rest is the interpreter's registers.
+        assert!(
+            BYTES.get() - before < limit as isize + 65_536,
+            "{}",
+            BYTES.get() - before
+        );
+    }
+}
+
+#[test]
+fn an_evaluation_that_cannot_pay_does_none_of_the_work() {
+    let _turn = turn();
+    let limits = molang_jit::Limits::new().work(1000);
+    let engine: Engine = Engine::builder().limits(limits).build().unwrap();
+    let mut context = engine.context();
+    let deep = (0..12).fold(Value::from(1.0), |half, _| {
+        Value::structure([("a", half.clone()), ("b", half)])
+    });
+    let wide = Value::structure((0..5000).map(|n| (format!("m{n}"), 1.0)));
+    context.set_value("v.deep", deep).unwrap();
+    context.set_value("v.wide", wide).unwrap();
+    for source in [
+        &"1;".repeat(50_000),
+        &format!("loop(v.never, {{ {} }});", "1;".repeat(50_000)),
+        "v.copy = v.deep;",
+        "v.copy = v.wide;",
+        "v.wide == 1",
+        "v.deep = 1;",
+    ] {
+        let program = engine.compile(source).unwrap();
+        assert!(program.eval_value(&mut context).is_err());
+        let before = ALLOCATED.get();
+        assert!(program.eval_value(&mut context).is_err());
+        assert!(ALLOCATED.get() - before < 4000, "{source:.40}");
+    }
+}
+
+#[test]
+fn a_public_variable_that_the_owner_lacks_is_not_parsed() {
+    let (_turn, owner) = (turn(), Engine::new().context());
+    let before = ALLOCATIONS.get();
+    assert_eq!(owner.public_value("variable.unheard_of"), Value::Missing);
+    assert_eq!(ALLOCATIONS.get(), before);
 }
 
 /// Engines run jobs on fibers, whose stacks are not the thread's, and often flush denormals.

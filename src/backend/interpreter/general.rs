@@ -8,13 +8,15 @@ use std::mem::discriminant;
 use foldhash::HashSet;
 
 use super::{Frame, Memory, Tier, run};
-use crate::base::error::{Error, ErrorKind};
-use crate::ir::{CallSite, Function, Inst, Place, Reg, WORK_PER_VALUE};
+use crate::base::error::Error;
+use crate::base::work::{WORK_PER_VALUE, Work};
+use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::Op;
 use crate::runtime::calls::Calls;
 use crate::state::{Layout, Overflow, Registry, Variables, reserved};
+use crate::value::Value;
 use crate::value::cell::Cell;
-use crate::value::{Value, text_size};
+use crate::value::size::text_size;
 
 struct General<'a, 'c> {
     function: &'a Function,
@@ -24,7 +26,7 @@ struct General<'a, 'c> {
     local_overflow: Option<Overflow>,
     boxes: Vec<Value>,
     draws: u32,
-    /// The limit that stopped the evaluation, if it was not the budget.
+    /// What stopped the evaluation, unless that was a `Charge`.
     error: Option<Error>,
 }
 
@@ -41,7 +43,7 @@ pub(crate) fn run_general(
         spill,
         work,
     } = memory;
-    let mut general: General = General {
+    let mut general = General {
         function,
         registry: calls.registry,
         calls,
@@ -51,27 +53,25 @@ pub(crate) fn run_general(
         draws: 0,
         error: None,
     };
-    let result: Cell = run(
-        function,
-        Memory {
-            slots,
-            outputs,
-            spill,
-            work,
-        },
-        &mut general,
-    );
+    // The first `Charge` also pays for setting up the registers, so it is checked ahead of that.
+    let result = match function.entry_work <= work {
+        true => {
+            let memory = Memory {
+                slots,
+                outputs,
+                spill,
+                work,
+            };
+            run(function, memory, &mut general)
+        }
+        false => Cell::RETRY,
+    };
     if function.draws {
-        let run: &mut Cell = &mut slots[reserved::RUN as usize];
+        let run = &mut slots[reserved::RUN as usize];
         *run = Cell::from_bits(run.bits().wrapping_add(1));
     }
     match (result, function.insts.last()) {
-        (Cell::RETRY, _) => Err(general.error.unwrap_or_else(|| {
-            Error::new(
-                ErrorKind::Budget,
-                format!("the evaluation ran out of its budget: the `work` limit of {work}"),
-            )
-        })),
+        (Cell::RETRY, _) => Err(general.error.unwrap_or_else(|| Work::new(work).exhausted())),
         (Cell::BOXED, Some(Inst::Return(reg))) => {
             Ok((result, general.boxes.swap_remove(reg.index())))
         }
@@ -82,13 +82,14 @@ pub(crate) fn run_general(
 impl Tier for General<'_, '_> {
     fn step(&mut self, index: usize, frame: &mut Frame) -> Option<Cell> {
         let truth = |holds: bool| if holds { Cell::TRUE } else { Cell::FALSE };
-        let value: Value = match self.function.insts[index] {
+        let value = match self.function.insts[index] {
             Inst::Load(place) if frame.cell(place).is_plain() => return Some(*frame.cell(place)),
             Inst::Load(place) => self.load(place, frame)?,
             Inst::Store(place, value) => return self.store(place, value, frame),
             Inst::Enclose(place) => {
-                let (mut variables, slot): (Variables, u32) = self.variables(place, frame);
-                variables.enclose(slot);
+                self.reach(place, frame, |variables, slot, work| {
+                    variables.enclose(slot, work)
+                })?;
                 return Some(Cell::UNSET);
             }
             Inst::Inspect(op, operands) => match operands.map(|reg| frame.registers[reg.index()]) {
@@ -104,8 +105,8 @@ impl Tier for General<'_, '_> {
             },
             Inst::Draw => return Some(self.draw(frame)),
             Inst::Call(site) => {
-                let site: &CallSite = &self.function.sites[site as usize];
-                let (registry, boxes): (&Registry, &[Value]) = (self.registry, &self.boxes);
+                let site = &self.function.sites[site as usize];
+                let (registry, boxes) = (self.registry, &self.boxes);
                 let arguments = site
                     .arguments
                     .iter()
@@ -114,7 +115,7 @@ impl Tier for General<'_, '_> {
             }
             Inst::Boxed(constant) => self.function.constants[constant as usize].clone(),
             Inst::Member(of, name) => {
-                let name: &str = self.function.constants[name as usize].text()?;
+                let name = self.function.constants[name as usize].text()?;
                 frame.charge(text_size(name))?;
                 self.boxed(of, frame).at(&[name]).clone()
             }
@@ -128,7 +129,7 @@ impl Tier for General<'_, '_> {
                 _ => Value::Number(1.0),
             },
             Inst::IsLiveEntity(entity) => {
-                let entity: Value = self.boxed(entity, frame).clone();
+                let entity = self.boxed(entity, frame).clone();
                 return Some(truth(self.is_live(&entity, frame)?));
             }
             Inst::CombineEntities(a, b) => self.combine_entities([a, b], frame)?,
@@ -154,7 +155,7 @@ fn value_of(reg: Reg, frame: &Frame, boxes: &[Value], registry: &Registry) -> Va
 /// An index is truncated, raised to 0 and wrapped.
 fn element(array: &Value, index: f32) -> Value {
     let elements: &[Value] = array.elements();
-    let position: f64 = f64::from(index.max(0.0)) % elements.len() as f64;
+    let position = f64::from(index.max(0.0)) % elements.len() as f64;
     match elements.get(position as usize) {
         None | Some(Value::Missing) => Value::Number(0.0),
         Some(element) => element.clone(),
@@ -176,85 +177,74 @@ impl General<'_, '_> {
 
     /// The cell for the register at `index`, with the value boxed if need be.
     fn keep(&mut self, index: usize, value: Value, frame: &mut Frame) -> Option<Cell> {
-        let cell: Cell = self.registry.cell(&value);
+        let cell = self.registry.cell(&value);
         if cell == Cell::BOXED {
+            frame.charge(WORK_PER_VALUE / 4)?;
             self.boxes.resize(self.function.insts.len(), Value::Missing);
             self.boxes[index] = value;
-            frame.charge(WORK_PER_VALUE / 4)?;
         }
         Some(cell)
     }
 
-    fn variables<'v>(&'v mut self, place: Place, frame: &'v mut Frame) -> (Variables<'v>, u32) {
-        let layout: Layout = Layout::of_engine(self.registry);
-        match place {
-            Place::Slot(slot) => (
-                Variables {
-                    cells: frame.slots,
-                    overflow: self.overflow,
-                    layout,
-                },
-                slot,
-            ),
+    /// Works on a place as a whole value. A failure stops the evaluation.
+    fn reach<T>(
+        &mut self,
+        place: Place,
+        frame: &mut Frame,
+        act: impl FnOnce(&mut Variables, u32, &mut Work) -> Result<T, Error>,
+    ) -> Option<T> {
+        let mut layout = Layout::of_engine(self.registry);
+        let (cells, overflow, index) = match place {
+            Place::Slot(slot) => (&mut *frame.slots, &mut *self.overflow, slot),
             Place::Local(local) => {
-                let layout: Layout = Layout {
-                    temporaries: self.function.temporaries.as_deref(),
-                    ..layout
-                };
-                let overflow: &mut Overflow = self.local_overflow.get_or_insert_default();
-                (
-                    Variables {
-                        cells: frame.locals,
-                        overflow,
-                        layout,
-                    },
-                    local,
-                )
+                layout.temporaries = self.function.temporaries.as_deref();
+                let overflow = self.local_overflow.get_or_insert_default();
+                (&mut *frame.locals, overflow, local)
             }
-        }
+        };
+        let mut variables = Variables {
+            cells,
+            overflow,
+            layout,
+        };
+        act(&mut variables, index, &mut frame.work)
+            .map_err(|error| self.error = Some(error))
+            .ok()
     }
 
     fn load(&mut self, place: Place, frame: &mut Frame) -> Option<Value> {
-        let (variables, slot): (Variables, u32) = self.variables(place, frame);
-        let (value, steps): (Value, usize) =
-            variables
-                .layout
-                .read(variables.cells, variables.overflow, slot);
-        frame.charge(steps * WORK_PER_VALUE)?;
-        Some(value)
+        self.reach(place, frame, |variables, slot, work| {
+            (variables.layout).read(variables.cells, variables.overflow, slot, work)
+        })
     }
 
     fn store(&mut self, place: Place, value: Reg, frame: &mut Frame) -> Option<Cell> {
-        let cell: Cell = frame.registers[value.index()];
-        let steps: usize = if cell.is_plain() {
-            let mut steps: usize = 0;
+        let cell = frame.registers[value.index()];
+        if cell.is_plain() {
             if !frame.cell(place).is_plain() {
-                let (mut variables, slot): (Variables, u32) = self.variables(place, frame);
-                steps = 1 + variables.clear(slot);
+                self.reach(place, frame, |variables, slot, work| {
+                    variables.clear(slot, work)
+                })?;
             }
             *frame.cell(place) = cell;
-            steps
         } else {
-            let value: Value = self.value(value, frame);
-            let (mut variables, slot): (Variables, u32) = self.variables(place, frame);
-            variables
-                .write(slot, &value)
-                .map_err(|error| self.error = Some(error))
-                .ok()?
-        };
-        frame.charge(steps * WORK_PER_VALUE)?;
+            let value = self.value(value, frame);
+            self.reach(place, frame, |variables, slot, work| {
+                variables.write(slot, &value, work)
+            })?;
+        }
         Some(Cell::UNSET)
     }
 
     /// A test on one or two values, at least one of which is boxed.
     fn inspect(&mut self, op: Op, operands: [Reg; 2], frame: &mut Frame) -> Option<bool> {
-        let [a, b]: [Value; 2] = operands.map(|reg| self.value(reg, frame));
+        let [a, b] = operands.map(|reg| self.value(reg, frame));
         frame.charge(WORK_PER_VALUE / 4 + a.text().map_or(0, text_size))?;
         let has_identity = |value: &Value| match value {
             Value::String(text) => !text.is_empty() || op == Op::CellsLooselyEqual,
             other => matches!(other, Value::Resource(_) | Value::Entity(_)),
         };
-        let same_kind: bool = discriminant(&a) == discriminant(&b);
+        let same_kind = discriminant(&a) == discriminant(&b);
         Some(match (op, &a) {
             (Op::Truthy | Op::Present, Value::Entity(_)) => self.is_live(&a, frame)?,
             (Op::Truthy, _) => matches!(a, Value::String(_)),
@@ -275,7 +265,7 @@ impl General<'_, '_> {
 
     fn combine_entities(&mut self, lists: [Reg; 2], frame: &mut Frame) -> Option<Value> {
         let mut seen: HashSet<u64> = HashSet::default();
-        let mut combined: Vec<Value> = Vec::new();
+        let mut combined = Vec::new();
         for list in lists.map(|reg| self.boxed(reg, frame).clone()) {
             frame.charge((list.elements().len() + 1) * WORK_PER_VALUE / 4)?;
             for value in std::iter::once(&list).chain(list.elements()) {
@@ -290,11 +280,11 @@ impl General<'_, '_> {
     }
 
     fn draw(&mut self, frame: &Frame) -> Cell {
-        let [seed, run, row]: [f32; 3] = [reserved::SEED, reserved::RUN, reserved::ROW]
+        let [seed, run, row] = [reserved::SEED, reserved::RUN, reserved::ROW]
             .map(|slot| frame.slots[slot as usize].float());
         let hash = |op: Op, key: f32, word: f32| -> f32 { op.apply([key, word, 0.0]) };
-        let key: f32 = hash(Op::Mix, hash(Op::Mix, seed, run), row);
-        let count: f32 = f32::from_bits(self.draws);
+        let key = hash(Op::Mix, hash(Op::Mix, seed, run), row);
+        let count = f32::from_bits(self.draws);
         self.draws = self.draws.wrapping_add(1);
         Cell::from_float(hash(Op::Unit, key, count))
     }

@@ -3,6 +3,7 @@
 
 mod general;
 
+use crate::base::work::Work;
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::clean_one;
 use crate::runtime::calls::Calls;
@@ -27,7 +28,7 @@ struct Frame<'a> {
     locals: &'a mut [Cell],
     slots: &'a mut [Cell],
     outputs: &'a mut [f32],
-    work: usize,
+    work: Work,
 }
 
 impl Frame<'_> {
@@ -42,8 +43,7 @@ impl Frame<'_> {
     /// Gives `None` if there is not that much work left.
     #[inline(always)]
     fn charge(&mut self, work: usize) -> Option<()> {
-        self.work = self.work.checked_sub(work)?;
-        Some(())
+        self.work.spend(work)
     }
 }
 
@@ -87,7 +87,7 @@ pub(crate) fn run_plain(function: &Function, memory: Memory, calls: Option<&mut 
 
 #[inline]
 fn run(function: &Function, memory: Memory, tier: &mut impl Tier) -> Cell {
-    let size: usize = function.insts.len() + function.locals as usize;
+    let size = function.insts.len() + function.locals as usize;
     // Two sizes, since clearing the larger would take longer than most programs run.
     let (mut small, mut large): ([Cell; 32], [Cell; 256]);
     let mut huge: Vec<Cell>;
@@ -105,8 +105,7 @@ fn run(function: &Function, memory: Memory, tier: &mut impl Tier) -> Cell {
         memory.spill.resize(size, Cell::UNSET);
         memory.spill
     };
-    let (registers, locals): (&mut [Cell], &mut [Cell]) =
-        room[..size].split_at_mut(function.insts.len());
+    let (registers, locals) = room[..size].split_at_mut(function.insts.len());
     let Memory {
         slots,
         outputs,
@@ -120,7 +119,7 @@ fn run(function: &Function, memory: Memory, tier: &mut impl Tier) -> Cell {
             locals,
             slots,
             outputs,
-            work,
+            work: Work::new(work),
         },
         tier,
     )
@@ -177,7 +176,7 @@ fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Opti
                 passes => frame.registers[at] = Cell::from_bits(passes),
             },
             Inst::EndLoop { start } => {
-                let left: &mut Cell = &mut frame.registers[*start as usize];
+                let left = &mut frame.registers[*start as usize];
                 *left = Cell::from_bits(left.bits() - 1);
                 if left.bits() > 0 {
                     at = *start as usize;
@@ -195,7 +194,7 @@ fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Opti
 fn arithmetic(insts: &[Inst], registers: &mut [Cell], slots: &[Cell], mut at: usize) -> usize {
     let registers: &mut [Cell] = &mut registers[..insts.len()];
     while let Some(inst) = insts.get(at) {
-        let result: f32 = match inst {
+        let result = match inst {
             Inst::Apply(op, operands) => {
                 op.apply_to(|position| registers[operands[position].index()].float())
             }

@@ -2,7 +2,7 @@
 
 use super::{Resolver, Typed, Want};
 use crate::base::error::{Error, ErrorKind};
-use crate::ir::{Callee, Inst, Place};
+use crate::ir::{Callee, Inst};
 use crate::math::{Function, FunctionKind, Op, Type};
 use crate::syntax::flatten;
 use crate::syntax::reference::Reference;
@@ -48,7 +48,7 @@ impl Resolver<'_> {
             return Ok(self.constant(Cell::ZERO));
         }
         check_count(function, reference.arguments.len())?;
-        let arguments: Vec<Typed> = self.arguments(reference.arguments, Want::Number)?;
+        let arguments = self.arguments(reference.arguments, Want::Number)?;
         Ok(self.apply_math(function.kind, &arguments))
     }
 
@@ -58,13 +58,13 @@ impl Resolver<'_> {
             FunctionKind::Pure(op) => self.apply(op.under(&self.rules), arguments),
             FunctionKind::Random(op) => self.draw(op, arguments),
             FunctionKind::Dice(op) => {
-                let dice: Typed = self.apply(Op::Dice, &arguments[..1]);
-                let sum: Place = self.zeroed_local("<sum>");
+                let dice = self.apply(Op::Dice, &arguments[..1]);
+                let sum = self.zeroed_local("<sum>");
                 self.open_loop(dice, u32::MAX);
-                let die: Typed = self.draw(op, &arguments[1..]);
+                let die = self.draw(op, &arguments[1..]);
                 self.accumulate(sum, die);
                 self.effect(Inst::EndLoop { start: 0 });
-                let sum: Typed = self.push(Inst::Read(sum), Type::Number);
+                let sum = self.push(Inst::Read(sum), Type::Number);
                 self.apply(Op::Clean, &[sum])
             }
         }
@@ -72,7 +72,7 @@ impl Resolver<'_> {
 
     fn draw(&mut self, op: Op, bounds: &[Typed]) -> Typed {
         self.function.draws = true;
-        let unit: Typed = self.push(Inst::Draw, Type::Number);
+        let unit = self.push(Inst::Draw, Type::Number);
         self.apply(op, &[bounds[0], bounds[1], unit])
     }
 
@@ -82,7 +82,7 @@ impl Resolver<'_> {
         arguments: &[Expr],
         want: Want,
     ) -> Result<Vec<Typed>, Error> {
-        let mut values: Vec<Typed> = Vec::with_capacity(arguments.len());
+        let mut values = Vec::with_capacity(arguments.len());
         for argument in arguments {
             values.push(match want {
                 Want::Any => self.settled(argument)?,
@@ -93,11 +93,11 @@ impl Resolver<'_> {
     }
 
     pub(super) fn query(&mut self, query: Query, arguments: &[Expr]) -> Result<Typed, Error> {
-        let want: Want = match query {
+        let want = match query {
             Query::InRange | Query::ApproxEq => Want::Number,
             _ => Want::Any,
         };
-        let arguments: Vec<Typed> = self.arguments(arguments, want)?;
+        let arguments = self.arguments(arguments, want)?;
         Ok(self.apply_query(query, &arguments).computed())
     }
 
@@ -119,15 +119,14 @@ impl Resolver<'_> {
                 })
             }
             (Query::InRange, &[x, low, high, ..]) => {
-                let ends: [Typed; 2] =
-                    [[low, x], [x, high]].map(|pair| self.apply(Op::LessOrEqual, &pair));
+                let ends = [[low, x], [x, high]].map(|pair| self.apply(Op::LessOrEqual, &pair));
                 self.apply(Op::And, &ends)
             }
             (Query::Count, [_, ..]) => self.reduce(Op::Add, arguments, |this, value| {
                 this.push(Inst::Count(value.reg), Type::Number)
             }),
             (Query::CombineEntities, _) => {
-                let (none, rest): (Typed, &[Typed]) = (self.constant(Cell::ZERO), arguments);
+                let (none, rest) = (self.constant(Cell::ZERO), arguments);
                 let rest: &[Typed] = if rest.is_empty() { &[none] } else { rest };
                 rest.iter().fold(none, |list, more| {
                     self.push(Inst::CombineEntities(list.reg, more.reg), Type::Any)
@@ -150,9 +149,9 @@ impl Resolver<'_> {
         values: &[Typed],
         term: impl Fn(&mut Self, Typed) -> Typed,
     ) -> Typed {
-        let first: Typed = term(self, values[0]);
+        let first = term(self, values[0]);
         values[1..].iter().fold(first, |so_far, &value| {
-            let next: Typed = term(self, value);
+            let next = term(self, value);
             self.apply(op, &[so_far, next])
         })
     }
@@ -171,12 +170,11 @@ pub(super) fn check_unevaluated(unevaluated: &Expr) -> Result<(), Error> {
 }
 
 fn check_count(function: Function, given: usize) -> Result<(), Error> {
-    let (name, arity): (&str, usize) = (function.name(), function.arity());
+    let (name, arity) = (function.name(), function.arity());
     if given == arity {
         return Ok(());
     }
-    let plural: &str = if arity == 1 { "" } else { "s" };
-    let message: String =
-        format!("`math.{name}` takes {arity} argument{plural}, but is given {given}");
+    let plural = if arity == 1 { "" } else { "s" };
+    let message = format!("`math.{name}` takes {arity} argument{plural}, but is given {given}");
     Err(Error::new(ErrorKind::Syntax, message))
 }

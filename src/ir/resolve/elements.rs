@@ -16,18 +16,18 @@ const LONGEST_SELECT: usize = 64;
 impl Resolver<'_> {
     pub(super) fn members(&mut self, base: Typed, members: &[String]) -> Typed {
         members.iter().fold(base, |value, name| {
-            let name: u32 = self.keep_constant(Value::from(name.as_str()));
+            let name = self.keep_constant(Value::from(name.as_str()));
             self.push(Inst::Member(value.reg, name), Type::Any)
         })
     }
 
     pub(super) fn index(&mut self, array: &Expr, index: &Expr) -> Result<Typed, Error> {
         if let Some(cells) = self.short_constant_array(array)? {
-            let index: Typed = self.expr(index, Want::Number)?;
+            let index = self.expr(index, Want::Number)?;
             return Ok(self.pick(&cells, index));
         }
-        let array: Typed = self.expr(array, Want::Any)?;
-        let index: Typed = self.expr(index, Want::Number)?;
+        let array = self.expr(array, Want::Any)?;
+        let index = self.expr(index, Want::Number)?;
         Ok(self.push(Inst::Index(array.reg, index.reg), Type::Any))
     }
 
@@ -37,7 +37,7 @@ impl Resolver<'_> {
             return Ok(None);
         }
         match Reference::of(array)
-            .map(|reference| self.meaning(&reference))
+            .map(|reference| self.meaning(&reference, self.entity.is_some()))
             .transpose()?
         {
             Some(Meaning::Constant(Value::Array(elements)))
@@ -54,17 +54,17 @@ impl Resolver<'_> {
 
     /// The element at an index that is truncated, raised to 0 and wrapped.
     fn pick(&mut self, cells: &[Cell], index: Typed) -> Typed {
-        let length: Typed = self.constant(Cell::from_float(cells.len() as f32));
-        let wrapped: Typed = self.apply(Op::Mod, &[index, length]);
-        let first: Typed = self.constant(cells[0]);
+        let length = self.constant(Cell::from_float(cells.len() as f32));
+        let wrapped = self.apply(Op::Mod, &[index, length]);
+        let first = self.constant(cells[0]);
         cells
             .iter()
             .enumerate()
             .skip(1)
             .fold(first, |earlier, (position, &cell)| {
-                let [position, element]: [Typed; 2] =
+                let [position, element] =
                     [Cell::from_float(position as f32), cell].map(|cell| self.constant(cell));
-                let reached: Typed = self.apply(Op::LessOrEqual, &[position, wrapped]);
+                let reached = self.apply(Op::LessOrEqual, &[position, wrapped]);
                 self.apply(Op::Select, &[reached, element, earlier])
             })
     }

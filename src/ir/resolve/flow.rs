@@ -25,8 +25,7 @@ impl Resolver<'_> {
     /// One whole source, and its result.
     pub(super) fn source(&mut self, statements: &Statements) -> Result<Typed, Error> {
         (self.finish, self.result) = (self.open_block(), None);
-        let is_value: bool =
-            statements.semicolons.is_empty() || self.rules.last_statement_is_result;
+        let is_value = statements.semicolons.is_empty() || self.rules.last_statement_is_result;
         let (before, last): (&[Expr], Option<&Expr>) = match statements.list.split_last() {
             Some((
                 Expr {
@@ -41,7 +40,7 @@ impl Resolver<'_> {
         for statement in before {
             self.expr(statement, Want::Nothing)?;
         }
-        let value: Typed = match last {
+        let value = match last {
             Some(last) => self.result_of(last)?,
             None => self.constant(Cell::ZERO),
         };
@@ -78,7 +77,7 @@ impl Resolver<'_> {
         otherwise: Option<&Expr>,
         want: Want,
     ) -> Result<Typed, Error> {
-        let condition: Typed = self.expr(condition, Want::Boolean)?;
+        let condition = self.expr(condition, Want::Boolean)?;
         let otherwise = |this: &mut Self| match otherwise {
             Some(otherwise) => this.expr(otherwise, want),
             None => Ok(this.constant(Cell::ZERO)),
@@ -98,14 +97,14 @@ impl Resolver<'_> {
             condition: condition.reg,
             otherwise: 0,
         });
-        let first: Typed = then(self)?;
-        let first: Typed = self.convert(first, want);
+        let first = then(self)?;
+        let first = self.convert(first, want);
         self.effect(Inst::Else {
             value: wanted(first),
             end: 0,
         });
-        let second: Typed = otherwise(self)?;
-        let second: Typed = self.convert(second, want);
+        let second = otherwise(self)?;
+        let second = self.convert(second, want);
         Ok(self.push(
             Inst::EndIf {
                 value: wanted(second),
@@ -115,8 +114,8 @@ impl Resolver<'_> {
     }
 
     pub(super) fn counted_loop(&mut self, count: &Expr, body: &Expr) -> Result<Typed, Error> {
-        let count: Typed = self.expr(count, Want::Number)?;
-        let passes: Typed = self.apply(Op::Passes, &[count]);
+        let count = self.expr(count, Want::Number)?;
+        let passes = self.apply(Op::Passes, &[count]);
         self.breakable_loop(passes, MAX_PASSES, |this| this.expr(body, Want::Nothing))
     }
 
@@ -126,12 +125,12 @@ impl Resolver<'_> {
         array: &Expr,
         body: &Expr,
     ) -> Result<Typed, Error> {
-        let array: Typed = self.expr(array, Want::Any)?;
-        let length: Typed = self.push(Inst::Length(array.reg), Type::Number);
-        let position: Place = self.zeroed_local("<position>");
+        let array = self.expr(array, Want::Any)?;
+        let length = self.push(Inst::Length(array.reg), Type::Number);
+        let position = self.zeroed_local("<position>");
         self.breakable_loop(length, u32::MAX, |this| {
-            let element: Typed = this.next_element(array, position);
-            let present: Typed = this.inspect(Op::Present, &[element]);
+            let element = this.next_element(array, position);
+            let present = this.inspect(Op::Present, &[element]);
             let visit = |this: &mut Self| {
                 this.store(item, element)?;
                 this.expr(body, Want::Nothing)
@@ -141,21 +140,21 @@ impl Resolver<'_> {
     }
 
     fn next_element(&mut self, array: Typed, position: Place) -> Typed {
-        let one: Typed = self.constant(Cell::from_float(1.0));
-        let index: Typed = self.accumulate(position, one);
+        let one = self.constant(Cell::from_float(1.0));
+        let index = self.accumulate(position, one);
         self.push(Inst::Index(array.reg, index.reg), Type::Any)
     }
 
     pub(super) fn zeroed_local(&mut self, purpose: &str) -> Place {
-        let (local, zero): (Place, Typed) = (self.hidden_local(purpose), self.constant(Cell::ZERO));
+        let (local, zero) = (self.hidden_local(purpose), self.constant(Cell::ZERO));
         self.effect(Inst::Write(local, zero.reg));
         local
     }
 
     /// Adds to a hidden local without cleaning the sum, and gives what it held before.
     pub(super) fn accumulate(&mut self, local: Place, term: Typed) -> Typed {
-        let before: Typed = self.push(Inst::Read(local), Type::Number);
-        let after: Typed = self.apply(Op::RawAdd, &[before, term]);
+        let before = self.push(Inst::Read(local), Type::Number);
+        let after = self.apply(Op::RawAdd, &[before, term]);
         self.effect(Inst::Write(local, after.reg));
         before
     }
@@ -166,12 +165,12 @@ impl Resolver<'_> {
         most: u32,
         body: impl FnOnce(&mut Self) -> Result<Typed, Error>,
     ) -> Result<Typed, Error> {
-        let whole: Label = self.open_block();
+        let whole = self.open_block();
         self.open_loop(passes, most);
-        let pass: Label = self.open_block();
+        let pass = self.open_block();
         self.loops.push(LoopLabels { whole, pass });
         body(self)?;
-        let labels: LoopLabels = self.loops.pop().unwrap_or(LoopLabels { whole, pass });
+        let labels = self.loops.pop().unwrap_or(LoopLabels { whole, pass });
         self.close_block(labels.pass);
         self.effect(Inst::EndLoop { start: 0 });
         self.close_block(labels.whole);
@@ -179,7 +178,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn open_loop(&mut self, passes: Typed, most: u32) {
-        let most: u32 = passes.literal.map_or(most, |passes| passes as u32);
+        let most = passes.literal.map_or(most, |passes| passes as u32);
         self.effect(Inst::Loop {
             passes: passes.reg,
             most,
@@ -190,10 +189,10 @@ impl Resolver<'_> {
 
     /// `break` or `continue`. Outside a loop, either ends the evaluation with 0.
     pub(super) fn leave_loop(&mut self, choose: fn(&mut LoopLabels) -> &mut Label) -> Typed {
-        let zero: Typed = self.constant(Cell::ZERO);
+        let zero = self.constant(Cell::ZERO);
         match self.loops.last_mut().map(choose) {
             Some(label) => {
-                let exit: Inst = label.exit();
+                let exit = label.exit();
                 self.effect(exit);
             }
             None => self.finish_with(zero),
@@ -202,16 +201,16 @@ impl Resolver<'_> {
     }
 
     pub(super) fn early_return(&mut self, value: &Expr) -> Result<Typed, Error> {
-        let value: Typed = self.result_of(value)?;
+        let value = self.result_of(value)?;
         self.finish_with(value);
         Ok(self.constant(Cell::ZERO))
     }
 
     fn finish_with(&mut self, value: Typed) {
-        let result: Place = self.result.unwrap_or_else(|| self.hidden_local("<result>"));
+        let result = self.result.unwrap_or_else(|| self.hidden_local("<result>"));
         self.result = Some(result);
         self.effect(Inst::Store(result, value.reg));
-        let exit: Inst = self.finish.exit();
+        let exit = self.finish.exit();
         self.effect(exit);
     }
 

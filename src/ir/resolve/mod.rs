@@ -1,19 +1,20 @@
 //! From syntax to a general function: names become slots, and every conversion is spelled out.
 
 mod builtins;
+mod calls;
 mod elements;
 mod flow;
 mod names;
 mod operators;
 
 use super::builder::type_of;
-use super::{Definitions, Function, Inst, Place, Reg, budget};
+use super::{Definitions, Form, Function, Inst, Place, Reg, budget, copies, verify};
 use crate::base::dialect::Rules;
 use crate::base::error::Error;
 use crate::base::limits::Limits;
 use crate::ir::options::Options;
 use crate::math::{Op, Type};
-use crate::state::{Names, Registry, Tree};
+use crate::state::{Draft, Numbering, Registry, Tree};
 use crate::syntax::reference::Reference;
 use crate::syntax::tree::{Expr, Kind, Statements};
 use crate::value::Value;
@@ -59,7 +60,7 @@ impl Typed {
 }
 
 struct Resolver<'a> {
-    names: &'a mut Names,
+    names: Draft<'a>,
     limits: &'a Limits,
     definitions: &'a Definitions,
     options: &'a Options,
@@ -88,59 +89,76 @@ pub(crate) fn resolve(
     definitions: &Definitions,
     locate: impl Fn(usize, Error) -> Error,
 ) -> Result<Function, Error> {
-    let (limits, rules) = (&registry.limits, options.rules());
-    registry.names_mut().transaction(|names| {
-        let mut resolver: Resolver = Resolver {
-            names,
-            limits,
-            definitions,
-            options,
-            rules,
-            function: Function::default(),
-            unused: Vec::new(),
-            temporaries: Tree::default(),
-            output: None,
-            finish: Label::default(),
-            result: None,
-            loops: Vec::new(),
-            entity: None,
-        };
-        resolver.effect(Inst::Charge(0));
-        let mut result: Option<Typed> = None;
-        for (index, tree) in trees.iter().enumerate() {
-            resolver.output = (shape == Shape::Group).then_some(index as u32);
-            resolver.temporaries.forget_roots();
-            let value: Typed = resolver
-                .source(tree)
-                .map_err(|error| locate(index, error))?;
-            match resolver.output {
-                Some(output) => drop(resolver.effect(Inst::Output(output, value.reg))),
-                None => result = Some(value),
-            }
+    let mut resolver = Resolver {
+        names: Draft::new(registry),
+        limits: &registry.limits,
+        definitions,
+        options,
+        rules: options.rules(),
+        function: Function::default(),
+        unused: Vec::new(),
+        temporaries: Tree::default(),
+        output: None,
+        finish: Label::default(),
+        result: None,
+        loops: Vec::new(),
+        entity: None,
+    };
+    resolver.effect(Inst::Charge(0));
+    let mut result = None;
+    for (index, tree) in trees.iter().enumerate() {
+        resolver.output = (shape == Shape::Group).then_some(index as u32);
+        resolver.temporaries.forget_roots();
+        let value = resolver
+            .source(tree)
+            .map_err(|error| locate(index, error))?;
+        match resolver.output {
+            Some(output) => drop(resolver.effect(Inst::Output(output, value.reg))),
+            None => result = Some(value),
         }
-        Ok(resolver.finish(result))
-    })
+    }
+    resolver.finish(result, registry)
+}
+
+/// Puts the engine's slots and cells in place of a draft's.
+fn renumber(function: &mut Function, numbering: &Numbering) {
+    for (inst, ty) in function.insts.iter_mut().zip(&function.types) {
+        if let (Inst::Const(cell), Type::String | Type::Resource) = (&mut *inst, ty) {
+            *cell = numbering.cell(*cell);
+        } else if let Some(Place::Slot(slot)) = inst.place_mut() {
+            *slot = numbering.slot(*slot);
+        }
+    }
+    for slot in &mut function.stand_ins {
+        *slot = numbering.slot(*slot);
+    }
 }
 
 impl Resolver<'_> {
-    fn finish(mut self, result: Option<Typed>) -> Function {
-        let result: Typed = result.unwrap_or_else(|| self.constant(Cell::ZERO));
+    fn finish(mut self, result: Option<Typed>, registry: &Registry) -> Result<Function, Error> {
+        let result = result.unwrap_or_else(|| self.constant(Cell::ZERO));
         self.effect(Inst::Return(result.reg));
-        let mut function: Function = self.function;
+        let mut function = self.function;
         function.locals = self.temporaries.len() as u32;
         function.temporaries = (function.locals > 0).then(|| Box::new(self.temporaries));
-        let mut keep: Vec<bool> = vec![true; function.insts.len()];
+        function.unbound_calls.sort_unstable();
+        function.unbound_calls.dedup();
+        renumber(&mut function, &self.names.commit()?);
+        copies::reserve_members(&mut function, registry);
+
+        let mut keep = vec![true; function.insts.len()];
         for block in self.unused {
             keep[block.index()] = false;
         }
         budget::meter(&mut function, self.limits.work, &mut keep);
         function.retain(&keep);
-        function
+        verify(&function, Form::General);
+        Ok(function)
     }
 
     /// Each arm is one call, which keeps this frame small on the way down a deep tree.
     fn expr(&mut self, expr: &Expr, want: Want) -> Result<Typed, Error> {
-        let value: Result<Typed, Error> = match &expr.kind {
+        let value = match &expr.kind {
             Kind::Number(number) => Ok(self.literal(Cell::from_float(*number))),
             Kind::String(text) => self.string(text),
             Kind::This => Ok(self.this()),
@@ -173,7 +191,7 @@ impl Resolver<'_> {
         match (Reference::of(expr), &expr.kind) {
             (Some(reference), _) => self.reference(&reference, want),
             (None, Kind::Member(base, members)) => {
-                let base: Typed = self.expr(base, Want::Any)?;
+                let base = self.expr(base, Want::Any)?;
                 Ok(self.members(base, members))
             }
             (None, _) => Ok(self.constant(Cell::UNSET)),
@@ -182,7 +200,7 @@ impl Resolver<'_> {
 
     /// An expression as a value to keep or hand on: what is missing becomes 0.
     fn settled(&mut self, expr: &Expr) -> Result<Typed, Error> {
-        let value: Typed = self.expr(expr, Want::Any)?;
+        let value = self.expr(expr, Want::Any)?;
         Ok(match value.ty {
             Type::Any => self.inspect(Op::ZeroIfMissing, &[value]),
             _ => value,
@@ -223,7 +241,7 @@ impl Resolver<'_> {
     }
 
     fn string(&mut self, text: &str) -> Result<Typed, Error> {
-        let cell: Cell = self.names.cell(&Value::from(text))?.unwrap_or(Cell::UNSET);
+        let cell = self.names.cell(&Value::from(text))?.unwrap_or(Cell::UNSET);
         Ok(self.literal(cell))
     }
 
@@ -232,7 +250,7 @@ impl Resolver<'_> {
         Ok(match self.names.cell(value)? {
             Some(cell) => self.constant(cell),
             None => {
-                let index: u32 = self.keep_constant(value.clone());
+                let index = self.keep_constant(value.clone());
                 self.push(Inst::Boxed(index), Type::Any)
             }
         })
@@ -245,15 +263,15 @@ impl Resolver<'_> {
 
     fn apply(&mut self, op: Op, operands: &[Typed]) -> Typed {
         let operand = |index: usize| -> &Typed { operands.get(index).unwrap_or(&operands[0]) };
-        let literal: Option<f32> = match [0, 1, 2].map(|index| operand(index).literal) {
+        let literal = match [0, 1, 2].map(|index| operand(index).literal) {
             [Some(a), Some(b), Some(c)] => Some(op.apply([a, b, c])),
             _ => None,
         };
-        let ty: Type = match op {
+        let ty = match op {
             Op::Select => operand(1).ty.join(operand(2).ty),
             _ => op.result(),
         };
-        let inst: Inst = Inst::Apply(op, [0, 1, 2].map(|index| operand(index).reg));
+        let inst = Inst::Apply(op, [0, 1, 2].map(|index| operand(index).reg));
         Typed {
             literal,
             ..self.push(inst, ty)
@@ -265,7 +283,7 @@ impl Resolver<'_> {
         if operands.iter().all(|operand| operand.ty != Type::Any) {
             return self.apply(op, operands);
         }
-        let regs: [Reg; 2] = [operands[0].reg, operands[operands.len() - 1].reg];
+        let regs = [operands[0].reg, operands[operands.len() - 1].reg];
         self.push(Inst::Inspect(op, regs), op.result())
     }
 

@@ -1,27 +1,23 @@
 //! What a name stands for: a slot, a temporary, a constant, a closure, or part of another entity.
 
 use super::builtins::{Query, check_unevaluated};
+use super::calls::Call;
 use super::{Resolver, Typed, Want};
 use crate::base::error::{Error, ErrorKind};
-use crate::ir::{CallSite, Callee, Definition, Inst, Place, Reg};
+use crate::ir::{Callee, Definition, Inst, Place};
 use crate::math::{Function, Op, Type};
 use crate::state::reserved;
 use crate::syntax::path::Path;
 use crate::syntax::reference::Reference;
 use crate::syntax::tree::{Expr, Name};
 use crate::value::Value;
-use crate::value::cell::Cell;
 
 pub(super) enum Meaning {
     Constant(Value),
     Input(Path),
     Math(Function),
     Query(Query),
-    Call {
-        callee: Callee,
-        name: String,
-        members: Vec<String>,
-    },
+    Call(Call),
 }
 
 impl Resolver<'_> {
@@ -29,48 +25,51 @@ impl Resolver<'_> {
         let Some(output) = self.output else {
             return self.push(Inst::ReadNumber(Place::Slot(reserved::THIS)), Type::Number);
         };
-        let raw: Typed = self.push(Inst::This(output), Type::Bits);
+        let raw = self.push(Inst::This(output), Type::Bits);
         self.apply(Op::Clean, &[raw])
     }
 
     pub(super) fn reference(&mut self, reference: &Reference, want: Want) -> Result<Typed, Error> {
-        match self.meaning(reference)? {
+        match self.meaning(reference, self.entity.is_some())? {
             Meaning::Constant(value) => {
-                check_unevaluated(reference.expr).and_then(|()| self.value(&value))
+                check_unevaluated(reference.expr)?;
+                if matches!(value, Value::Missing) {
+                    self.note_if_unbound(reference);
+                }
+                self.value(&value)
             }
             Meaning::Input(path) => self.load(&path, want),
             Meaning::Math(function) => self.math(function, reference),
             Meaning::Query(query) => self.query(query, reference.arguments),
-            Meaning::Call {
-                callee,
-                name,
-                members,
-            } => {
-                let arguments: Vec<Typed> = self.arguments(reference.arguments, Want::Any)?;
-                Ok(self.call(callee, &name, &arguments, &members, want))
-            }
+            Meaning::Call(call) => self.closure(reference, call, want),
         }
     }
 
     /// Decides from the source as written, so that no optimisation can change the answer.
-    pub(super) fn meaning(&self, reference: &Reference) -> Result<Meaning, Error> {
-        let name: &Path = &reference.name;
-        let input: Option<Path> = reference.input();
+    pub(super) fn meaning(
+        &self,
+        reference: &Reference,
+        is_after_arrow: bool,
+    ) -> Result<Meaning, Error> {
+        let name = &reference.name;
+        let input = reference.input();
         input.as_ref().unwrap_or(name).check_depth(self.limits)?;
-        let call = |callee: Callee, members: &[String]| Meaning::Call {
-            callee,
-            name: name.0[..name.0.len() - members.len()].join("."),
-            members: [members, reference.members].concat(),
+        let call = |callee: Callee, members: &[String]| {
+            Meaning::Call(Call {
+                callee,
+                name: name.0[..name.0.len() - members.len()].join("."),
+                members: [members, reference.members].concat(),
+            })
         };
         // Arguments belong to the last segment, so with them only the whole name is a function.
-        let bound: Option<(&Definition, &[String])> = (self.definitions.find(name))
+        let bound = (self.definitions.find(name))
             .filter(|(_, members)| members.is_empty() || reference.arguments.is_empty());
-        let builtin: Option<Query> = Query::find(reference).filter(|_| bound.is_none());
+        let builtin = Query::find(reference).filter(|_| bound.is_none());
 
         if let Some((Definition::Pure(function), members)) = bound {
             return Ok(call(Callee::Pure(function.clone()), members));
         }
-        if self.entity.is_some() && builtin.is_none() && name.is_input() {
+        if is_after_arrow && builtin.is_none() && name.is_input() {
             let members: &[String] = if reference.arguments.is_empty() {
                 name.members()
             } else {
@@ -112,40 +111,12 @@ impl Resolver<'_> {
         })
     }
 
-    pub(super) fn call(
-        &mut self,
-        callee: Callee,
-        name: &str,
-        arguments: &[Typed],
-        members: &[String],
-        want: Want,
-    ) -> Typed {
-        let asks_entity: bool = matches!(callee, Callee::EntityVariable | Callee::EntityQuery);
-        let entity: Option<Reg> = self.entity.filter(|_| asks_entity);
-        let as_number: bool = matches!(want, Want::Number | Want::Nothing);
-        self.function.sites.push(CallSite {
-            callee,
-            name: name.into(),
-            arguments: entity
-                .into_iter()
-                .chain(arguments.iter().map(|argument| argument.reg))
-                .collect(),
-            members: members.into(),
-            as_number,
-        });
-        let site: u32 = self.function.sites.len() as u32 - 1;
-        self.push(
-            Inst::Call(site),
-            if as_number { Type::Number } else { Type::Any },
-        )
-    }
-
     /// The place of each prefix of a path, ending with the path's own.
-    fn places(&mut self, path: &Path) -> Result<Vec<Place>, Error> {
-        let is_temporary: bool = path.namespace() == "temp";
+    pub(super) fn places(&mut self, path: &Path) -> Result<Vec<Place>, Error> {
+        let is_temporary = path.namespace() == "temp";
         let mut parent: Option<u32> = None;
         let mut place = |name: &String| -> Result<Place, Error> {
-            let index: u32 = match is_temporary {
+            let index = match is_temporary {
                 true => (self.temporaries.find(parent, name))
                     .unwrap_or_else(|| self.temporaries.add(parent, name)),
                 false => self.names.slot(parent, name)?,
@@ -161,7 +132,7 @@ impl Resolver<'_> {
     }
 
     fn load(&mut self, path: &Path, want: Want) -> Result<Typed, Error> {
-        let place: Place = self.places(path)?[path.members().len()];
+        let place = self.places(path)?[path.members().len()];
         Ok(match want {
             Want::Number | Want::Nothing => self.push(Inst::ReadNumber(place), Type::Number),
             Want::Any | Want::Boolean => self.push(Inst::Load(place), Type::Any),
@@ -169,14 +140,14 @@ impl Resolver<'_> {
     }
 
     pub(super) fn assign(&mut self, target: &Name, value: &Expr) -> Result<Typed, Error> {
-        let value: Typed = self.settled(value)?;
+        let value = self.settled(value)?;
         self.store(target, value)
             .map_err(|error| error.at(target.span.clone()))?;
         Ok(value.computed())
     }
 
     pub(super) fn store(&mut self, target: &Name, value: Typed) -> Result<(), Error> {
-        let path: Path = Path::new(&target.text);
+        let path = Path::new(&target.text);
         path.check_depth(self.limits)?;
         if self.definitions.find(&path).is_some() {
             return Err(Error::new(
@@ -184,26 +155,12 @@ impl Resolver<'_> {
                 "this variable is defined by the host, and cannot be assigned",
             ));
         }
-        let places: Vec<Place> = self.places(&path)?;
+        let places = self.places(&path)?;
         for &parent in &places[..places.len() - 1] {
             self.effect(Inst::Enclose(parent));
         }
         self.effect(Inst::Store(places[places.len() - 1], value.reg));
         Ok(())
-    }
-
-    pub(super) fn arrow(&mut self, entity: &Expr, body: &Expr, want: Want) -> Result<Typed, Error> {
-        let entity: Typed = self.expr(entity, Want::Any)?;
-        let is_live: Typed = self.push(Inst::IsLiveEntity(entity.reg), Type::Boolean);
-        let outer: Option<Reg> = self.entity.replace(entity.reg);
-        let value: Result<Typed, Error> = self.branch(
-            is_live,
-            want,
-            |this| this.expr(body, want),
-            |this| Ok(this.constant(Cell::UNSET)),
-        );
-        self.entity = outer;
-        value
     }
 
     /// One of the render controller's arrays.

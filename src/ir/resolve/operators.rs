@@ -19,11 +19,11 @@ impl Binary {
 
 impl Resolver<'_> {
     pub(super) fn unary(&mut self, operator: Unary, operand: &Expr) -> Result<Typed, Error> {
-        let (op, want): (Op, Want) = match operator {
+        let (op, want) = match operator {
             Unary::Negate => (Op::Negate, Want::Number),
             Unary::Not => (Op::Not, Want::Boolean),
         };
-        let operand: Typed = self.expr(operand, want)?;
+        let operand = self.expr(operand, want)?;
         Ok(self.apply(op, &[operand]))
     }
 
@@ -33,10 +33,10 @@ impl Resolver<'_> {
         rest: &[(Binary, Expr)],
         want: Want,
     ) -> Result<Typed, Error> {
-        let first_want: Want = rest
+        let first_want = rest
             .first()
             .map_or(want, |(operator, _)| operator.operands());
-        let mut left: Typed = self.expr(first, first_want)?;
+        let mut left = self.expr(first, first_want)?;
         for (index, (operator, right)) in rest.iter().enumerate() {
             left = self.convert(left, operator.operands());
             left = match operator {
@@ -44,7 +44,7 @@ impl Resolver<'_> {
                 Binary::Coalesce if index + 1 == rest.len() => self.coalesce(left, right, want)?,
                 Binary::Coalesce => self.coalesce(left, right, Want::Any)?,
                 _ => {
-                    let right: Typed = self.expr(right, operator.operands())?;
+                    let right = self.expr(right, operator.operands())?;
                     self.binary(*operator, left, right)
                 }
             };
@@ -68,7 +68,7 @@ impl Resolver<'_> {
     }
 
     fn coalesce(&mut self, left: Typed, right: &Expr, want: Want) -> Result<Typed, Error> {
-        let present: Typed = self.inspect(Op::Present, &[left]);
+        let present = self.inspect(Op::Present, &[left]);
         self.branch(present, want, |_| Ok(left), |this| this.expr(right, want))
     }
 
@@ -85,14 +85,14 @@ impl Resolver<'_> {
             Binary::GreaterOrEqual => self.apply(Op::LessOrEqual, &[b, a]).computed(),
             Binary::Equal => self.equal(a, b),
             _ => {
-                let equal: Typed = self.equal(a, b);
+                let equal = self.equal(a, b);
                 self.apply(Op::Not, &[equal])
             }
         }
     }
 
     pub(super) fn equal(&mut self, a: Typed, b: Typed) -> Typed {
-        let op: Op = match (a.ty, b.ty) {
+        let op = match (a.ty, b.ty) {
             (Type::Number, Type::Number) => Op::Equal,
             _ if self.rules.kinds_compare_as_numbers => Op::CellsLooselyEqual,
             _ => Op::CellsEqual,

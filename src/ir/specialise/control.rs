@@ -5,16 +5,12 @@ use std::ops::Range;
 use super::Specialiser;
 use crate::base::fallback::Fallback;
 use crate::ir::budget::weight;
-use crate::ir::builder::Scope;
 use crate::ir::{Inst, Reg};
 use crate::math::{Op, Type};
 use crate::value::cell::Cell;
 
 /// The most work that is done for nothing in order to spare a branch. A misprediction costs more.
 const FLATTEN_WEIGHT: u32 = 32;
-
-/// The most instructions that one loop unrolls to, outside a batch.
-const UNROLL_INSTRUCTIONS: usize = 512;
 
 /// Which evaluations reach the code at hand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,19 +35,18 @@ type Arm = (Range<usize>, Option<Reg>);
 
 impl Specialiser<'_> {
     pub(super) fn region(&mut self, region: Range<usize>) -> Result<(), Fallback> {
-        let mut index: usize = region.start;
+        let mut index = region.start;
         while index < region.end && self.active != Active::None {
-            let end: usize = self.general.end_of(index);
-            let was_flattening: bool = self.flattening;
+            let end = self.general.end_of(index);
+            let was_flattening = self.flattening;
             self.flattening |= end > index && self.is_cheap(index..end);
             match self.general.insts[index] {
                 Inst::If {
                     condition,
                     otherwise,
                 } => {
-                    let middle: usize = otherwise as usize;
-                    let arms: [Arm; 2] =
-                        [index + 1..middle, middle + 1..end].map(|arm| self.arm(arm));
+                    let middle = otherwise as usize;
+                    let arms = [index + 1..middle, middle + 1..end].map(|arm| self.arm(arm));
                     if let Some(value) = self.conditional(self.map[condition.index()], arms)? {
                         self.map[end] = value;
                     }
@@ -104,7 +99,8 @@ impl Specialiser<'_> {
         condition: Reg,
         [then, otherwise]: [Arm; 2],
     ) -> Result<Option<Reg>, Fallback> {
-        match self.out.known(condition) {
+        // An arm that is never taken must not keep a batch from vectorising, optimised or not.
+        match self.out.constant_in(condition) {
             Some(Cell::TRUE) => self.run_arm(then),
             Some(_) => self.run_arm(otherwise),
             None if self.flattening => self.select(condition, then, otherwise),
@@ -118,14 +114,14 @@ impl Specialiser<'_> {
         then: Arm,
         otherwise: Arm,
     ) -> Result<Option<Reg>, Fallback> {
-        let (outer, exits): (Active, usize) = (self.active, self.pending_exits());
+        let (outer, exits) = (self.active, self.pending_exits());
         self.active = self.narrow(outer, condition);
-        let then: Option<Reg> = self.run_arm(then)?;
-        let after_then: Active = self.active;
+        let then = self.run_arm(then)?;
+        let after_then = self.active;
 
-        let opposite: Reg = self.out.apply(Op::Not, &[condition]);
+        let opposite = self.out.apply(Op::Not, &[condition]);
         self.active = self.narrow(outer, opposite);
-        let otherwise: Option<Reg> = self.run_arm(otherwise)?;
+        let otherwise = self.run_arm(otherwise)?;
         self.rejoin(outer, exits, after_then);
         Ok(match (then, otherwise) {
             (Some(then), Some(otherwise)) => {
@@ -145,27 +141,26 @@ impl Specialiser<'_> {
             condition,
             otherwise: 0,
         });
-        let then: Option<Reg> = self.scoped(|this| this.run_arm(then))?;
-        let after_then: Active = std::mem::replace(&mut self.active, Active::All);
+        let then = self.scoped(|this| this.run_arm(then))?;
+        let after_then = std::mem::replace(&mut self.active, Active::All);
         self.out.effect(Inst::Else {
             value: then,
             end: 0,
         });
-        let otherwise: Option<Reg> = self.scoped(|this| this.run_arm(otherwise))?;
+        let otherwise = self.scoped(|this| this.run_arm(otherwise))?;
         self.active = self.union(after_then, self.active);
         let types = then
             .into_iter()
             .chain(otherwise)
             .map(|value| self.out.ty(value));
-        let ty: Type = types.reduce(Type::join).unwrap_or(Type::Any);
+        let ty = types.reduce(Type::join).unwrap_or(Type::Any);
         Ok(Some(self.out.push(Inst::EndIf { value: otherwise }, ty)))
     }
 
     fn block(&mut self, start: usize, end: usize) -> Result<(), Fallback> {
-        let (outer, exits): (Active, usize) = (self.active, self.pending_exits());
-        let plain: Option<Reg> =
-            (!self.flattening).then(|| self.out.effect(Inst::Block { end: 0 }));
-        let general: Reg = Reg(start as u32);
+        let (outer, exits) = (self.active, self.pending_exits());
+        let plain = (!self.flattening).then(|| self.out.effect(Inst::Block { end: 0 }));
+        let general = Reg(start as u32);
         self.labels.push(Label {
             general,
             plain,
@@ -178,7 +173,7 @@ impl Specialiser<'_> {
         } else {
             self.region(start + 1..end)?;
         }
-        let exited: Active = self.labels.pop().map_or(Active::None, |label| label.exited);
+        let exited = self.labels.pop().map_or(Active::None, |label| label.exited);
         self.rejoin(outer, exits, exited);
         Ok(())
     }
@@ -195,12 +190,10 @@ impl Specialiser<'_> {
     }
 
     fn repeat(&mut self, passes: Reg, most: u32, body: Range<usize>) -> Result<(), Fallback> {
-        if let Some(count) = self.out.known(passes).map(|cell| cell.float() as usize) {
-            let size: usize = count.saturating_mul(body.len() + 1);
-            if size <= self.unrolling && (self.flattening || size <= UNROLL_INSTRUCTIONS) {
-                self.unrolling -= size;
-                return (0..count).try_for_each(|_| self.region(body.clone()));
-            }
+        if let Some(count) = self.out.known(passes).map(|cell| cell.float() as usize)
+            && self.unrolling.take(count, &body, !self.flattening)
+        {
+            return (0..count).try_for_each(|_| self.region(body.clone()));
         }
         if self.flattening {
             return Err(Fallback::Loop);
@@ -219,8 +212,8 @@ impl Specialiser<'_> {
     }
 
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let outer: Scope = self.out.open_scope();
-        let result: T = inside(self);
+        let outer = self.out.open_scope();
+        let result = inside(self);
         self.out.close_scope(outer);
         result
     }

@@ -1,0 +1,148 @@
+//! Interned strings and resource names, which several engines may share.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use foldhash::HashMap;
+
+use crate::value::Value;
+use crate::value::cell::{Cell, Content};
+
+/// What a short text costs, with the tables' own share.
+const LEAST_BYTES: usize = 32;
+
+/// The most bytes that a table can hold before its ids run out.
+pub(super) const MOST_BYTES: usize = Cell::TEXT_IDS * LEAST_BYTES;
+
+/// The length of the first chunk. Each later one is twice as long as the one before.
+const FIRST_CHUNK: usize = 16;
+const CHUNKS: usize = ((Cell::TEXT_IDS + FIRST_CHUNK) / FIRST_CHUNK).ilog2() as usize + 1;
+
+/// The ids times the golden ratio, whose multiples stay as far apart as any can.
+const STRIDE: u64 = 2_592_217;
+
+type Chunk = Box<[OnceLock<Arc<str>>]>;
+
+/// What a name or a text counts as against the `text_bytes` limit.
+pub(super) fn cost(text: &str) -> usize {
+    text.len().max(LEAST_BYTES)
+}
+
+/// It only grows, so an id once given stays good.
+#[derive(Debug)]
+pub(crate) struct Texts {
+    /// Each table starts its ids elsewhere, so that another's cell is not taken for one of its own.
+    first_id: usize,
+    /// Texts never move, so finding one by its id takes no lock.
+    chunks: [OnceLock<Chunk>; CHUNKS],
+    ids: RwLock<HashMap<Arc<str>, u32>>,
+    bytes: AtomicUsize,
+}
+
+impl Texts {
+    pub(super) fn new(engine_number: u64) -> Self {
+        Self {
+            first_id: (engine_number.wrapping_mul(STRIDE) % Cell::TEXT_IDS as u64) as usize,
+            chunks: [const { OnceLock::new() }; CHUNKS],
+            ids: RwLock::default(),
+            bytes: AtomicUsize::new(0),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn id(&self, text: &str) -> Option<u32> {
+        let ids = self.ids.read().unwrap_or_else(PoisonError::into_inner);
+        ids.get(text).copied()
+    }
+
+    /// The id of a text, which is added if it is new and the table then has at most `most_bytes`.
+    pub(super) fn add(&self, text: &Arc<str>, most_bytes: usize) -> Option<u32> {
+        let mut ids = self.ids.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&id) = ids.get(text) {
+            return Some(id);
+        }
+        let bytes = self.bytes() + cost(text);
+        if bytes > most_bytes.min(MOST_BYTES) {
+            return None;
+        }
+        self.bytes.store(bytes, Ordering::Relaxed);
+        let (chunk, offset) = locate(ids.len());
+        let allocate = || vec![OnceLock::new(); FIRST_CHUNK << chunk].into();
+        self.chunks[chunk].get_or_init(allocate)[offset].get_or_init(|| text.clone());
+        let id = ((self.first_id + ids.len()) % Cell::TEXT_IDS) as u32;
+        ids.insert(text.clone(), id);
+        Some(id)
+    }
+
+    /// A cell of another engine may hold any id.
+    fn text(&self, id: u32) -> Option<&Arc<str>> {
+        let id = Some(id as usize).filter(|&id| id < Cell::TEXT_IDS)?;
+        let (chunk, offset) = locate((id + Cell::TEXT_IDS - self.first_id) % Cell::TEXT_IDS);
+        self.chunks[chunk].get()?[offset].get()
+    }
+
+    /// Whether a plain cell with these bits can have come from this table.
+    #[inline]
+    pub fn knows(&self, cell: Cell) -> bool {
+        match cell.content() {
+            Content::Number(_) | Content::EmptyString => true,
+            Content::String(id) | Content::Resource(id) => self.text(id).is_some(),
+            Content::Nothing => cell == Cell::UNSET,
+        }
+    }
+
+    pub(super) fn value(&self, cell: Cell) -> Value {
+        match cell.content() {
+            Content::Number(number) => Value::Number(number),
+            Content::EmptyString => Value::String(Arc::default()),
+            Content::String(id) => self.text(id).cloned().map(Value::String).into(),
+            Content::Resource(id) => self.text(id).cloned().map(Value::Resource).into(),
+            Content::Nothing => Value::Missing,
+        }
+    }
+}
+
+/// The chunk of the text that was added after `position` others, and its place there.
+fn locate(position: usize) -> (usize, usize) {
+    let shifted = position + FIRST_CHUNK;
+    let chunk = (shifted / FIRST_CHUNK).ilog2() as usize;
+    (chunk, shifted - (FIRST_CHUNK << chunk))
+}
+
+/// The cell for a value, if it fits one, given the id of its text.
+pub(super) fn cell_of<E>(
+    value: &Value,
+    id: impl FnOnce(&Arc<str>) -> Result<u32, E>,
+) -> Result<Option<Cell>, E> {
+    Ok(match value {
+        Value::Missing => Some(Cell::UNSET),
+        Value::Number(number) => Some(Cell::from(*number)),
+        Value::String(text) if text.is_empty() => Some(Cell::EMPTY_STRING),
+        Value::String(text) => Some(Cell::string(id(text)?)),
+        Value::Resource(name) => Some(Cell::resource(id(name)?)),
+        Value::Array(_) | Value::Struct(_) | Value::Entity(_) => None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_wrap_round_and_span_chunks() {
+        let texts = Texts {
+            first_id: Cell::TEXT_IDS - 40,
+            ..Texts::new(0)
+        };
+        let all: Vec<Arc<str>> = (0..200).map(|n| n.to_string().into()).collect();
+        let ids: Vec<_> = all.iter().map(|text| texts.add(text, usize::MAX)).collect();
+        for (text, id) in all.iter().zip(ids) {
+            assert_eq!(texts.text(id.unwrap()), Some(text));
+        }
+        assert_eq!(texts.text(160), None);
+        assert!(locate(Cell::TEXT_IDS - 1).0 < CHUNKS);
+    }
+}
