@@ -39,6 +39,15 @@ limits! {
     controller_depth = 16;
     /// The timeline entries, sounds and particles of one entity in one step. Default: 1,024.
     entity_events = 1024;
+    /// The emitters of one particle effect. Default: 2^20.
+    emitters = 1 << 20;
+    /// The particles of one effect. Default: 2^21.
+    particles = 1 << 21;
+    /// The 32-bit values that a scene's emitters, particles and instances hold. Default: 2^27.
+    particle_values = 1 << 27;
+    /// The work of one step or one drawing of a scene's particles, in units of about one cheap
+    /// instruction. Each effect may take half of what is left. Default: 2^29.
+    particle_work = 1 << 29;
 }
 
 impl Default for Limits {

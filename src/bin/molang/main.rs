@@ -4,10 +4,12 @@ mod bench;
 mod check;
 mod command_line;
 mod conform;
+mod draw;
 mod eval;
 mod explain;
 mod failure;
 mod flags;
+mod play;
 mod plot;
 mod repl;
 mod setting;
@@ -31,6 +33,7 @@ use failure::Failure;
 enum Command {
     Eval(eval::Arguments),
     Check(check::Arguments),
+    Play(play::Arguments),
     Explain(explain::Arguments),
     Repl(repl::Arguments),
     Plot(plot::Arguments),
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
     let outcome: Result<(), Failure> = match command_line::parse() {
         Command::Eval(arguments) => eval::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Play(arguments) => play::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Repl(arguments) => repl::run(arguments),
         Command::Plot(arguments) => plot::run(arguments),

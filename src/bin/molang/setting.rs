@@ -12,7 +12,7 @@ const DEEPEST: usize = 32;
 #[derive(Clone)]
 pub struct Setting {
     pub name: String,
-    value: Value,
+    pub value: Value,
 }
 
 impl Setting {
@@ -27,14 +27,7 @@ impl FromStr for Setting {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        // A name's arguments may hold an `=` in quotes.
-        let mut is_quoted: bool = false;
-        let is_divider = |character: char| {
-            is_quoted ^= character == '\'';
-            character == '=' && !is_quoted
-        };
-        let (name, mut rest): (&str, &str) =
-            text.split_once(is_divider).ok_or("expected NAME=VALUE")?;
+        let (name, mut rest) = split(text).ok_or("expected NAME=VALUE")?;
         let value: Value = value(&mut rest, DEEPEST)?;
         match rest.trim() {
             "" => Ok(Self {
@@ -44,6 +37,15 @@ impl FromStr for Setting {
             extra => Err(format!("unexpected {extra:?} after the value")),
         }
     }
+}
+
+/// What stands before and after the `=`. A name's arguments may hold one in quotes.
+pub fn split(text: &str) -> Option<(&str, &str)> {
+    let mut is_quoted = false;
+    text.split_once(|character: char| {
+        is_quoted ^= character == '\'';
+        character == '=' && !is_quoted
+    })
 }
 
 /// Takes `token` off the front of `rest`, if it is there.

@@ -1,0 +1,177 @@
+//! Playing a particle effect.
+
+use molang_jit::pack::Problem;
+use molang_jit::play::{
+    Blending, Camera, Emitter, Floor, Instance, Library, Particle, ParticleEventKind, Particles,
+    World,
+};
+use molang_jit::{Error, Value};
+use serde::Serialize;
+
+use super::{Cast, Event, Player, refusal};
+use crate::draw::{Blend, Quad, Textures, View};
+use crate::failure::Failure;
+
+/// The picture has no perspective, so billboards face a camera that is this far away.
+const CAMERA_DISTANCE: f32 = 10_000.0;
+
+/// A scene of particles under the picture's camera.
+pub struct Effects {
+    pub scene: Particles,
+    world: Box<dyn World>,
+    camera: Camera,
+}
+
+impl Effects {
+    pub fn new(library: &Library, seed: u64, floor: Option<f32>) -> Self {
+        let mut scene = library.particles();
+        scene.seed(seed);
+        scene.set_parallel(false);
+        Self {
+            scene,
+            world: floor.map_or(Box::new(()), |height| Box::new(Floor(height))),
+            camera: Camera::looking_at(View::BACK.map(|part| part * CAMERA_DISTANCE), [0.0; 3]),
+        }
+    }
+
+    pub fn step(&mut self, seconds: f32) {
+        let stepped = self.scene.step(seconds, &mut *self.world);
+        stepped.expect("the flags allow no negative or endless step");
+    }
+
+    pub fn draw(&mut self) {
+        self.scene.draw(&self.camera, &mut *self.world);
+    }
+
+    /// Adds what the last `draw` shows.
+    pub fn quads(&self, textures: &mut Textures, quads: &mut Vec<Quad>) {
+        for layer in (self.scene.layers().iter()).filter(|layer| !layer.instances().is_empty()) {
+            let texture = textures.id(layer.texture());
+            let blend = match layer.blending() {
+                Blending::Opaque => Blend::Opaque,
+                Blending::Blend => Blend::Alpha,
+                Blending::Add => Blend::Add,
+                _ => Blend::CutOut,
+            };
+            let quad = |&Instance {
+                            position,
+                            right,
+                            up,
+                            uv,
+                            color,
+                        }| Quad {
+                corner: std::array::from_fn(|axis| position[axis] - right[axis] + up[axis]),
+                across: right.map(|part| part * 2.0),
+                down: up.map(|part| part * -2.0),
+                uv,
+                texture,
+                color,
+                overlay: [0.0; 4],
+                blend,
+                is_shaded: false,
+            };
+            let is_drawn =
+                |instance: &&Instance| instance.right != [0.0; 3] && instance.up != [0.0; 3];
+            quads.extend(layer.instances().iter().filter(is_drawn).map(quad));
+        }
+    }
+}
+
+pub struct Emitters {
+    effects: Effects,
+    emitters: Vec<Emitter>,
+    inputs: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    particles: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    effect: String,
+    age: f32,
+    position: [f32; 3],
+    size: [f32; 2],
+    rotation: f32,
+    color: [f32; 4],
+    uv: [f32; 4],
+}
+
+impl Player for Emitters {
+    type Report = Report;
+
+    fn start(cast: &Cast) -> Result<Self, Failure> {
+        let mut effects = Effects::new(cast.library, cast.seed, cast.floor);
+        let scene = &mut effects.scene;
+        let inputs = scene.inputs(cast.id).map_err(refusal)?;
+        let start = |_| {
+            let emitter = scene.start(cast.id, [0.0; 3])?;
+            scene.ask(emitter, 1);
+            Ok(emitter)
+        };
+        let emitters: Result<Vec<Emitter>, Error> = (0..cast.count).map(start).collect();
+        Ok(Self {
+            emitters: emitters.map_err(refusal)?,
+            effects,
+            inputs,
+        })
+    }
+
+    fn inputs(&self) -> Vec<String> {
+        self.inputs.clone()
+    }
+
+    fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
+        let scene = &mut self.effects.scene;
+        (self.emitters.iter()).try_for_each(|&emitter| scene.set(emitter, name, value.clone()))
+    }
+
+    fn step(&mut self, seconds: f32) {
+        self.effects.step(seconds);
+    }
+
+    fn draw(&mut self) {
+        self.effects.draw();
+    }
+
+    fn report(&mut self) -> Report {
+        let entry = |particle: Particle| Entry {
+            effect: particle.effect,
+            age: particle.age,
+            position: particle.instance.position,
+            size: particle.size,
+            rotation: particle.rotation,
+            color: particle.instance.color,
+            uv: particle.instance.uv,
+        };
+        let particles = self.effects.scene.list(&self.effects.camera);
+        let particles = particles.into_iter().map(entry).collect();
+        Report { particles }
+    }
+
+    fn alive(&self) -> usize {
+        self.effects.scene.count()
+    }
+
+    fn events(&mut self, time: f32, events: &mut Vec<Event>) {
+        events.extend(self.effects.scene.events().iter().map(|event| Event {
+            time,
+            kind: match event.kind() {
+                ParticleEventKind::Sound => "sound",
+                ParticleEventKind::Log => "log",
+                _ => "particle",
+            },
+            name: event.name().to_owned(),
+        }));
+    }
+
+    fn problems(&mut self) -> Vec<Problem> {
+        self.effects.scene.take_problems()
+    }
+
+    fn quads(&mut self, textures: &mut Textures, quads: &mut Vec<Quad>) {
+        self.effects.quads(textures, quads);
+    }
+}

@@ -1,0 +1,198 @@
+//! Which slots need a column. A variable that every stage assigns before reading it needs none.
+
+use std::collections::BTreeSet;
+
+use super::compose::{Composed, Rules};
+use super::table::{Column, Table};
+use crate::base::error::Error;
+use crate::ir::{Function, Inst, Place};
+use crate::state::{Registry, Tree};
+
+type SlotSet = BTreeSet<u32>;
+
+/// What a function does with slots.
+#[derive(Default)]
+pub(super) struct Usage {
+    /// Those whose value on entry it may read.
+    pub inputs: SlotSet,
+    pub assigned: SlotSet,
+    surely_assigned: SlotSet,
+}
+
+impl Usage {
+    pub fn of(function: &Function, tree: &Tree) -> Self {
+        let mut usage = Self::default();
+        // What is assigned before this instruction may be skipped.
+        let mut skippable_until = 0;
+        for (index, &inst) in function.insts.iter().enumerate() {
+            match inst {
+                Inst::If { .. } | Inst::Loop { .. } => {
+                    skippable_until = skippable_until.max(function.end_of(index));
+                }
+                Inst::Exit { block } => {
+                    skippable_until = skippable_until.max(function.end_of(block.index()));
+                }
+                Inst::Load(Place::Slot(slot)) | Inst::ReadNumber(Place::Slot(slot))
+                    if !usage.surely_assigned.contains(&slot) =>
+                {
+                    usage.inputs.insert(slot);
+                }
+                Inst::Store(Place::Slot(slot), _) => {
+                    usage.assigned.insert(slot);
+                    (usage.surely_assigned).extend((index > skippable_until).then_some(slot));
+                }
+                _ => {}
+            }
+        }
+        for slots in [&mut usage.inputs, &mut usage.assigned] {
+            let members = slots.iter().flat_map(|&slot| members(tree, slot));
+            *slots = members.chain(slots.iter().copied()).collect();
+        }
+        usage
+    }
+}
+
+/// The members of a name at any depth, each after its parent.
+pub(super) fn members(tree: &Tree, slot: u32) -> Vec<u32> {
+    let mut found: Vec<u32> = tree.members(slot).map(|(_, member)| member).collect();
+    let mut next = 0;
+    while let Some(&parent) = found.get(next) {
+        found.extend(tree.members(parent).map(|(_, member)| member));
+        next += 1;
+    }
+    found.sort_unstable();
+    found
+}
+
+/// A column holds no struct, so one that is copied whole needs a column for each member that is
+/// read from the copy. This gives those members to whatever the function may be copying.
+fn name_copied_members(function: &Function, registry: &Registry) -> Result<(), Error> {
+    let names = registry.names();
+    let mut paths: BTreeSet<Vec<String>> = BTreeSet::new();
+    let (mut loaded, mut stored) = (SlotSet::new(), foldhash::HashSet::default());
+    for &inst in &function.insts {
+        let (tree, whole) = match (inst, &function.temporaries) {
+            (Inst::Load(Place::Slot(slot)), _) => {
+                loaded.insert(slot);
+                continue;
+            }
+            (Inst::Store(place, _), _) if !stored.insert(place) => continue,
+            (Inst::Store(Place::Slot(slot), _), _) => (&names.tree, slot),
+            (Inst::Store(Place::Local(local), _), Some(tree)) => (&**tree, local),
+            _ => continue,
+        };
+        paths.extend(members(tree, whole).into_iter().map(|member| {
+            let path = [member].into_iter().chain(tree.ancestors(member));
+            let path = path.take_while(|&part| part != whole);
+            path.map(|part| tree.name(part).to_owned()).collect()
+        }));
+    }
+    drop(names);
+    for slot in loaded {
+        for path in &paths {
+            (path.iter().rev())
+                .try_fold(slot, |parent, name| registry.add_name(Some(parent), name))?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) struct Layout {
+    pub emitters: Table,
+    pub particles: Table,
+    /// The particles' columns that must be filled before their birth stage.
+    pub filled: Vec<u32>,
+    /// The emitter's variables that particles go on reading, and never assign.
+    pub watched: Vec<u32>,
+    /// The pack's names that some stage reads and none assigns.
+    pub inputs: Vec<u32>,
+}
+
+impl Layout {
+    pub fn of(composed: &Composed, registry: &Registry) -> Result<Self, Error> {
+        let (rules, slots) = (&composed.rules, &composed.rules.slots);
+        let functions = || composed.emitter.iter().chain(composed.particle.iter());
+        for function in functions().rev() {
+            name_copied_members(function, registry)?;
+        }
+        let names = registry.names();
+        let usage = |function| Usage::of(function, &names.tree);
+        let emitter: Vec<Usage> = composed.emitter.iter().map(usage).collect();
+        let particle: Vec<Usage> = composed.particle.iter().map(usage).collect();
+        let (birth, later) = (&particle[0], &particle[1..]);
+        let inputs = |usages: &[Usage]| -> SlotSet {
+            let inputs = usages.iter().flat_map(|usage| &usage.inputs).copied();
+            inputs
+                .filter(|&slot| slots.uniform(slot).is_none())
+                .collect()
+        };
+        let assigned = |usages: &[Usage]| -> SlotSet {
+            let assigned = usages.iter().flat_map(|usage| &usage.assigned);
+            assigned.copied().collect()
+        };
+        let (emitter_assigns, particle_assigns) = (assigned(&emitter), assigned(&particle));
+
+        let mut lasting = &inputs(later) | &read_by_the_player(rules);
+        let mut passing = inputs(&particle[..1]);
+        if particle_assigns.contains(&slots.signal) {
+            passing.insert(slots.signal);
+        } else if rules.collision.is_some() || !rules.block_tests.is_empty() {
+            lasting.insert(slots.signal);
+        }
+        if rules.collision.is_some() {
+            passing.extend(slots.last_position.into_iter().chain([slots.collides]));
+        }
+        let all = &lasting | &passing;
+        let is_filled =
+            |slot: &u32| birth.inputs.contains(slot) || !birth.surely_assigned.contains(slot);
+        let filled: Vec<u32> = all.iter().copied().filter(is_filled).collect();
+        let inherited = filled
+            .iter()
+            .copied()
+            .filter(|&slot| slots.is_inherited(slot));
+        let is_watched = |slot: &u32| lasting.contains(slot) && !particle_assigns.contains(slot);
+
+        let mut of_emitters = inputs(&emitter);
+        of_emitters.extend(inherited.clone());
+        let results = [slots.signal, slots.count, slots.max_particles, slots.period];
+        of_emitters.extend(
+            results
+                .into_iter()
+                .filter(|slot| emitter_assigns.contains(slot)),
+        );
+        let is_input = |slot: &u32| {
+            let is_assigned = emitter_assigns.contains(slot) || particle_assigns.contains(slot);
+            !slots.holds(*slot) && !is_assigned && names.tree.members(*slot).len() == 0
+        };
+        let table = |all: &SlotSet, lasting: &SlotSet| {
+            let column = |&slot: &u32| Column {
+                slot,
+                lasts: lasting.contains(&slot),
+            };
+            Table::new(all.iter().map(column).collect())
+        };
+        Ok(Self {
+            emitters: table(&of_emitters, &of_emitters),
+            particles: table(&all, &lasting),
+            watched: inherited.filter(is_watched).collect(),
+            inputs: of_emitters.iter().copied().filter(is_input).collect(),
+            filled,
+        })
+    }
+}
+
+/// What the player itself needs of a living particle.
+fn read_by_the_player(rules: &Rules) -> SlotSet {
+    let slots = &rules.slots;
+    let mut read = SlotSet::from(slots.position);
+    if rules.collision.is_some() {
+        read.extend(slots.velocity);
+    }
+    if rules.local_space.position {
+        read.extend(slots.origin);
+    }
+    if rules.local_space.rotation {
+        read.extend(slots.axes.as_flattened());
+    }
+    read
+}

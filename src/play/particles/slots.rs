@@ -1,0 +1,121 @@
+//! The variables that the player gives a meaning, and its own state, which no source can spell.
+
+use crate::base::error::Error;
+use crate::play::workshop::Workshop;
+
+/// What a stage sets `signal` to the sum of, for the rows that need more than a formula.
+pub(super) mod signal {
+    /// A time on the timeline has passed.
+    pub const DUE: u32 = 1;
+    pub const EXPIRES: u32 = 2;
+    /// An emitter has particles to give.
+    pub const EMITS: u32 = 4;
+    /// An emitter's loop is over.
+    pub const LOOPS: u32 = 8;
+}
+
+/// One slot, or an array of them.
+pub trait Named: Sized {
+    /// A `#` in the name stands for the place in an array, from 1.
+    fn named(shop: &Workshop, name: &str) -> Result<Self, Error>;
+}
+
+impl Named for u32 {
+    fn named(shop: &Workshop, name: &str) -> Result<Self, Error> {
+        shop.slot(name)
+    }
+}
+
+impl<T: Named + Copy + Default, const N: usize> Named for [T; N] {
+    fn named(shop: &Workshop, name: &str) -> Result<Self, Error> {
+        let mut slots = [T::default(); N];
+        for (slot, place) in slots.iter_mut().zip(1..) {
+            *slot = T::named(shop, &name.replacen('#', &place.to_string(), 1))?;
+        }
+        Ok(slots)
+    }
+}
+
+macro_rules! slots {
+    ($($(#[$doc:meta])* $field:ident: $type:ty = $name:literal;)*) => {
+        pub(super) struct Slots {
+            $($(#[$doc])* pub $field: $type,)*
+        }
+
+        impl Slots {
+            pub fn new(shop: &Workshop) -> Result<Self, Error> {
+                Ok(Self { $($field: Named::named(shop, $name)?,)* })
+            }
+        }
+    };
+}
+
+slots! {
+    // The same for all rows, in the order of `Uniforms`.
+    delta_time: u32 = "query.delta_time";
+    eye: [u32; 3] = "<eye #>";
+    view_right: [u32; 3] = "<view right #>";
+    view_up: [u32; 3] = "<view up #>";
+
+    // Of emitters and particles alike.
+    signal: u32 = "<signal>";
+    /// The first time on the timeline that has not fired.
+    next_time: u32 = "<next time>";
+
+    // Of an emitter.
+    entity_scale: u32 = "variable.entity_scale";
+    emitter_age: u32 = "variable.emitter_age";
+    emitter_lifetime: u32 = "variable.emitter_lifetime";
+    emitter_randoms: [u32; 4] = "variable.emitter_random_#";
+    /// The length of a loop with its sleep.
+    period: u32 = "<period>";
+    /// How much of this loop passed in the step that ended the last.
+    head_start: u32 = "<head start>";
+    /// The fraction of a particle that a steady rate owes.
+    owed: u32 = "<owed>";
+    count: u32 = "<count>";
+    max_particles: u32 = "<max particles>";
+    was_active: u32 = "<was active>";
+    /// Whether it has expired, or never emitted by itself.
+    is_idle: u32 = "<is idle>";
+
+    // Of a particle, given at its birth.
+    origin: [u32; 3] = "<origin #>";
+    axes: [[u32; 3]; 3] = "<axis # #>";
+    entity_box: [[u32; 3]; 2] = "<entity box # #>";
+    inherited_velocity: [u32; 3] = "<inherited velocity #>";
+
+    // Of a particle. Places and directions are the world's.
+    age: u32 = "variable.particle_age";
+    lifetime: u32 = "variable.particle_lifetime";
+    randoms: [u32; 4] = "variable.particle_random_#";
+    position: [u32; 3] = "<position #>";
+    last_position: [u32; 3] = "<last position #>";
+    velocity: [u32; 3] = "<velocity #>";
+    direction: [u32; 3] = "<direction #>";
+    angle: u32 = "<angle>";
+    spin: u32 = "<spin>";
+    collides: u32 = "<collides>";
+}
+
+/// The length of the step, then the camera's place, its right and its up.
+pub type Uniforms = [f32; 10];
+
+impl Slots {
+    /// Where a slot's value lies in [`Uniforms`], if it is one of them.
+    pub fn uniform(&self, slot: u32) -> Option<usize> {
+        let camera = [self.eye, self.view_right, self.view_up];
+        let mut uniforms = [&self.delta_time].into_iter().chain(camera.as_flattened());
+        uniforms.position(|&uniform| uniform == slot)
+    }
+
+    /// Whether it is one of these at all. They come first in an effect's engine.
+    pub fn holds(&self, slot: u32) -> bool {
+        (self.delta_time..=self.collides).contains(&slot)
+    }
+
+    /// Whether a particle takes it from its emitter: the pack's names, and the emitter's variables.
+    pub fn is_inherited(&self, slot: u32) -> bool {
+        !self.holds(slot) || (self.entity_scale..=self.emitter_randoms[3]).contains(&slot)
+    }
+}
