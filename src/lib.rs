@@ -64,6 +64,7 @@ mod runtime;
 mod state;
 mod syntax;
 mod value;
+mod vector;
 
 pub use api::builder::EngineBuilder;
 pub use api::engine::{Engine, eval};
@@ -75,7 +76,7 @@ pub use base::error::{Error, ErrorKind};
 pub use base::fallback::Fallback;
 pub use base::limits::Limits;
 pub use base::text::printable;
-pub use batch::{Batch, Element, Rows};
+pub use batch::{Batch, Direct, Element, Preparation, Role, Rows};
 pub use compile::{Info, Stage};
 pub use ir::options::{Backend, Options};
 pub use lint::{Field, Lint, lint_array};

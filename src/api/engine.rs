@@ -9,7 +9,7 @@ use crate::api::program::Program;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::Limits;
 use crate::compile::Compiler;
-use crate::ir::options::Options;
+use crate::ir::options::{Backend, Options};
 use crate::ir::{Definitions, Shape};
 use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
@@ -196,7 +196,6 @@ impl<H: Host> fmt::Debug for Engine<H> {
 /// If the source is faulty, or it or its evaluation is past a limit.
 pub fn eval(source: &str) -> Result<f32, Error> {
     let engine = Engine::new();
-    let program =
-        engine.compile_with(source, &Options::new().backend(crate::Backend::Interpreter))?;
+    let program = engine.compile_with(source, &Options::new().backend(Backend::Interpreter))?;
     Ok(program.eval_value(&mut engine.context())?.number())
 }

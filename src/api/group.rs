@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::backend::native::Shortcut;
 use crate::base::error::{Error, ErrorKind};
-use crate::batch::Batch;
+use crate::batch::{Batch, Direct};
 use crate::compile::{Compiled, Info};
 use crate::runtime::context::Context;
 use crate::runtime::host::{Bound, Closures, Host};
+use crate::state::Slot;
 use crate::value::cell::Cell;
 
 /// Sources that run together, such as an animation's channels or a particle's fields, each giving
@@ -30,6 +32,7 @@ use crate::value::cell::Cell;
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
 pub struct Group<H: Host = ()> {
+    shortcut: Shortcut,
     info: Info,
     closures: Arc<Closures<H>>,
 }
@@ -51,6 +54,7 @@ impl Group {
 impl<H: Host> Group<H> {
     pub(crate) fn new(compiled: Arc<Compiled>, closures: Arc<Closures<H>>) -> Self {
         Self {
+            shortcut: compiled.shortcut(),
             info: Info { compiled },
             closures,
         }
@@ -61,8 +65,27 @@ impl<H: Host> Group<H> {
     /// # Errors
     ///
     /// As for `eval_into`.
+    #[inline]
     pub fn eval_into_with(
         &self,
+        context: &mut Context,
+        outputs: &mut [f32],
+        state: &mut H::State<'_>,
+    ) -> Result<(), Error> {
+        match self
+            .shortcut
+            .run(context.stamp, &mut context.cells, outputs)
+        {
+            Some(result) if !result.float().is_nan() => Ok(()),
+            result => self.finish(result, context, outputs, state),
+        }
+    }
+
+    /// All that the shortcut leaves: `result` is what it gave, if it ran.
+    #[inline(never)]
+    fn finish(
+        &self,
+        result: Option<Cell>,
         context: &mut Context,
         outputs: &mut [f32],
         state: &mut H::State<'_>,
@@ -75,7 +98,7 @@ impl<H: Host> Group<H> {
             );
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        if self.info.compiled.attempt(context, outputs) == Cell::RETRY {
+        if result.unwrap_or_else(|| self.info.compiled.attempt(context, outputs)) == Cell::RETRY {
             self.info.compiled.evaluate(
                 context,
                 outputs,
@@ -96,6 +119,15 @@ impl<H: Host> Group<H> {
     /// A batch that runs this group over many rows.
     pub fn batch(&self) -> Batch<H> {
         Batch::new(self.info.compiled.clone(), self.closures.clone())
+    }
+
+    /// Direct calls of this group, on records that hold a number for each of these slots.
+    ///
+    /// # Errors
+    ///
+    /// If a slot is another engine's, or is there twice.
+    pub fn direct(&self, fields: &[Slot]) -> Result<Direct<H>, Error> {
+        Direct::new(self.batch(), fields)
     }
 
     /// What it reads and writes, and how it runs.

@@ -4,4 +4,5 @@ pub(crate) mod builder;
 pub(crate) mod engine;
 pub(crate) mod group;
 mod lint;
+mod many;
 pub(crate) mod program;

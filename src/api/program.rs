@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::backend::cranelift::Shortcut;
+use crate::backend::native::Shortcut;
 use crate::base::error::Error;
-use crate::batch::Batch;
-use crate::compile::{Body, Compiled, Info};
+use crate::batch::{Batch, Direct};
+use crate::compile::{Compiled, Info};
 use crate::runtime::context::Context;
 use crate::runtime::host::{Bound, Closures, Host};
+use crate::state::Slot;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
@@ -56,14 +57,8 @@ impl Program {
 
 impl<H: Host> Program<H> {
     pub(crate) fn new(compiled: Arc<Compiled>, closures: Arc<Closures<H>>) -> Self {
-        let shortcut: Shortcut = match &compiled.body {
-            Body::Native(native) if compiled.is_self_contained => {
-                native.shortcut(compiled.registry.stamp)
-            }
-            _ => Shortcut::none(),
-        };
         Self {
-            shortcut,
+            shortcut: compiled.shortcut(),
             info: Info { compiled },
             closures,
         }
@@ -72,7 +67,10 @@ impl<H: Host> Program<H> {
     /// Like [`eval`](Program::eval), lending the host's state to its closures.
     #[inline]
     pub fn eval_with(&self, context: &mut Context, state: &mut H::State<'_>) -> f32 {
-        match self.shortcut.run(context.stamp, &mut context.cells) {
+        match self
+            .shortcut
+            .run(context.stamp, &mut context.cells, &mut [])
+        {
             Some(cell) if !cell.float().is_nan() => cell.float() + 0.0,
             result => self.finish(result, context, state),
         }
@@ -127,6 +125,15 @@ impl<H: Host> Program<H> {
     /// A batch that runs this program over many rows. Its output is number 0.
     pub fn batch(&self) -> Batch<H> {
         Batch::new(self.info.compiled.clone(), self.closures.clone())
+    }
+
+    /// Direct calls of this program, on records that hold a number for each of these slots.
+    ///
+    /// # Errors
+    ///
+    /// If a slot is another engine's, or is there twice.
+    pub fn direct(&self, fields: &[Slot]) -> Result<Direct<H>, Error> {
+        Direct::new(self.batch(), fields)
     }
 
     /// What it reads and writes, and how it runs.

@@ -6,4 +6,5 @@ pub(crate) mod error;
 pub(crate) mod fallback;
 pub(crate) mod limits;
 pub(crate) mod text;
+pub(crate) mod threads;
 pub(crate) mod work;

@@ -1,8 +1,11 @@
 //! The host's columns, held by pointer for the length of one run.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use crate::ir::Column;
 use crate::value::cell::Cell;
+use crate::vector::{Binding, Port};
 
 /// What a batch's column holds: `f32` or [`Cell`].
 ///
@@ -28,32 +31,11 @@ mod sealed {
     }
 }
 
-/// What a column stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Port {
-    Slot(u32),
-    Output(u32),
-    /// The `this` of a group's source, apart from its output.
-    This(u32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Binding {
-    pub port: Port,
-    pub column: Column,
-}
-
-impl Binding {
-    #[inline]
-    pub fn of<T: Element>(port: Port, writable: bool) -> Self {
-        Self {
-            port,
-            column: Column {
-                numbers: T::IS_NUMBER,
-                writable,
-            },
-        }
-    }
+/// A column of `T`s for a port.
+#[inline]
+pub(super) fn binding<T: Element>(port: Port, writable: bool) -> Binding {
+    let numbers = T::IS_NUMBER;
+    Binding::new(port, Column { numbers, writable })
 }
 
 #[derive(Clone, Copy)]
@@ -71,9 +53,43 @@ unsafe impl Sync for Pointer {}
 pub(super) struct Columns {
     pub bindings: Vec<Binding>,
     pub pointers: Vec<Pointer>,
+    pub strided: Vec<Strided>,
 }
 
-/// Proof that there is a column of `rows` elements behind each pointer, and that the writable ones
+/// Neighbouring columns whose rows are this many elements apart, and not one.
+pub(super) struct Strided {
+    pub columns: Range<usize>,
+    pub stride: usize,
+}
+
+impl Columns {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.bindings.clear();
+        self.pointers.clear();
+        self.strided.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, binding: Binding, start: *mut f32, stride: usize) {
+        let column = self.bindings.len();
+        self.bindings.push(binding);
+        self.pointers.push(Pointer(start));
+        if stride != 1 {
+            match self.strided.last_mut() {
+                Some(last) if last.stride == stride && last.columns.end == column => {
+                    last.columns.end += 1
+                }
+                _ => self.strided.push(Strided {
+                    columns: column..column + 1,
+                    stride,
+                }),
+            }
+        }
+    }
+}
+
+/// Proof that there is a column of `rows` elements behind each pointer, at its stride, and that the writable ones
 /// are borrowed exclusively.
 #[derive(Clone, Copy)]
 pub(super) struct Borrowed<'a> {
@@ -102,16 +118,30 @@ impl<'a> Borrowed<'a> {
         &self.columns.pointers
     }
 
+    pub fn strided(self) -> &'a [Strided] {
+        &self.columns.strided
+    }
+
+    fn element(self, column: usize, row: usize) -> *mut f32 {
+        let strided = self
+            .strided()
+            .iter()
+            .find(|strided| strided.columns.contains(&column));
+        self.pointers()[column]
+            .0
+            .wrapping_add(row * strided.map_or(1, |strided| strided.stride))
+    }
+
     pub fn get(self, column: usize, row: usize) -> Cell {
         assert!(row < self.rows);
         // SAFETY: the row is within the column.
-        Cell::from_float(unsafe { self.pointers()[column].0.add(row).read() })
+        Cell::from_float(unsafe { self.element(column, row).read() })
     }
 
     /// For one thread only.
     pub fn set(self, column: usize, row: usize, cell: Cell) {
-        assert!(row < self.rows && self.bindings()[column].column.writable);
+        assert!(row < self.rows && self.bindings()[column].column().writable);
         // SAFETY: the row is within the column, which is borrowed exclusively.
-        unsafe { self.pointers()[column].0.add(row).write(cell.float()) };
+        unsafe { self.element(column, row).write(cell.float()) };
     }
 }

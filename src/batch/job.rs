@@ -1,9 +1,28 @@
 //! One vectorised run, and its sharing out among threads.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
 use super::columns::Borrowed;
-use super::vectorised::{BLOCK, Vectorised};
-use super::worker::{Shift, Worker};
+use super::walk::Walk;
+use super::worker::Worker;
+use crate::base::threads::FloatMode;
+use crate::compile::Vectorised;
 use crate::value::cell::Cell;
+
+/// Rows times their plan's weight that are worth waking a thread for: about 50 microseconds.
+const SHARE: usize = 1 << 21;
+
+/// Has a function called on several threads, and waits for them.
+type Share<'a> = &'a mut dyn FnMut(&(dyn Fn() + Sync));
+
+/// Whose threads may help.
+pub(super) enum Sharing<'a> {
+    None,
+    /// Rayon's, given the `parallel` feature.
+    Pool,
+    Host(Share<'a>),
+}
 
 /// One run. The columns are those that the plan was made for, and the listed rows are increasing
 /// and within them.
@@ -16,52 +35,68 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// `workers` were made for the plan, and there is at least one.
+    pub fn count(self) -> usize {
+        self.list.map_or(self.columns.rows(), <[u32]>::len)
+    }
+
+    /// `workers` were made for the plan. Gives whether a generated loop took any rows.
     #[inline]
-    pub fn run(self, workers: &mut Vec<Worker>, is_parallel: bool) {
-        let count: usize = self.list.map_or(self.columns.rows(), <[u32]>::len);
-        if !(is_parallel && count > BLOCK && self.share_out(workers, count)) {
-            Shift::begin(self, &mut workers[0]).work(0..count);
+    pub fn run(self, workers: &mut Vec<Worker>, sharing: Sharing) -> bool {
+        let shares = self.count().saturating_mul(self.plan.weight) / SHARE;
+        match (sharing, &mut workers[..]) {
+            #[cfg(feature = "parallel")]
+            (Sharing::Pool, _) if shares > 1 && crate::base::threads::available() > 1 => {
+                self.share_out(workers, shares, &mut |work| {
+                    // This thread works too, rather than sleep while two others are woken in turn.
+                    rayon::in_place_scope(|scope| {
+                        (1..shares.min(rayon::current_num_threads()))
+                            .for_each(|_| scope.spawn(|_| work()));
+                        work();
+                    });
+                })
+            }
+            (Sharing::Host(share), _) if shares > 0 => self.share_out(workers, shares, share),
+            (_, [worker, ..]) => {
+                let mut walk = Walk::begin(self, worker);
+                walk.rows(0..self.count());
+                walk.has_looped
+            }
+            // A panic in the host's `share` has lost them.
+            (_, []) => self.share_out(workers, 1, &mut |_| {}),
         }
     }
 
-    /// Runs the job on rayon's threads, if it is large enough to gain by that.
-    #[cfg(feature = "parallel")]
-    fn share_out(self, workers: &mut Vec<Worker>, count: usize) -> bool {
-        use std::sync::atomic::{AtomicUsize, Ordering};
-
-        /// Nanoseconds of work that are worth waking a thread for.
-        const SHARE: f32 = 100_000.0;
-
-        let shares: usize = (self.plan.cost.of_rows(count) / SHARE) as usize;
-        if shares < 2 || rayon::current_num_threads() < 2 {
-            return false;
-        }
-        let threads: usize = shares.min(rayon::current_num_threads());
-        workers.resize_with(workers.len().max(threads), || Worker::new(self.plan));
+    #[inline(never)]
+    fn share_out(self, workers: &mut Vec<Worker>, shares: usize, share: Share) -> bool {
         // Threads take small pieces as they go, so that a slow one holds nobody up.
-        let piece: usize = (count / shares / 4 + 1).next_multiple_of(BLOCK);
-        let next: AtomicUsize = AtomicUsize::new(0);
-        let take_pieces = |worker: &mut Worker| {
-            let mut shift: Shift = Shift::begin(self, worker);
-            let starts = std::iter::repeat_with(|| next.fetch_add(piece, Ordering::Relaxed));
-            starts
-                .take_while(|&start| start < count)
-                .for_each(|start| shift.work(start..count.min(start + piece)));
+        let (count, mode) = (self.count(), FloatMode::current());
+        let piece = (count / shares / 2 + 1).next_multiple_of(Vectorised::LARGEST_BLOCK);
+        let (next, has_looped, idle) = (
+            AtomicUsize::new(0),
+            AtomicBool::new(false),
+            Mutex::new(workers),
+        );
+        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let take = |start: usize| (start < count).then(|| start.saturating_add(piece));
+        let take = || {
+            next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
+                .ok()
         };
-        // This thread works too, rather than sleep while two others are woken in turn.
-        let (own, others): (&mut [Worker], &mut [Worker]) = workers[..threads].split_at_mut(1);
-        rayon::in_place_scope(|scope| {
-            others
-                .iter_mut()
-                .for_each(|worker| scope.spawn(|_| take_pieces(worker)));
-            take_pieces(&mut own[0]);
-        });
-        true
-    }
-
-    #[cfg(not(feature = "parallel"))]
-    fn share_out(self, _: &mut Vec<Worker>, _: usize) -> bool {
-        false
+        let work = || {
+            let Some(first) = take() else { return };
+            let worker = idle().pop();
+            let mut worker = worker.unwrap_or_else(|| Worker::new(self.plan));
+            mode.during(|| {
+                let mut walk = Walk::begin(self, &mut worker);
+                for start in std::iter::once(first).chain(std::iter::from_fn(take)) {
+                    walk.rows(start..count.min(start.saturating_add(piece)));
+                }
+                has_looped.fetch_or(walk.has_looped, Ordering::Relaxed);
+            });
+            idle().push(worker);
+        };
+        share(&work);
+        work();
+        has_looped.into_inner()
     }
 }

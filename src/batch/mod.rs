@@ -1,38 +1,38 @@
 //! Many rows at once, over the host's own columns.
 //!
-//! The first run with a given set of columns makes a [`Plan`]: the program without branches, as a
-//! [`Graph`](graph::Graph) of operations, scheduled as steps over blocks of rows. A step is a
-//! kernel compiled ahead of time, or a loop that Cranelift fuses.
+//! [`Rows`] gathers the columns of a run, and the program has a [`Plan`] for them. A [`job`] shares
+//! the rows out among threads. Each thread has a [`worker`]'s memory, and [`walk`]s through its rows
+//! a block at a time.
 
 mod columns;
-mod cost;
-mod graph;
+mod direct;
 mod job;
-mod kernels;
-mod plan;
+mod preparation;
+mod records;
 mod row_by_row;
 mod rows;
-mod schedule;
-mod vectorised;
+mod run;
+mod stage;
+mod transpose;
+mod walk;
 mod worker;
 
 use std::fmt;
 use std::sync::Arc;
 
 use crate::base::fallback::Fallback;
-use crate::compile::Compiled;
+use crate::compile::{Compiled, Plan};
+use crate::ir::options::Backend;
 use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
 use columns::Columns;
-use plan::Plan;
+use worker::Worker;
 
 pub use columns::Element;
-#[cfg(feature = "jit")]
-pub(crate) use kernels::LANES;
+pub use direct::Direct;
+pub use preparation::Preparation;
+pub use records::Role;
 pub use rows::Rows;
-#[cfg(feature = "jit")]
-pub(crate) use schedule::{Input, RunStep};
-pub(crate) use schedule::{LoopCode, Run};
 
 /// Runs a program or a group over many rows, with SIMD and, for large batches, threads.
 ///
@@ -40,8 +40,9 @@ pub(crate) use schedule::{LoopCode, Run};
 /// row's values from the columns, and gives the same bits. What it assigns goes back to the
 /// variable's column if that is writable, and is otherwise the row's own.
 ///
-/// Keep a batch from frame to frame: it plans once for each set of columns, and then allocates
-/// nothing on one thread.
+/// Keep a batch from frame to frame: after its first run with a set of columns, it allocates nothing
+/// on one thread. The plan and the code for those columns belong to the program, so further batches
+/// of it cost little, and a [`Preparation`] makes them ahead.
 ///
 /// ```
 /// use molang_jit::Engine;
@@ -63,12 +64,19 @@ pub struct Batch<H: Host = ()> {
     context: Context,
     columns: Columns,
     /// The last one used comes first.
-    plans: Vec<Plan>,
+    plans: Vec<PlanInUse>,
     /// Where a row is evaluated when it runs by itself.
     scratch: Option<Box<row_by_row::Scratch>>,
     is_parallel: bool,
     fallback: Option<Fallback>,
+    backend: Backend,
     stopped: Vec<u32>,
+}
+
+struct PlanInUse {
+    plan: Arc<Plan>,
+    /// If it is vectorised, one for each thread that has taken part.
+    workers: Vec<Worker>,
 }
 
 impl<H: Host> Batch<H> {
@@ -82,6 +90,7 @@ impl<H: Host> Batch<H> {
             scratch: None,
             is_parallel: true,
             fallback: None,
+            backend: Backend::Interpreter,
             stopped: Vec::new(),
         }
     }
@@ -107,6 +116,12 @@ impl<H: Host> Batch<H> {
     /// Why the last run went row by row, if it was not vectorised.
     pub fn fallback(&self) -> Option<Fallback> {
         self.fallback
+    }
+
+    /// [`Backend::Jit`] if a generated loop took rows of the last run. Otherwise they went through
+    /// kernels, or [row by row](Self::fallback).
+    pub fn backend(&self) -> Backend {
+        self.backend
     }
 
     /// The rows of the last run that hit a limit, and so gave 0.

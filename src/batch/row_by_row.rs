@@ -1,14 +1,14 @@
 //! The batch's fallback: each row as a single evaluation, on a copy of the batch's context.
 
-use super::columns::{Borrowed, Port};
-use super::plan::Plan;
+use super::columns::Borrowed;
 use crate::base::error::Error;
-use crate::compile::Compiled;
+use crate::compile::{Compiled, Plan};
 use crate::ir::Shape;
 use crate::runtime::calls::World;
 use crate::runtime::context::Context;
 use crate::state::reserved;
 use crate::value::cell::Cell;
+use crate::vector::Port;
 
 pub(super) struct Scratch {
     context: Context,
@@ -67,17 +67,17 @@ impl<'a> RowByRow<'a> {
         outputs.fill(0.0);
         for (column, binding) in self.columns.bindings().iter().enumerate() {
             let cell: Cell = self.columns.get(column, row as usize);
-            let cell: Cell = if binding.column.numbers {
+            let cell: Cell = if binding.column().numbers {
                 Cell::from(cell.float())
             } else {
                 cell
             };
-            match binding.port {
+            match binding.port() {
                 Port::Slot(slot) => match context.cells.get_mut(slot as usize) {
-                    Some(old) if old.is_plain() && !self.plan.is_member[column] => *old = cell,
+                    Some(old) if old.is_plain() && !self.plan.uses[column].is_member => *old = cell,
                     _ => context.write_cell(slot, cell),
                 },
-                Port::Output(output) | Port::This(output) if self.plan.is_this[column] => {
+                Port::Output(output) | Port::This(output) if self.plan.uses[column].is_this => {
                     outputs[output as usize] = cell.number()
                 }
                 _ => {}
@@ -87,15 +87,15 @@ impl<'a> RowByRow<'a> {
 
     fn store(&self, row: usize, result: Cell) {
         for (column, binding) in self.columns.bindings().iter().enumerate() {
-            let cell: Cell = match (binding.port, self.compiled.shape) {
-                _ if !self.plan.is_written[column] => continue,
+            let cell: Cell = match (binding.port(), self.compiled.shape) {
+                _ if !self.plan.uses[column].is_written => continue,
                 (Port::Slot(slot), _) => self.scratch.context.cells[slot as usize],
                 (Port::Output(output), Shape::Group) => {
                     Cell::from_float(self.scratch.outputs[output as usize])
                 }
                 _ => result,
             };
-            let cell: Cell = if binding.column.numbers {
+            let cell: Cell = if binding.column().numbers {
                 Cell::from(cell.float())
             } else {
                 cell.published()

@@ -1,48 +1,28 @@
-//! Setting up one run of a batch, and checking it.
-#![allow(unsafe_code)]
+//! Giving one run of a batch its columns.
 
 use std::fmt;
 
 use super::Batch;
-use super::columns::{Binding, Borrowed, Element, Pointer, Port};
-use super::plan::Plan;
-use super::row_by_row::RowByRow;
+use super::columns::{Element, binding};
 use crate::base::error::{Error, ErrorKind};
-use crate::runtime::host::{Bound, Host};
-use crate::state::{Slot, reserved};
-use crate::value::cell::Cell;
-
-/// A batch keeps the plans for this many sets of columns.
-const PLANS: usize = 8;
+use crate::runtime::host::Host;
+use crate::state::Slot;
+use crate::vector::Port;
 
 /// One run of a [`Batch`], being given its columns. Each must have exactly the run's row count.
 /// A mistake is reported by [`run`](Self::run), before anything is read or written.
 #[must_use = "nothing happens until `run`"]
 pub struct Rows<'a, H: Host = ()> {
-    batch: &'a mut Batch<H>,
-    count: usize,
-    list: Option<&'a [u32]>,
-    error: Option<Error>,
-}
-
-impl Rows<'_> {
-    /// Evaluates the rows.
-    ///
-    /// # Errors
-    ///
-    /// If a column, a slot or the list of rows is wrong; nothing changes then. If rows hit a limit,
-    /// the others still run, and [`Batch::stopped_rows`] lists those that gave 0.
-    #[inline]
-    pub fn run(self) -> Result<(), Error> {
-        self.run_with(&mut (), |(), _| {})
-    }
+    pub(super) batch: &'a mut Batch<H>,
+    pub(super) count: usize,
+    pub(super) list: Option<&'a [u32]>,
+    pub(super) error: Option<Error>,
 }
 
 impl<'a, H: Host> Rows<'a, H> {
     #[inline]
     pub(super) fn new(batch: &'a mut Batch<H>, count: usize) -> Self {
-        batch.columns.bindings.clear();
-        batch.columns.pointers.clear();
+        batch.columns.clear();
         Self {
             batch,
             count,
@@ -102,7 +82,7 @@ impl<'a, H: Host> Rows<'a, H> {
 
     #[inline]
     fn bind<T: Element>(
-        mut self,
+        self,
         port: Result<Port, Error>,
         start: *mut T,
         len: usize,
@@ -112,150 +92,32 @@ impl<'a, H: Host> Rows<'a, H> {
             Ok(port) if len == self.count => {
                 self.batch
                     .columns
-                    .bindings
-                    .push(Binding::of::<T>(port, writable));
-                self.batch.columns.pointers.push(Pointer(start.cast()));
+                    .push(binding::<T>(port, writable), start.cast(), 1);
+                self
             }
-            _ => {
-                let error: Error = port.map_or_else(
-                    |error| error,
-                    |port| self.batch.wrong_length(port, len, self.count),
-                );
-                self.error.get_or_insert(error);
+            Ok(port) => {
+                let error = self.wrong_length(port, len);
+                self.refuse(error)
             }
+            Err(error) => self.refuse(error),
         }
+    }
+
+    pub(super) fn refuse(mut self, error: Error) -> Self {
+        self.error.get_or_insert(error);
         self
     }
 
-    /// Like [`run`](Rows::run), lending the host's state to its closures. A program that calls
-    /// any runs row by row, and `enter_row` is told of each row before it runs.
-    ///
-    /// # Errors
-    ///
-    /// As for `run`.
-    pub fn run_with<'s>(
-        self,
-        state: &mut H::State<'s>,
-        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
-    ) -> Result<(), Error> {
-        let Self {
-            batch,
-            count,
-            list,
-            error,
-        } = self;
-        batch.stopped.clear();
-        error.map_or(Ok(()), Err)?;
-        check_rows(count, list)?;
-        batch.compiled.admit(&mut batch.context)?;
-        if batch
-            .plans
-            .first()
-            .is_none_or(|plan| plan.bindings != batch.columns.bindings)
-        {
-            batch.change_plan()?;
-        }
-
-        // SAFETY: `bind` took each pointer from a slice of `count` elements, exclusively for a
-        // writable one, and those borrows last as long as `'a`.
-        let columns: Borrowed = unsafe { Borrowed::new(&batch.columns, count) };
-        let plan: &mut Plan = &mut batch.plans[0];
-        batch.fallback = plan
-            .run(&batch.context, columns, list, batch.is_parallel)
-            .err();
-        let mut outcome: Result<(), Error> = Ok(());
-        if batch.fallback.is_some() {
-            let mut rows: RowByRow = RowByRow::new(
-                &batch.compiled,
-                plan,
-                columns,
-                &batch.context,
-                &mut batch.scratch,
-            );
-            let mut run_row = |row: u32| {
-                enter_row(state, row);
-                if let Err(error) = rows.run(
-                    row,
-                    &mut Bound {
-                        closures: &batch.closures,
-                        state,
-                    },
-                ) {
-                    batch.stopped.push(row);
-                    outcome = Err(error);
-                }
-            };
-            match list {
-                Some(list) => list.iter().copied().for_each(&mut run_row),
-                None => (0..count as u32).for_each(&mut run_row),
-            }
-        }
-        if batch.compiled.general.draws {
-            let run: &mut Cell = &mut batch.context.cells[reserved::RUN as usize];
-            *run = Cell::from_bits(run.bits().wrapping_add(1));
-        }
-        outcome
-    }
-}
-
-#[inline]
-fn check_rows(count: usize, list: Option<&[u32]>) -> Result<(), Error> {
-    let list: &[u32] = list.unwrap_or_default();
-    // Without an early exit, this vectorises.
-    let is_increasing: bool = list
-        .iter()
-        .zip(list.iter().skip(1))
-        .fold(true, |all, (a, b)| all & (a < b));
-    match is_increasing
-        && list.last().is_none_or(|&last| (last as usize) < count)
-        && u32::try_from(count).is_ok()
-    {
-        true => Ok(()),
-        false => Err(wrong_rows(count, list)),
-    }
-}
-
-#[cold]
-fn wrong_rows(count: usize, list: &[u32]) -> Error {
-    let message: String = match (list.windows(2).find(|pair| pair[0] >= pair[1]), list.last()) {
-        (Some(pair), _) => format!(
-            "the list of rows must be increasing, but {} follows {}",
-            pair[1], pair[0]
-        ),
-        (None, Some(&last)) if last as usize >= count => {
-            format!("row {last} is listed, but the run has {count} rows")
-        }
-        _ => format!("a run can have at most {} rows, not {count}", u32::MAX),
-    };
-    Error::new(ErrorKind::Usage, message)
-}
-
-impl<H: Host> Batch<H> {
     #[cold]
-    fn wrong_length(&self, port: Port, len: usize, count: usize) -> Error {
-        let name: String = port.describe(&self.compiled);
+    fn wrong_length(&self, port: Port, len: usize) -> Error {
+        let (name, count) = (
+            port.describe(&self.batch.compiled.registry.names()),
+            self.count,
+        );
         Error::new(
             ErrorKind::Usage,
             format!("the column for {name} has {len} rows, but the run has {count}"),
         )
-    }
-
-    /// Puts the plan for the columns at hand first, making it if need be.
-    #[cold]
-    fn change_plan(&mut self) -> Result<(), Error> {
-        match self
-            .plans
-            .iter()
-            .position(|plan| plan.bindings == self.columns.bindings)
-        {
-            Some(position) => self.plans[..=position].rotate_right(1),
-            None => {
-                let plan: Plan = Plan::new(&self.compiled, &self.columns.bindings)?;
-                self.plans.truncate(PLANS - 1);
-                self.plans.insert(0, plan);
-            }
-        }
-        Ok(())
     }
 }
 

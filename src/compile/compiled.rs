@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::backend::cranelift::Native;
+use super::plans::Plans;
+use crate::backend::native::{Native, Shortcut};
 use crate::base::fallback::Fallback;
 use crate::ir::options::Options;
 use crate::ir::{self, Column, Function, Shape, Target};
@@ -33,6 +34,7 @@ pub(crate) struct Compiled {
     pub options: Options,
     pub fallback: Option<Fallback>,
     pub sources: Box<[Box<str>]>,
+    pub plans: Plans,
 }
 
 impl Compiled {
@@ -56,6 +58,7 @@ impl Compiled {
                 ..*options
             },
             fallback: None,
+            plans: Plans::default(),
             sources: sources.iter().map(|&source| source.into()).collect(),
         }
     }
@@ -70,6 +73,16 @@ impl Compiled {
                 columns,
             },
         )
+    }
+
+    /// The shortest way into its native code, or one that no context passes.
+    pub fn shortcut(&self) -> Shortcut {
+        match &self.body {
+            Body::Native(native) if self.is_self_contained => {
+                native.shortcut(self.registry.stamp, self.outputs)
+            }
+            _ => Shortcut::none(),
+        }
     }
 
     pub(super) fn plain(&self) -> Option<&Function> {

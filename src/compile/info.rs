@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Body, Compiled};
-use crate::backend::cranelift;
+use crate::backend::native;
 use crate::base::fallback::Fallback;
 use crate::base::text::printable;
 use crate::ir::Inst;
@@ -132,11 +132,15 @@ impl Info {
                     .dump(&self.compiled.registry.names()),
             ),
             _ if !matches!(self.compiled.body, Body::Native(_)) => None,
-            _ => cranelift::dump(
+            Stage::Clif => native::dump_clif(
                 &self.compiled.specialise(None).ok()?,
-                self.compiled.options.optimise,
+                &self.compiled.options,
                 &self.compiled.registry.limits,
-                stage == Stage::Assembly,
+            ),
+            _ => native::dump_assembly(
+                &self.compiled.specialise(None).ok()?,
+                &self.compiled.options,
+                &self.compiled.registry.limits,
             ),
         }
     }

@@ -3,14 +3,18 @@
 mod compiled;
 mod evaluate;
 mod info;
+mod plan;
+mod plans;
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::backend::cranelift;
+use crate::backend::native;
 use crate::base::error::Error;
 use crate::base::fallback::Fallback;
+use crate::base::limits::Limits;
 use crate::ir::options::{Backend, Options};
 use crate::ir::{self, Definitions, Function, Inst, Shape};
 use crate::state::Registry;
@@ -19,7 +23,10 @@ use crate::value::cell::Cell;
 
 pub(crate) use compiled::{Body, Compiled};
 pub use info::{Info, Stage};
+pub(crate) use plan::{Plan, Vectorised};
+pub(crate) use plans::make_plans;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Compiler<'a> {
     pub registry: &'a Arc<Registry>,
     pub definitions: &'a Definitions,
@@ -29,30 +36,16 @@ pub(crate) struct Compiler<'a> {
 impl Compiler<'_> {
     pub fn one(&self, sources: &[&str], shape: Shape) -> Result<Arc<Compiled>, Error> {
         let mut compiled: Compiled = self.prepare(sources, shape)?;
-        self.generate(vec![&mut compiled]);
+        generate(vec![&mut compiled], &self.registry.limits);
         Ok(Arc::new(compiled))
     }
 
     /// Compiles each distinct source once.
     pub fn all(&self, sources: &[&str]) -> Vec<Result<Arc<Compiled>, Error>> {
-        let mut distinct: Vec<Result<Compiled, Error>> = Vec::new();
-        let mut seen: HashMap<&str, usize> = HashMap::default();
-        let mut position = |source| -> usize {
-            *seen.entry(source).or_insert_with(|| {
-                distinct.push(self.prepare(&[source], Shape::Program));
-                distinct.len() - 1
-            })
-        };
-        let positions: Vec<usize> = sources.iter().map(|&source| position(source)).collect();
-        self.generate(distinct.iter_mut().flatten().collect());
-        let distinct: Vec<Result<Arc<Compiled>, Error>> = distinct
-            .into_iter()
-            .map(|compiled| compiled.map(Arc::new))
-            .collect();
-        positions
-            .into_iter()
-            .map(|position| distinct[position].clone())
-            .collect()
+        let wanted = sources
+            .iter()
+            .map(|source| (source, *self, std::slice::from_ref(source)));
+        compile_many(wanted, Shape::Program, &self.registry.limits)
     }
 
     /// A group out of a function that was built, not written. It is meant for batches, and so
@@ -111,7 +104,7 @@ impl Compiler<'_> {
             Err(reason) => compiled.fallback = Some(reason),
             Ok(plain) => {
                 compiled.fallback = match wants_native {
-                    true => cranelift::check(&plain, &self.registry.limits).err(),
+                    true => native::check(&plain, &self.registry.limits).err(),
                     false => Some(Fallback::Requested),
                 };
                 compiled.body = match constants(&plain).filter(|_| self.options.optimise) {
@@ -122,29 +115,52 @@ impl Compiler<'_> {
         }
         Ok(compiled)
     }
+}
 
-    /// Gives native code, in one module, to each program that can have it.
-    fn generate(&self, mut programs: Vec<&mut Compiled>) {
-        programs.retain(|compiled| {
-            compiled.fallback.is_none() && matches!(compiled.body, Body::Plain(_))
-        });
-        let functions: Vec<&Function> = programs
-            .iter()
-            .filter_map(|compiled| compiled.plain())
-            .collect();
-        if functions.is_empty() {
-            return;
-        }
-        match cranelift::compile(&functions, self.options.optimise, &self.registry.limits) {
-            Ok(natives) => programs
-                .into_iter()
-                .zip(natives)
-                .for_each(|(compiled, native)| compiled.body = Body::Native(native)),
-            Err(reason) => programs
-                .into_iter()
-                .for_each(|compiled| compiled.fallback = Some(reason)),
-        }
+/// Gives native code, in one module, to each program that can have it.
+fn generate(mut programs: Vec<&mut Compiled>, limits: &Limits) {
+    programs.retain(|compiled| compiled.fallback.is_none() && compiled.plain().is_some());
+    let functions: Vec<_> = (programs.iter())
+        .filter_map(|compiled| Some((compiled.plain()?, &compiled.options)))
+        .collect();
+    if functions.is_empty() {
+        return;
     }
+    match native::compile(&functions, limits) {
+        Ok(natives) => (programs.into_iter().zip(natives))
+            .for_each(|(compiled, native)| compiled.body = Body::Native(native)),
+        Err(reason) => programs
+            .into_iter()
+            .for_each(|compiled| compiled.fallback = Some(reason)),
+    }
+}
+
+/// Compiles many programs or groups of one engine into one module. Of several with the same key,
+/// only the first is compiled.
+pub(crate) fn compile_many<'a, K: Hash + Eq>(
+    wanted: impl Iterator<Item = (K, Compiler<'a>, &'a [&'a str])>,
+    shape: Shape,
+    limits: &Limits,
+) -> Vec<Result<Arc<Compiled>, Error>> {
+    let mut distinct = Vec::new();
+    let mut seen: HashMap<K, usize> = HashMap::default();
+    // On one thread, so that names get their slots in the same order every time.
+    let position = |(key, compiler, sources): (K, Compiler, _)| {
+        *seen.entry(key).or_insert_with(|| {
+            distinct.push(compiler.prepare(sources, shape));
+            distinct.len() - 1
+        })
+    };
+    let positions: Vec<usize> = wanted.map(position).collect();
+    generate(distinct.iter_mut().flatten().collect(), limits);
+    let distinct: Vec<_> = distinct
+        .into_iter()
+        .map(|compiled| compiled.map(Arc::new))
+        .collect();
+    positions
+        .into_iter()
+        .map(|position| distinct[position].clone())
+        .collect()
 }
 
 /// All that a plain function gives, if it does nothing but give constants.

@@ -22,7 +22,7 @@ fn list(regs: &[Reg]) -> String {
 }
 
 /// `RawAdd` as `raw_add`.
-fn snake_case(name: &dyn fmt::Debug) -> String {
+pub(crate) fn snake_case(name: &dyn fmt::Debug) -> String {
     let mut text = String::new();
     for letter in format!("{name:?}").chars() {
         if letter.is_ascii_uppercase() && !text.is_empty() {

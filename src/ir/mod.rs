@@ -29,6 +29,7 @@ use crate::value::Value;
 use crate::value::cell::Cell;
 
 pub(crate) use definitions::{Definition, Definitions};
+pub(crate) use dump::snake_case;
 pub(crate) use resolve::{Shape, resolve};
 pub(crate) use specialise::{Column, Target, specialise};
 pub(crate) use table::Table;
@@ -244,6 +245,11 @@ pub(crate) struct CallSite {
 }
 
 impl CallSite {
+    /// Whether its closure takes many rows at once.
+    pub fn takes_blocks(&self) -> bool {
+        false
+    }
+
     /// The part of a call's result that the program wants.
     pub fn wanted(&self, result: &Value) -> Value {
         let part = result.at(&self.members);

@@ -315,14 +315,15 @@ fn no_function_panics_on_nan_or_infinity() {
         std::hint::black_box((
             [sin, cos, asin, acos, atan, exp, ln, min_angle].map(|function| function(a)),
             [atan2, pow, modulo].map(|function| function(a, b)),
-            [lerprotate, ease_in::<Sine>, ease_in_out::<Elastic>].map(|function| function(a, b, b)),
+            [lerprotate, ease_in::<Sine, _>, ease_in_out::<Elastic, _>]
+                .map(|function| function(a, b, b)),
         ));
     }
 }
 
 /// Compares a shape's in, out and in-out forms with formulas for their progress, also beyond [0, 1].
 fn assert_forms<S: Shape>(formulas: [&dyn Fn(f64) -> f64; 3]) {
-    let forms = [ease_in::<S>, ease_out::<S>, ease_in_out::<S>];
+    let forms = [ease_in::<S, _>, ease_out::<S, _>, ease_in_out::<S, _>];
     for (index, (form, formula)) in forms.into_iter().zip(formulas).enumerate() {
         // These times are exact in f32 also when doubled or taken from 1.
         for t in (-512..=1536).map(|step| step as f32 / 1024.0) {
@@ -400,7 +401,7 @@ fn sine_easings_use_the_stepped_angle() {
         &|t| (1.0 - stepped(half_turns(t), 16384.0)) / 2.0,
     ]);
     for t in numbers(1000.0).filter(|t| t.abs() < 1e14) {
-        let error = f64::from(ease_out::<Sine>(0.0, 1.0, t)) - ease_out_sine(t.into());
+        let error = f64::from(ease_out::<Sine, _>(0.0, 1.0, t)) - ease_out_sine(t.into());
         assert!(error.abs() <= 2e-7, "at {t}");
     }
 }
@@ -420,9 +421,9 @@ fn elastic_easings_use_the_stepped_angle_between_exact_ends() {
         },
     ]);
     for form in [
-        ease_in::<Elastic>,
-        ease_out::<Elastic>,
-        ease_in_out::<Elastic>,
+        ease_in::<Elastic, _>,
+        ease_out::<Elastic, _>,
+        ease_in_out::<Elastic, _>,
     ] {
         assert_eq!(
             [form(0.7, 0.1, 0.0), form(0.7, 0.1, 1.0)],

@@ -1,125 +1,105 @@
 //! The thirty easings: ten shapes, each in three forms.
 
 use super::exponential::exp2;
+use super::lanes::Lanes;
 use super::polynomial::nearest_whole;
 use super::remainder::lift;
 use super::trig::sin_radians;
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 #[inline(always)]
-pub(super) fn ease_in<S: Shape>(a: f32, b: f32, t: f32) -> f32 {
-    blend::<S>(a, b, t, S::ease_in(t))
+pub(super) fn ease_in<S: Shape<L>, L: Lanes>(a: L, b: L, t: L) -> L {
+    blend::<S, L>(a, b, t, S::ease_in(t))
 }
 
 #[inline(always)]
-pub(super) fn ease_out<S: Shape>(a: f32, b: f32, t: f32) -> f32 {
-    blend::<S>(a, b, t, S::ease_out(t))
+pub(super) fn ease_out<S: Shape<L>, L: Lanes>(a: L, b: L, t: L) -> L {
+    blend::<S, L>(a, b, t, S::ease_out(t))
 }
 
 #[inline(always)]
-pub(super) fn ease_in_out<S: Shape>(a: f32, b: f32, t: f32) -> f32 {
-    blend::<S>(a, b, t, S::ease_in_out(t))
+pub(super) fn ease_in_out<S: Shape<L>, L: Lanes>(a: L, b: L, t: L) -> L {
+    blend::<S, L>(a, b, t, S::ease_in_out(t))
 }
 
 #[inline(always)]
-fn blend<S: Shape>(a: f32, b: f32, t: f32, progress: f32) -> f32 {
-    let progress: f32 = if S::PINNED & (t == 1.0) {
-        1.0
-    } else {
-        progress
-    };
-    if S::PINNED & (t == 0.0) {
-        a
-    } else {
-        a + (b - a) * progress
+fn blend<S: Shape<L>, L: Lanes>(a: L, b: L, t: L, progress: L) -> L {
+    if !S::PINNED {
+        return a + (b - a) * progress;
     }
+    let progress = t.equal(t.splat(1.0)).select(t, progress);
+    t.equal(t.splat(0.0)).select(a, a + (b - a) * progress)
 }
 
 /// A curve of progress against time, both running from about 0 to about 1 and neither clamped.
-pub(super) trait Shape {
+pub(super) trait Shape<L: Lanes = f32> {
     /// Whether times 0 and 1 give the end points, whatever the curve says there.
     const PINNED: bool = false;
 
-    fn ease_in(t: f32) -> f32;
+    fn ease_in(t: L) -> L;
 
     #[inline(always)]
-    fn ease_out(t: f32) -> f32 {
-        1.0 - Self::ease_in(1.0 - t)
+    fn ease_out(t: L) -> L {
+        one_minus(Self::ease_in(one_minus(t)))
     }
 
     #[inline(always)]
-    fn ease_in_out(t: f32) -> f32 {
+    fn ease_in_out(t: L) -> L {
         unfold(t, Self::ease_in(fold(t)))
     }
 }
 
+#[inline(always)]
+fn one_minus<L: Lanes>(x: L) -> L {
+    x.splat(1.0) - x
+}
+
 /// 2t below one half and 2 - 2t from there, so that one evaluation serves both halves.
 #[inline(always)]
-fn fold(t: f32) -> f32 {
-    let (rising, falling): (f32, f32) = (2.0 * t, 2.0 - 2.0 * t);
-    if rising < falling { rising } else { falling }
+fn fold<L: Lanes>(t: L) -> L {
+    let rising = t * 2.0;
+    rising.at_most(t.splat(2.0) - rising)
 }
 
 /// Turns the progress at `fold(t)` into the progress at `t`.
 #[inline(always)]
-fn unfold(t: f32, progress: f32) -> f32 {
-    let half: f32 = progress / 2.0;
-    if t < 0.5 { half } else { 1.0 - half }
+fn unfold<L: Lanes>(t: L, progress: L) -> L {
+    let half = progress * 0.5;
+    t.less(t.splat(0.5)).select(half, one_minus(half))
 }
 
-pub(super) struct Quad;
+/// t to the power of `N`, multiplied out from the left.
+pub(super) struct Power<const N: usize>;
 
-impl Shape for Quad {
+pub(super) type Quad = Power<2>;
+pub(super) type Cubic = Power<3>;
+pub(super) type Quart = Power<4>;
+pub(super) type Quint = Power<5>;
+
+impl<L: Lanes, const N: usize> Shape<L> for Power<N> {
     #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        t * t
-    }
-}
-
-pub(super) struct Cubic;
-
-impl Shape for Cubic {
-    #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        t * t * t
-    }
-}
-
-pub(super) struct Quart;
-
-impl Shape for Quart {
-    #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        t * t * t * t
-    }
-}
-
-pub(super) struct Quint;
-
-impl Shape for Quint {
-    #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        t * t * t * t * t
+    fn ease_in(t: L) -> L {
+        (1..N).fold(t, |product, _| product * t)
     }
 }
 
 /// Stepping is not symmetric, so no form is derived from another.
 pub(super) struct Sine;
 
-impl Shape for Sine {
+impl<L: Lanes> Shape<L> for Sine {
     #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        1.0 - stepped_cos(t * FRAC_PI_2)
+    fn ease_in(t: L) -> L {
+        one_minus(stepped_cos(t * FRAC_PI_2))
     }
 
     #[inline(always)]
-    fn ease_out(t: f32) -> f32 {
+    fn ease_out(t: L) -> L {
         stepped_sin(t * FRAC_PI_2)
     }
 
     #[inline(always)]
-    fn ease_in_out(t: f32) -> f32 {
-        (1.0 - stepped_cos(t * PI)) / 2.0
+    fn ease_in_out(t: L) -> L {
+        one_minus(stepped_cos(t * PI)) * 0.5
     }
 }
 
@@ -135,10 +115,10 @@ impl Shape for Expo {
 /// NaN outside its domain, which makes the whole call 0.
 pub(super) struct Circ;
 
-impl Shape for Circ {
+impl<L: Lanes> Shape<L> for Circ {
     #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        1.0 - (1.0 - t * t).sqrt()
+    fn ease_in(t: L) -> L {
+        one_minus(one_minus(t * t).sqrt())
     }
 }
 
@@ -149,47 +129,44 @@ impl Back {
     const PULL: f32 = 1.70158;
 
     #[inline(always)]
-    fn curve(t: f32, pull: f32) -> f32 {
-        t * t * ((pull + 1.0) * t - pull)
+    fn curve<L: Lanes>(t: L, pull: f32) -> L {
+        t * t * (t * (pull + 1.0) - pull)
     }
 }
 
-impl Shape for Back {
+impl<L: Lanes> Shape<L> for Back {
     #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
+    fn ease_in(t: L) -> L {
         Self::curve(t, Self::PULL)
     }
 
     #[inline(always)]
-    fn ease_in_out(t: f32) -> f32 {
+    fn ease_in_out(t: L) -> L {
         unfold(t, Self::curve(fold(t), Self::PULL * 1.525))
     }
 }
 
 pub(super) struct Bounce;
 
-impl Shape for Bounce {
+impl<L: Lanes> Shape<L> for Bounce {
     #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        1.0 - Self::ease_out(1.0 - t)
+    fn ease_in(t: L) -> L {
+        one_minus(Self::ease_out(one_minus(t)))
     }
 
     /// Four parabolas, each ending where the next begins. Between those points the current one is
     /// the lowest, so a minimum picks it without a branch.
     #[inline(always)]
-    fn ease_out(t: f32) -> f32 {
-        let lower = |a: f32, b: f32| -> f32 { if a < b { a } else { b } };
-        lower(
-            lower(arc(t, 0.0, 0.0), arc(t, 1.5, 0.75)),
-            lower(arc(t, 2.25, 0.9375), arc(t, 2.625, 0.984375)),
-        )
+    fn ease_out(t: L) -> L {
+        let early = arc(t, 0.0, 0.0).at_most(arc(t, 1.5, 0.75));
+        early.at_most(arc(t, 2.25, 0.9375).at_most(arc(t, 2.625, 0.984375)))
     }
 }
 
 #[inline(always)]
-fn arc(t: f32, middle: f32, vertex: f32) -> f32 {
-    let offset: f32 = t - middle / 2.75;
-    7.5625 * offset * offset + vertex
+fn arc<L: Lanes>(t: L, middle: f32, vertex: f32) -> L {
+    let offset = t - middle / 2.75;
+    offset * 7.5625 * offset + vertex
 }
 
 /// Stepping is not symmetric, so no form is derived from another.
@@ -227,22 +204,25 @@ const STEPS_PER_TURN: f32 = 65536.0;
 const STEPS_PER_RADIAN: f32 = 10430.378;
 
 #[inline(always)]
-fn stepped_sin(radians: f32) -> f32 {
+fn stepped_sin<L: Lanes>(radians: L) -> L {
     table_entry(radians * STEPS_PER_RADIAN)
 }
 
 #[inline(always)]
-fn stepped_cos(radians: f32) -> f32 {
+fn stepped_cos<L: Lanes>(radians: L) -> L {
     table_entry(radians * STEPS_PER_RADIAN + STEPS_PER_TURN / 4.0)
 }
 
 /// What that table holds at `trunc(steps) & 65535`.
 #[inline(always)]
-fn table_entry(steps: f32) -> f32 {
-    let size: f32 = steps.abs();
-    let nearest: f32 = nearest_whole(size);
-    let whole: f32 = nearest - if nearest > size { 1.0 } else { 0.0 };
-    let within_turn: f32 = whole - nearest_whole(whole / STEPS_PER_TURN) * STEPS_PER_TURN;
-    let index: f32 = lift(within_turn * 1.0_f32.copysign(steps), STEPS_PER_TURN);
+fn table_entry<L: Lanes>(steps: L) -> L {
+    let size = steps.abs();
+    let nearest = nearest_whole(size);
+    let whole = nearest - size.less(nearest).and(size.splat(1.0));
+    let within_turn = whole - nearest_whole(whole * STEPS_PER_TURN.recip()) * STEPS_PER_TURN;
+    let index = lift(
+        within_turn.xor(steps.and(steps.splat(-0.0))),
+        STEPS_PER_TURN,
+    );
     sin_radians(index / STEPS_PER_RADIAN)
 }

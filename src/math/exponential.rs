@@ -3,6 +3,7 @@
 //! There are no tables: they would make a scalar `pow` nearly twice as fast, but a vector one 2.5
 //! times slower, and both must give the same bits.
 
+use super::lanes::Lanes;
 use super::polynomial::{ROUNDER, confine, cubic, nearest_whole};
 use std::f32::consts::LOG2_E;
 use std::f64::consts::{LN_2, SQRT_2};
@@ -47,25 +48,24 @@ const EXP2: [f64; 7] = [
 ];
 
 #[inline(always)]
-pub(super) fn exp(x: f32) -> f32 {
+pub(super) fn exp<L: Lanes>(x: L) -> L {
     // e^x = 2^n e^r, with r = x - n ln 2. Past these bounds the result is 0 or infinite already.
-    let x: f32 = confine(x, -105.0, 89.0);
-    let rounded: f32 = x * LOG2_E + BIASED_ROUNDER;
-    let n: f32 = rounded - BIASED_ROUNDER;
-    let exact: f32 = x - n * LN_2_PARTS[0];
-    let excess: f32 = n * LN_2_PARTS[1];
-    let r: f32 = exact - excess;
+    let x = confine(x, -105.0, 89.0);
+    let rounded = x * LOG2_E + BIASED_ROUNDER;
+    let n = rounded - BIASED_ROUNDER;
+    let exact = x - n * LN_2_PARTS[0];
+    let excess = n * LN_2_PARTS[1];
+    let r = exact - excess;
 
-    let [c0, c1, c2, c3, c4]: [f32; 5] = EXP;
-    let square: f32 = r * r;
-    let curve: f32 = square * (c0 + c1 * r) + (square * square) * ((c2 + c3 * r) + c4 * square);
+    let [c0, c1, c2, c3, c4] = EXP;
+    let square = r * r;
+    let curve = square * (r * c1 + c0) + (square * square) * ((r * c3 + c2) + square * c4);
     // Small terms first: the rounding of `r` itself would cost too much.
-    let mantissa: f32 = 1.0 + (exact + (curve - excess));
+    let mantissa = (exact + (curve - excess)) + 1.0;
 
     // 2^n may be no f32, but each of its two halves is.
-    let both: u32 = rounded.to_bits();
-    let half: u32 = both >> 1;
-    mantissa * f32::from_bits(half << 23) * f32::from_bits((both - half) << 23)
+    let half = rounded.shift_right(1);
+    mantissa * half.shift_left(23) * rounded.wrapping_sub(half).shift_left(23)
 }
 
 /// Within 0.501 ulp.
@@ -109,7 +109,8 @@ fn power_of_minus_one(b: f32) -> f32 {
 #[inline(always)]
 pub(super) fn exp2(x: f64) -> f32 {
     // Far outside the range of f32 and well inside that of f64, so the last cast does the rest.
-    let x: f64 = confine(x, -200.0, 200.0);
+    let x: f64 = if x > -200.0 { x } else { -200.0 };
+    let x: f64 = if x < 200.0 { x } else { 200.0 };
     let rounded: f64 = x + WIDE_ROUNDER;
     let f: f64 = x - (rounded - WIDE_ROUNDER);
     let [c0, c1, c2, c3, c4, c5, c6]: [f64; 7] = EXP2;

@@ -9,12 +9,7 @@ pub(crate) const MAX_PASSES: u32 = 1024;
 /// cell as a number.
 #[inline(always)]
 pub(crate) fn clean<L: Lanes>(x: L) -> L {
-    #[expect(
-        clippy::eq_op,
-        reason = "this is 0 for a finite number, and otherwise NaN"
-    )]
-    let probe: L = x - x;
-    probe.equal(probe).and(x)
+    x.clean()
 }
 
 /// The same for one lane, with a branch: what follows need not wait for it as it would for a mask.
@@ -29,12 +24,12 @@ pub(crate) fn clean_one(x: f32) -> f32 {
 
 #[inline(always)]
 pub(super) fn min<L: Lanes>(a: L, b: L) -> L {
-    a.less(b).select(a, b)
+    a.at_most(b)
 }
 
 #[inline(always)]
 pub(super) fn max<L: Lanes>(a: L, b: L) -> L {
-    b.less(a).select(a, b)
+    a.at_least(b)
 }
 
 #[inline(always)]

@@ -23,6 +23,8 @@ use crate::base::dialect::Rules;
 pub(crate) use cells::without_negative_zero;
 pub(crate) use formulas::{MAX_PASSES, clean_one};
 pub(crate) use lanes::Lanes;
+#[cfg(feature = "jit")]
+pub(crate) use lanes::constant_operands;
 pub(crate) use ops::{Definition, Op, Visitor};
 
 /// What is known about the 32 bits in a register.

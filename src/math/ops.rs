@@ -25,7 +25,7 @@ pub(crate) trait Visitor {
 }
 
 operations! {
-    inline {
+    cheap {
         Add (a, b) -> Number = clean(a + b);
         Subtract (a, b) -> Number = clean(a - b);
         Multiply (a, b) -> Number = clean(a * b);
@@ -60,7 +60,7 @@ operations! {
         CellsLooselyEqual (a, b) -> Boolean = cells::loosely_equal(a, b);
         // A value as the host may see it: without -0.
         Publish (x) -> Any = cells::without_negative_zero(x);
-        PublishNumber (x) -> Number = x + x.splat(0.0);
+        PublishNumber (x) -> Number = x + 0.0;
 
         SignOrOne (x) -> Number = formulas::copy_sign(x.splat(1.0), x);
         Passes (count) -> Number = formulas::passes(count);
@@ -89,16 +89,10 @@ operations! {
         Trunc as "trunc" (x) -> Number = x.trunc();
     }
 
-    linked {
+    costly {
         Sin as "sin" (x) -> Number = trig::sin(x);
         Cos as "cos" (x) -> Number = trig::cos(x);
-        Asin as "asin" (x) -> Number = clean(inverse_trig::asin(x));
-        Acos as "acos" (x) -> Number = clean(inverse_trig::acos(x));
-        Atan as "atan" (x) -> Number = clean(inverse_trig::atan(x));
-        Atan2 as "atan2" (y, x) -> Number = clean(inverse_trig::atan2(y, x));
         Exp as "exp" (x) -> Number = clean(exponential::exp(x));
-        Ln as "ln" (x) -> Number = clean(exponential::ln(x));
-        Pow as "pow" (a, b) -> Number = clean(exponential::pow(a, b));
         Mod as "mod" (a, b) -> Number = clean(remainder::modulo(a, b)),
             or_quickly remainder::quick_modulo(a, b);
         MinAngle as "min_angle" (x) -> Number = clean(remainder::min_angle(x)),
@@ -106,36 +100,45 @@ operations! {
         LerpRotate as "lerprotate" (a, b, t) -> Number = clean(remainder::lerprotate(a, b, t)),
             or_quickly remainder::quick_lerprotate(a, b, t);
 
-        EaseInQuad as "ease_in_quad" (a, b, t) -> Number = clean(ease_in::<easing::Quad>(a, b, t));
-        EaseOutQuad as "ease_out_quad" (a, b, t) -> Number = clean(ease_out::<easing::Quad>(a, b, t));
-        EaseInOutQuad as "ease_in_out_quad" (a, b, t) -> Number = clean(ease_in_out::<easing::Quad>(a, b, t));
-        EaseInCubic as "ease_in_cubic" (a, b, t) -> Number = clean(ease_in::<easing::Cubic>(a, b, t));
-        EaseOutCubic as "ease_out_cubic" (a, b, t) -> Number = clean(ease_out::<easing::Cubic>(a, b, t));
-        EaseInOutCubic as "ease_in_out_cubic" (a, b, t) -> Number = clean(ease_in_out::<easing::Cubic>(a, b, t));
-        EaseInQuart as "ease_in_quart" (a, b, t) -> Number = clean(ease_in::<easing::Quart>(a, b, t));
-        EaseOutQuart as "ease_out_quart" (a, b, t) -> Number = clean(ease_out::<easing::Quart>(a, b, t));
-        EaseInOutQuart as "ease_in_out_quart" (a, b, t) -> Number = clean(ease_in_out::<easing::Quart>(a, b, t));
-        EaseInQuint as "ease_in_quint" (a, b, t) -> Number = clean(ease_in::<easing::Quint>(a, b, t));
-        EaseOutQuint as "ease_out_quint" (a, b, t) -> Number = clean(ease_out::<easing::Quint>(a, b, t));
-        EaseInOutQuint as "ease_in_out_quint" (a, b, t) -> Number = clean(ease_in_out::<easing::Quint>(a, b, t));
-        EaseInSine as "ease_in_sine" (a, b, t) -> Number = clean(ease_in::<easing::Sine>(a, b, t));
-        EaseOutSine as "ease_out_sine" (a, b, t) -> Number = clean(ease_out::<easing::Sine>(a, b, t));
-        EaseInOutSine as "ease_in_out_sine" (a, b, t) -> Number = clean(ease_in_out::<easing::Sine>(a, b, t));
-        EaseInExpo as "ease_in_expo" (a, b, t) -> Number = clean(ease_in::<easing::Expo>(a, b, t));
-        EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = clean(ease_out::<easing::Expo>(a, b, t));
-        EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = clean(ease_in_out::<easing::Expo>(a, b, t));
-        EaseInCirc as "ease_in_circ" (a, b, t) -> Number = clean(ease_in::<easing::Circ>(a, b, t));
-        EaseOutCirc as "ease_out_circ" (a, b, t) -> Number = clean(ease_out::<easing::Circ>(a, b, t));
-        EaseInOutCirc as "ease_in_out_circ" (a, b, t) -> Number = clean(ease_in_out::<easing::Circ>(a, b, t));
-        EaseInBack as "ease_in_back" (a, b, t) -> Number = clean(ease_in::<easing::Back>(a, b, t));
-        EaseOutBack as "ease_out_back" (a, b, t) -> Number = clean(ease_out::<easing::Back>(a, b, t));
-        EaseInOutBack as "ease_in_out_back" (a, b, t) -> Number = clean(ease_in_out::<easing::Back>(a, b, t));
-        EaseInBounce as "ease_in_bounce" (a, b, t) -> Number = clean(ease_in::<easing::Bounce>(a, b, t));
-        EaseOutBounce as "ease_out_bounce" (a, b, t) -> Number = clean(ease_out::<easing::Bounce>(a, b, t));
-        EaseInOutBounce as "ease_in_out_bounce" (a, b, t) -> Number = clean(ease_in_out::<easing::Bounce>(a, b, t));
-        EaseInElastic as "ease_in_elastic" (a, b, t) -> Number = clean(ease_in::<easing::Elastic>(a, b, t));
-        EaseOutElastic as "ease_out_elastic" (a, b, t) -> Number = clean(ease_out::<easing::Elastic>(a, b, t));
-        EaseInOutElastic as "ease_in_out_elastic" (a, b, t) -> Number = clean(ease_in_out::<easing::Elastic>(a, b, t));
+        EaseInQuad as "ease_in_quad" (a, b, t) -> Number = clean(ease_in::<easing::Quad, _>(a, b, t));
+        EaseOutQuad as "ease_out_quad" (a, b, t) -> Number = clean(ease_out::<easing::Quad, _>(a, b, t));
+        EaseInOutQuad as "ease_in_out_quad" (a, b, t) -> Number = clean(ease_in_out::<easing::Quad, _>(a, b, t));
+        EaseInCubic as "ease_in_cubic" (a, b, t) -> Number = clean(ease_in::<easing::Cubic, _>(a, b, t));
+        EaseOutCubic as "ease_out_cubic" (a, b, t) -> Number = clean(ease_out::<easing::Cubic, _>(a, b, t));
+        EaseInOutCubic as "ease_in_out_cubic" (a, b, t) -> Number = clean(ease_in_out::<easing::Cubic, _>(a, b, t));
+        EaseInQuart as "ease_in_quart" (a, b, t) -> Number = clean(ease_in::<easing::Quart, _>(a, b, t));
+        EaseOutQuart as "ease_out_quart" (a, b, t) -> Number = clean(ease_out::<easing::Quart, _>(a, b, t));
+        EaseInOutQuart as "ease_in_out_quart" (a, b, t) -> Number = clean(ease_in_out::<easing::Quart, _>(a, b, t));
+        EaseInQuint as "ease_in_quint" (a, b, t) -> Number = clean(ease_in::<easing::Quint, _>(a, b, t));
+        EaseOutQuint as "ease_out_quint" (a, b, t) -> Number = clean(ease_out::<easing::Quint, _>(a, b, t));
+        EaseInOutQuint as "ease_in_out_quint" (a, b, t) -> Number = clean(ease_in_out::<easing::Quint, _>(a, b, t));
+        EaseInSine as "ease_in_sine" (a, b, t) -> Number = clean(ease_in::<easing::Sine, _>(a, b, t));
+        EaseOutSine as "ease_out_sine" (a, b, t) -> Number = clean(ease_out::<easing::Sine, _>(a, b, t));
+        EaseInOutSine as "ease_in_out_sine" (a, b, t) -> Number = clean(ease_in_out::<easing::Sine, _>(a, b, t));
+        EaseInCirc as "ease_in_circ" (a, b, t) -> Number = clean(ease_in::<easing::Circ, _>(a, b, t));
+        EaseOutCirc as "ease_out_circ" (a, b, t) -> Number = clean(ease_out::<easing::Circ, _>(a, b, t));
+        EaseInOutCirc as "ease_in_out_circ" (a, b, t) -> Number = clean(ease_in_out::<easing::Circ, _>(a, b, t));
+        EaseInBack as "ease_in_back" (a, b, t) -> Number = clean(ease_in::<easing::Back, _>(a, b, t));
+        EaseOutBack as "ease_out_back" (a, b, t) -> Number = clean(ease_out::<easing::Back, _>(a, b, t));
+        EaseInOutBack as "ease_in_out_back" (a, b, t) -> Number = clean(ease_in_out::<easing::Back, _>(a, b, t));
+        EaseInBounce as "ease_in_bounce" (a, b, t) -> Number = clean(ease_in::<easing::Bounce, _>(a, b, t));
+        EaseOutBounce as "ease_out_bounce" (a, b, t) -> Number = clean(ease_out::<easing::Bounce, _>(a, b, t));
+        EaseInOutBounce as "ease_in_out_bounce" (a, b, t) -> Number = clean(ease_in_out::<easing::Bounce, _>(a, b, t));
+    }
+
+    wide {
+        Asin as "asin" (x) -> Number = clean(inverse_trig::asin(x));
+        Acos as "acos" (x) -> Number = clean(inverse_trig::acos(x));
+        Atan as "atan" (x) -> Number = clean(inverse_trig::atan(x));
+        Atan2 as "atan2" (y, x) -> Number = clean(inverse_trig::atan2(y, x));
+        Ln as "ln" (x) -> Number = clean(exponential::ln(x));
+        Pow as "pow" (a, b) -> Number = clean(exponential::pow(a, b));
+        EaseInExpo as "ease_in_expo" (a, b, t) -> Number = clean(ease_in::<easing::Expo, _>(a, b, t));
+        EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = clean(ease_out::<easing::Expo, _>(a, b, t));
+        EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = clean(ease_in_out::<easing::Expo, _>(a, b, t));
+        EaseInElastic as "ease_in_elastic" (a, b, t) -> Number = clean(ease_in::<easing::Elastic, _>(a, b, t));
+        EaseOutElastic as "ease_out_elastic" (a, b, t) -> Number = clean(ease_out::<easing::Elastic, _>(a, b, t));
+        EaseInOutElastic as "ease_in_out_elastic" (a, b, t) -> Number = clean(ease_in_out::<easing::Elastic, _>(a, b, t));
     }
 }
 
@@ -149,15 +152,6 @@ impl Op {
         }
     }
 
-    /// The cheapest operation that makes this one's result fit for the host to see.
-    #[cfg(feature = "jit")]
-    pub fn publisher(self) -> Op {
-        match self.result() {
-            Type::Number => Op::PublishNumber,
-            _ => Op::Publish,
-        }
-    }
-
     /// Whether, left uncleaned, it turns a NaN or an infinity among its operands into another.
     pub fn passes_on_overflow(self) -> bool {
         use Op::{Add, Clean, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
@@ -165,6 +159,13 @@ impl Op {
             self,
             Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate | Clean
         )
+    }
+
+    /// Whether it is made of `+ - *` on numbers, or is the cleaning of one.
+    #[cfg(feature = "jit")]
+    pub fn is_arithmetic(self) -> bool {
+        self != Op::Negate && self.passes_on_overflow()
+            || matches!(self, Op::Lerp | Op::HermiteBlend | Op::ToDegrees)
     }
 
     /// The same arithmetic, leaving NaN and infinity as they are.

@@ -8,6 +8,8 @@
 
 use std::ops::{Add, Mul};
 
+use super::lanes::Lanes;
+
 /// 2^23, from where every f32 is a whole number.
 pub(super) const ALL_WHOLE: f32 = 8_388_608.0;
 
@@ -18,26 +20,22 @@ pub(super) const ROUNDER: f32 = 1.5 * ALL_WHOLE;
 
 /// The whole number nearest to `x`, which must not be negative. Halves go to the even one.
 #[inline(always)]
-pub(super) fn nearest_whole(x: f32) -> f32 {
-    if x < ALL_WHOLE {
-        (x + ALL_WHOLE) - ALL_WHOLE
-    } else {
-        x
-    }
+pub(super) fn nearest_whole<L: Lanes>(x: L) -> L {
+    x.less(x.splat(ALL_WHOLE))
+        .select((x + ALL_WHOLE) - ALL_WHOLE, x)
 }
 
 /// `x` held between `low` and `high`, one instruction a bound. NaN becomes `low`.
 #[inline(always)]
-pub(super) fn confine<T: PartialOrd>(x: T, low: T, high: T) -> T {
-    let raised: T = if x > low { x } else { low };
-    if raised < high { raised } else { high }
+pub(super) fn confine<L: Lanes>(x: L, low: f32, high: f32) -> L {
+    x.at_least(x.splat(low)).at_most(x.splat(high))
 }
 
 /// c0 + c1 x + c2 x² + c3 x³ by Estrin's scheme, whose two halves run side by side.
 #[inline(always)]
-pub(super) fn cubic<T>(x: T, [c0, c1, c2, c3]: [T; 4]) -> T
+pub(super) fn cubic<T, C>(x: T, [c0, c1, c2, c3]: [C; 4]) -> T
 where
-    T: Copy + Add<Output = T> + Mul<Output = T>,
+    T: Copy + Add<Output = T> + Mul<Output = T> + Add<C, Output = T> + Mul<C, Output = T>,
 {
-    (c0 + c1 * x) + (c2 + c3 * x) * (x * x)
+    (x * c1 + c0) + (x * c3 + c2) * (x * x)
 }

@@ -3,6 +3,7 @@
 //! Each function has a `quick_` form without branches, for vector code. It gives the same bits as
 //! the full form, or NaN when the quotient is too large for it: then ask the full form.
 
+use super::lanes::Lanes;
 use super::polynomial::{ALL_WHOLE, ROUNDER};
 
 /// 2^26. Below it, a count of turns times 360 is exact in f32.
@@ -21,22 +22,18 @@ pub(super) fn modulo(a: f32, b: f32) -> f32 {
 
 /// `modulo`, or NaN if the quotient reaches 2^23.
 #[inline(always)]
-pub(super) fn quick_modulo(a: f32, b: f32) -> f32 {
-    let (dividend, divisor): (f32, f32) = (a.abs(), b.abs());
-    let quotient: f32 = dividend / divisor;
-    // The true count or one more. Either way the product is exact in f64, and the rest in f32.
-    let count: f32 = (quotient + ALL_WHOLE) - ALL_WHOLE;
-    let rest: f32 = (f64::from(dividend) - f64::from(count) * f64::from(divisor)) as f32;
+pub(super) fn quick_modulo<L: Lanes>(a: L, b: L) -> L {
+    let (dividend, divisor) = (a.abs(), b.abs());
+    let quotient = dividend / divisor;
+    // The true count or one more. Either way the rest is an f32.
+    let count = (quotient + ALL_WHOLE) - ALL_WHOLE;
+    let rest = dividend.rest(count, divisor);
     // Testing the sign of `rest` instead compiles to a branch that mispredicts half the time.
-    let lifted: f32 = rest + divisor;
-    let remainder: f32 = if lifted < divisor { lifted } else { rest };
-    if quotient < ALL_WHOLE {
-        remainder.copysign(a)
-    } else if b == 0.0 {
-        0.0
-    } else {
-        f32::NAN
-    }
+    let lifted = rest + divisor;
+    let remainder = lifted.less(divisor).select(lifted, rest);
+    let declined = b.unequal(b.splat(0.0)).and(b.splat(f32::NAN));
+    let is_small = quotient.less(a.splat(ALL_WHOLE));
+    is_small.select(remainder.abs().or(a.and(a.splat(-0.0))), declined)
 }
 
 #[inline(always)]
@@ -51,16 +48,13 @@ pub(super) fn min_angle(x: f32) -> f32 {
 
 /// `min_angle`, or NaN from about 2^26 degrees.
 #[inline(always)]
-pub(super) fn quick_min_angle(x: f32) -> f32 {
-    let shifted: f32 = x + 180.0;
+pub(super) fn quick_min_angle<L: Lanes>(x: L) -> L {
+    let shifted = x + 180.0;
     // Any count that leaves less than a turn will do, so the reciprocal's error is harmless.
-    let turns: f32 = (shifted * (1.0 / 360.0) + ROUNDER) - ROUNDER;
-    let angle: f32 = lift(shifted - turns * 360.0, 360.0) - 180.0;
-    if shifted.abs() < QUICK_ANGLE_LIMIT {
-        angle
-    } else {
-        f32::NAN
-    }
+    let turns = (shifted * (1.0 / 360.0) + ROUNDER) - ROUNDER;
+    let angle = lift(shifted - turns * 360.0, 360.0) - 180.0;
+    let is_small = shifted.abs().less(x.splat(QUICK_ANGLE_LIMIT));
+    is_small.select(angle, x.splat(f32::NAN))
 }
 
 #[inline(always)]
@@ -70,14 +64,14 @@ pub(super) fn lerprotate(a: f32, b: f32, t: f32) -> f32 {
 
 /// `lerprotate`, or NaN when the angles are about 2^26 degrees apart or more.
 #[inline(always)]
-pub(super) fn quick_lerprotate(a: f32, b: f32, t: f32) -> f32 {
+pub(super) fn quick_lerprotate<L: Lanes>(a: L, b: L, t: L) -> L {
     quick_min_angle(b - a) * t + a
 }
 
 /// `rest`, plus one `period` if it is negative.
 #[inline(always)]
-pub(super) fn lift(rest: f32, period: f32) -> f32 {
-    rest + if rest < 0.0 { period } else { 0.0 }
+pub(super) fn lift<L: Lanes>(rest: L, period: f32) -> L {
+    rest + rest.less(rest.splat(0.0)).and(rest.splat(period))
 }
 
 /// The remainder for |a| >= |b| > 0, in at most eight integer divisions. NaN if `a` is not finite.

@@ -1,11 +1,56 @@
 //! The macro that turns the table of operations into everything the back ends need.
 
-/// An inline row is generic over [`Lanes`](super::Lanes), so native code contains it. A linked row
-/// takes `f32`s, and native code calls it; its `or_quickly` form is branch-free for kernels, and
-/// gives NaN for the rare input that needs the full one. `as "name"` makes a row `math.name`.
+/// | Rows | Take | In a straight line of generated code | One lane at a time |
+/// |---|---|---|---|
+/// | `cheap` | any [`Lanes`](super::Lanes) | inline | inline |
+/// | `costly` | any `Lanes` | inline | a call |
+/// | `wide` | `f32`s, and work in f64 | a call | a call |
+///
+/// `as "name"` makes a row `math.name`. An `or_quickly` form is for vectors: it is branch-free, and
+/// gives NaN for the rare input that needs the full one, which takes `f32`s.
 ///
 /// Where a row is computed for one lane alone, its `clean` stands for `clean_one`.
 macro_rules! operations {
+    (
+        cheap { $($cheap:tt)* }
+        costly {
+            $($costly:ident as $name:literal ($($x:ident),*) -> $type:ident = $full:expr $(, or_quickly $quick:expr)?;)*
+        }
+        wide { $($wide:tt)* }
+    ) => {
+        operations! {
+            inline { $($cheap)* }
+            linked { $($costly as $name ($($x),*) -> $type = $full $(, or_quickly $quick)?;)* $($wide)* }
+        }
+
+        impl Op {
+            /// Whether it needs f64, which generated code does not have.
+            pub const fn is_wide(self) -> bool {
+                self.is_linked() && !matches!(self, $(Op::$costly)|*)
+            }
+
+            /// Computes an operation that is not wide, on any kind of lanes.
+            #[cfg(feature = "jit")]
+            pub fn on_lanes<L: Lanes>(self, operands: [L; 3]) -> Option<L> {
+                match self {
+                    $(Op::$costly => {
+                        let [$($x),*, ..] = operands;
+                        Some(operations!(@first $($quick,)? $full))
+                    })*
+                    _ => self.cheap_on_lanes(operands),
+                }
+            }
+
+            /// Whether `on_lanes` may give NaN, to say that the full form is needed.
+            #[cfg(feature = "jit")]
+            pub const fn may_decline(self) -> bool {
+                match self {
+                    $($(Op::$costly => operations!(@first true, $quick),)?)*
+                    _ => false,
+                }
+            }
+        }
+    };
     (
         inline {
             $($inline:ident $(as $inline_name:literal)? ($($x:ident),*) -> $inline_type:ident = $formula:expr;)*
@@ -55,6 +100,7 @@ macro_rules! operations {
                 }
             }
 
+            /// Whether it is costly or wide.
             pub const fn is_linked(self) -> bool {
                 matches!(self, $(Op::$linked)|*)
             }
@@ -80,9 +126,8 @@ macro_rules! operations {
                 }
             }
 
-            /// Computes an inline operation on any kind of lanes.
             #[cfg(feature = "jit")]
-            pub fn inline<L: Lanes>(self, operands: [L; 3]) -> Option<L> {
+            fn cheap_on_lanes<L: Lanes>(self, operands: [L; 3]) -> Option<L> {
                 match self {
                     $(Op::$inline => {
                         let [$($x),*, ..] = operands;

@@ -2,6 +2,7 @@
 //!
 //! Both take whole or half multiples of π off the angle, and share one polynomial for what is left.
 
+use super::lanes::Lanes;
 use super::polynomial::{ROUNDER, confine, cubic};
 use std::f32::consts::FRAC_1_PI;
 
@@ -18,33 +19,38 @@ const PI_PARTS: [f32; 3] = [25.0 / 8.0, 17.0 / 1024.0, -8.90891e-6];
 const SINE: [f32; 4] = [-0.16666657, 0.008333004, -0.0001980548, 2.5977e-6];
 
 #[inline(always)]
-pub(super) fn sin(degrees: f32) -> f32 {
-    sin_radians(degrees * RADIANS_PER_DEGREE)
+pub(super) fn sin<L: Lanes>(degrees: L) -> L {
+    unconfined_sin(degrees * RADIANS_PER_DEGREE).within_one()
 }
 
 #[inline(always)]
-pub(super) fn cos(degrees: f32) -> f32 {
+pub(super) fn cos<L: Lanes>(degrees: L) -> L {
     // cos(x) = (-1)^n sin(x - (n - 1/2) π), where adding π/2 to x itself would round it.
-    let radians: f32 = degrees.abs() * RADIANS_PER_DEGREE;
-    let rounded: f32 = (radians * FRAC_1_PI + 0.5) + ROUNDER;
-    sine_past(radians, (rounded - ROUNDER) - 0.5, rounded)
+    let radians = degrees.abs() * RADIANS_PER_DEGREE;
+    let rounded = (radians * FRAC_1_PI + 0.5) + ROUNDER;
+    sine_past(radians, (rounded - ROUNDER) - 0.5, rounded).within_one()
+}
+
+/// Unlike `sin`, this may be given NaN.
+#[inline(always)]
+pub(super) fn sin_radians<L: Lanes>(radians: L) -> L {
+    confine(unconfined_sin(radians), -1.0, 1.0)
 }
 
 #[inline(always)]
-pub(super) fn sin_radians(radians: f32) -> f32 {
+fn unconfined_sin<L: Lanes>(radians: L) -> L {
     // sin(x) = (-1)^n sin(x - n π)
-    let rounded: f32 = radians * FRAC_1_PI + ROUNDER;
+    let rounded = radians * FRAC_1_PI + ROUNDER;
     sine_past(radians, rounded - ROUNDER, rounded)
 }
 
-/// sin(`radians` - `half_turns` π), negated if the lowest bit of `parity` is set.
+/// sin(`radians` - `half_turns` π), negated if the lowest bit of `parity` is set. Rounding can
+/// overshoot a peak, and a huge angle gives anything up to infinity, but never NaN.
 #[inline(always)]
-fn sine_past(radians: f32, half_turns: f32, parity: f32) -> f32 {
-    let [high, middle, low]: [f32; 3] = PI_PARTS;
-    let x: f32 = radians - half_turns * high - half_turns * middle - half_turns * low;
-    let square: f32 = x * x;
-    let signed: f32 = x * f32::from_bits(parity.to_bits() << 31 | 1.0_f32.to_bits());
-    let sine: f32 = signed + (signed * square) * cubic(square, SINE);
-    // Rounding can overshoot a peak, and a huge angle leaves `x` far outside the fit.
-    confine(sine, -1.0, 1.0)
+fn sine_past<L: Lanes>(radians: L, half_turns: L, parity: L) -> L {
+    let [high, middle, low] = PI_PARTS;
+    let x = radians - half_turns * high - half_turns * middle - half_turns * low;
+    let square = x * x;
+    let signed = x.xor(parity.shift_left(31));
+    signed + (signed * square) * cubic(square, SINE)
 }

@@ -1,8 +1,8 @@
 //! Columns, lists of rows, and threads.
 
-use molang_jit::{Backend, Cell, Engine, ErrorKind, Fallback, Host, Options, Value};
+use molang_jit::{Backend, Cell, Engine, ErrorKind, Fallback, Host, Options, Role, Value};
 
-use crate::runners::{RUNNERS, singly};
+use crate::runners::{GENERATED, RUNNERS, singly};
 
 const MIXED: &str =
     "math.sin(v.x * 40) * (v.x < 3 ? math.random(0, 1) : v.x) + math.random_integer(1, 6)";
@@ -343,4 +343,221 @@ fn a_groups_this_may_come_from_a_column_of_its_own() {
             .run()
             .is_err()
     );
+}
+
+#[test]
+fn a_generated_loop_runs_at_each_width_and_gives_way_to_kernels_for_huge_numbers() {
+    let engine = Engine::new();
+    let x = engine.slot("v.x").unwrap();
+    for bits in [512, 256, 128] {
+        let options = Options::new().max_vector_bits(bits);
+        let mut batch = engine
+            .compile_with("math.sin(v.x * 90) * v.x", &options)
+            .unwrap()
+            .batch();
+        for count in [1, 4, 16, 100, 5000] {
+            let mut results = vec![0.0; count];
+            batch
+                .rows(count)
+                .column(x, &vec![3.0; count])
+                .output(0, &mut results)
+                .run()
+                .unwrap();
+            assert_eq!(
+                (batch.backend(), results),
+                (GENERATED, vec![-3.0; count]),
+                "{bits} bits"
+            );
+        }
+        let mut result = [1.0];
+        batch
+            .rows(1)
+            .column(x, &[3e38])
+            .output(0, &mut result)
+            .run()
+            .unwrap();
+        assert_eq!(
+            (batch.backend(), batch.fallback(), result),
+            (Backend::Interpreter, None, [0.0])
+        );
+    }
+}
+
+/// Each row goes up by exactly one step, whichever rows make a loop give up.
+#[test]
+fn a_loop_that_gives_up_has_changed_nothing_that_it_reads() {
+    let engine = Engine::new();
+    let sources = [
+        "v.x = v.x + 1; return this + 1;",
+        "this + math.pow(v.y, 1) * v.y * v.y * v.y * v.y",
+        "this - v.x",
+    ];
+    let [x, y] = ["v.x", "v.y"].map(|name| engine.slot(name).unwrap());
+    let ys: Vec<f32> = (0..2100)
+        .map(|row| [f32::NAN, 1e9].get(row % 333).copied().unwrap_or(1.0))
+        .collect();
+    for (runner, step) in RUNNERS[4..]
+        .iter()
+        .flat_map(|runner| [(runner, 1), (runner, 2), (runner, 37)])
+    {
+        let mut batch = engine
+            .compile_group(sources, &runner.options(Options::new()))
+            .unwrap()
+            .batch();
+        let ([mut xs, mut a, mut b, mut c], listed) = (
+            [(); 4].map(|()| vec![5.0; 2100]),
+            Vec::from_iter((0..2100).step_by(step)),
+        );
+        let rows = batch
+            .rows(2100)
+            .column_mut(x, &mut xs)
+            .column(y, &ys)
+            .output(0, &mut a)
+            .output(1, &mut b)
+            .output(2, &mut c);
+        if step == 1 { rows } else { rows.only(&listed) }
+            .run()
+            .unwrap();
+        for row in 0..2100 {
+            let expected = match row % step {
+                0 => [6.0, 6.0, if ys[row] == 1.0 { 6.0 } else { 5.0 }, -1.0],
+                _ => [5.0; 4],
+            };
+            assert_eq!(
+                [xs[row], a[row], b[row], c[row]],
+                expected,
+                "{runner:?}, row {row}"
+            );
+        }
+    }
+}
+
+#[test]
+fn records_of_any_width_are_read_and_written_in_place() {
+    let engine = Engine::new();
+    for (runner, outputs) in RUNNERS[4..]
+        .iter()
+        .flat_map(|runner| [1, 4, 13].map(|outputs| (runner, outputs)))
+    {
+        let sources: Vec<String> = (0..outputs)
+            .map(|output| format!("this + v.x * {output}"))
+            .collect();
+        let mut batch = engine
+            .compile_group(&sources, &runner.options(Options::new()))
+            .unwrap()
+            .batch();
+        let mut fields = vec![Role::Other, Role::Input(engine.slot("v.x").unwrap())];
+        fields.extend((0..outputs).map(Role::Output));
+        for (count, step) in [(3, 1), (301, 1), (301, 2), (301, 50)] {
+            let before: Vec<f32> = (0..count * fields.len())
+                .map(|element| element as f32)
+                .collect();
+            let (mut records, listed) = (
+                before.clone(),
+                Vec::from_iter((0..count as u32).step_by(step)),
+            );
+            let rows = batch.rows(count).records_mut(&mut records, &fields);
+            if step == 1 { rows } else { rows.only(&listed) }
+                .run()
+                .unwrap();
+            let mut expected = before;
+            for record in expected.chunks_mut(fields.len()).step_by(step) {
+                (0..outputs).for_each(|output| record[2 + output] += record[1] * output as f32);
+            }
+            assert_eq!(records, expected, "{runner:?}");
+        }
+    }
+}
+
+#[test]
+fn records_of_the_wrong_length_or_that_cannot_be_written_are_refused() {
+    let engine = Engine::new();
+    let (mut batch, x) = (
+        engine.compile("v.x").unwrap().batch(),
+        engine.slot("v.x").unwrap(),
+    );
+    let errors = [
+        batch
+            .rows(2)
+            .records(&[0.0; 3], &[Role::Input(x), Role::Other])
+            .run(),
+        batch
+            .rows(1)
+            .records(&[0.0; 2], &[Role::Input(x), Role::Output(0)])
+            .run(),
+        batch
+            .rows(1)
+            .records_mut(&mut [0.0; 2], &[Role::Input(x), Role::Variable(x)])
+            .run(),
+    ];
+    assert_eq!(
+        errors.map(|error| error.unwrap_err().to_string()),
+        [
+            "the records have 3 elements, but the run has 2 rows of 2 fields",
+            "field 1 is written to, so its records must be mutable",
+            "`variable.x` has two columns",
+        ]
+    );
+}
+
+#[test]
+fn the_hosts_own_threads_give_the_same_results() {
+    let engine = Engine::new();
+    let (program, slot, column) = (
+        engine.compile(MIXED).unwrap(),
+        engine.slot("v.x").unwrap(),
+        ramp(100_000),
+    );
+    let expected = singly(&program, &engine, &[(slot, &column)]);
+    for threads in [0, 1, 3] {
+        let (mut batch, mut results, mut shared) =
+            (program.batch(), vec![0.0_f32; column.len()], false);
+        batch.context_mut().seed(0);
+        let rows = batch
+            .rows(column.len())
+            .column(slot, &column)
+            .output(0, &mut results);
+        let share = |work: &(dyn Fn() + Sync)| {
+            shared = true;
+            std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+        };
+        rows.run_on(&mut (), |(), _| {}, share).unwrap();
+        assert!(
+            shared
+                && results
+                    .iter()
+                    .map(|result| result.to_bits())
+                    .eq(expected.iter().copied())
+        );
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+fn a_thread_that_helps_computes_in_the_callers_mode_and_keeps_its_own() {
+    let engine = Engine::new();
+    let mut batch = engine
+        .compile("v.x * 1e-10 > 0 ? 2 + math.sin(v.x) : 0")
+        .unwrap()
+        .batch();
+    let (column, mut results) = (vec![1e-30_f32; 100_000], vec![0.0; 100_000]);
+    let rows = batch
+        .rows(column.len())
+        .column(engine.slot("v.x").unwrap(), &column)
+        .output(0, &mut results);
+    let flushing = |work: &(dyn Fn() + Sync)| {
+        let mode = 0x9FC0_u32;
+        // SAFETY: it sets the flags for denormals alone, on a thread that ends here.
+        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &raw const mode) };
+        work();
+        assert_eq!((std::hint::black_box(1e-30_f32) * 1e-10).to_bits(), 0);
+    };
+    rows.run_on(
+        &mut (),
+        |(), _| {},
+        |work| std::thread::scope(|scope| drop(scope.spawn(|| flushing(work)))),
+    )
+    .unwrap();
+    assert!(results.iter().all(|&result| result == 2.0));
 }

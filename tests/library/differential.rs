@@ -2,7 +2,7 @@
 
 use molang_jit::{
     Backend, Batch, Cell, Context, Dialect, Engine, EngineVersion, Group, Host, Limits, Options,
-    Program, Slot, Value,
+    Program, Role, Slot, Value,
 };
 
 use crate::generator::{Choices, Generator, INPUTS, any_value, number, plain_value};
@@ -69,6 +69,15 @@ enum Column {
     Cells(Vec<Cell>),
 }
 
+impl Column {
+    fn number(&self, row: usize) -> f32 {
+        match self {
+            Self::Numbers(numbers) => numbers[row],
+            Self::Cells(cells) => cells[row].number(),
+        }
+    }
+}
+
 /// What one row shows.
 #[derive(Debug, PartialEq)]
 struct Seen {
@@ -89,6 +98,8 @@ struct Scenario {
     /// Each with whether it is writable.
     inputs: Vec<(Slot, Column, bool)>,
     outputs: Vec<Column>,
+    /// Whether the columns of numbers are fields of one array of records.
+    is_strided: bool,
 }
 
 /// Which fast paths a scenario took.
@@ -96,6 +107,9 @@ pub struct Coverage {
     pub native: bool,
     pub vectorised: bool,
     pub stopped: bool,
+    /// Whether a generated loop took rows at 512, 256 and 128 bits.
+    pub looped: [bool; 3],
+    pub direct: bool,
 }
 
 /// Panics if two back ends differ.
@@ -124,22 +138,25 @@ pub fn check(bytes: &[u8]) -> Coverage {
         }
     }
 
-    let vectorised = compiled
+    let (vectorised, widest) = compiled
         .each_ref()
         .map(|compiled| scenario.batch(compiled, &expected))[3];
-    for (bits, backend) in [
-        (256, Backend::Interpreter),
-        (128, Backend::Interpreter),
-        (128, Backend::Jit),
-        (0, Backend::Interpreter),
-    ] {
-        if vectorised {
-            scenario.batch(
-                &scenario.compile(|options| options.max_vector_bits(bits).backend(backend)),
-                &expected,
-            );
+    let at =
+        |bits, backend| scenario.compile(|options| options.max_vector_bits(bits).backend(backend));
+    let mut looped = [widest, false, false];
+    if vectorised {
+        for bits in [256, 128, 0] {
+            scenario.batch(&at(bits, Backend::Interpreter), &expected);
         }
+        looped[1] = scenario.batch(&at(256, Backend::Jit), &expected).1;
+        looped[2] = scenario.batch(&at(128, Backend::Jit), &expected).1;
     }
+    // Below 128 bits, Cranelift takes the single calls that our own generator otherwise does.
+    let baseline = at(0, Backend::Jit);
+    for (seen, (expected, _)) in singly(&baseline).iter().zip(&expected) {
+        assert_eq!(seen.0, *expected, "Cranelift on {:#?}", scenario.sources);
+    }
+    let direct = [&baseline, &compiled[3]].map(|compiled| scenario.direct(compiled, &expected))[1];
     let backend = match &compiled[3] {
         Compiled::Program(program) => program.info().backend(),
         Compiled::Group(group) => group.info().backend(),
@@ -147,6 +164,8 @@ pub fn check(bytes: &[u8]) -> Coverage {
     Coverage {
         native: backend == Backend::Jit,
         vectorised,
+        looped,
+        direct,
         stopped: expected.iter().any(|(seen, _)| seen.results.is_none()),
     }
 }
@@ -179,7 +198,13 @@ impl Scenario {
 
         let mut base = engine.context();
         base.seed(choices.below(256) as u64);
-        let count = choices.pick(&[3, 1, 16, 21, 40]);
+        let count = choices.pick(&[3, 1, 16, 21, 40, 3, 1, 16, 21, 140]);
+        // A loop leaves a block to the kernels at the first huge number, so most scenarios have none.
+        let (is_wild, is_strided) = (choices.one_in(3), choices.one_in(3));
+        let number = |choices: &mut Choices| match number(choices) {
+            number if is_wild || number.abs() < 1e3 => number,
+            _ => 0.25,
+        };
         let column = |choices: &mut Choices| match choices.one_in(3) {
             true => Column::Cells(
                 (0..count)
@@ -226,6 +251,7 @@ impl Scenario {
             rows,
             inputs,
             outputs,
+            is_strided,
         }
     }
 
@@ -261,10 +287,7 @@ impl Scenario {
                 .eval_value_with(&mut context, &mut trace)
                 .map(|value| vec![value]),
             Compiled::Group(group) => {
-                let this = |column: &Column| match column {
-                    Column::Numbers(numbers) => numbers[row as usize],
-                    Column::Cells(cells) => cells[row as usize].number(),
-                };
+                let this = |column: &Column| column.number(row as usize);
                 let mut outputs: Vec<f32> = self.outputs.iter().map(this).collect();
                 let outcome = group.eval_into_with(&mut context, &mut outputs, &mut trace);
                 outputs.iter().for_each(|&output| {
@@ -283,8 +306,67 @@ impl Scenario {
         )
     }
 
-    /// Gives whether it was vectorised.
-    fn batch(&self, compiled: &Compiled, expected: &[(Seen, Context)]) -> bool {
+    /// The columns of numbers are the record. Gives whether it is native.
+    fn direct(&self, compiled: &Compiled, expected: &[(Seen, Context)]) -> bool {
+        // Loading a struct and its member depends on the order, which the record does not keep.
+        let overlaps = |slot| {
+            self.inputs
+                .iter()
+                .any(|(other, ..)| *other != slot && self.overlap(*other, slot))
+        };
+        let (fields, others): (Vec<_>, Vec<_>) =
+            self.inputs.iter().partition(|(slot, column, _)| {
+                matches!(column, Column::Numbers(_)) && !overlaps(*slot)
+            });
+        let slots: Vec<Slot> = fields.iter().map(|(slot, ..)| *slot).collect();
+        let mut direct = match compiled {
+            Compiled::Program(program) => program.direct(&slots).unwrap(),
+            Compiled::Group(group) => group.direct(&slots).unwrap(),
+        };
+        for (&row, (seen, _)) in self.rows.iter().zip(expected).take(8) {
+            let context = direct.context_mut();
+            context.clone_from(&self.base);
+            context.set_row(row);
+            for (slot, column, _) in &others {
+                context
+                    .set_value(*slot, self.value(column, row as usize))
+                    .unwrap();
+            }
+            let record: Vec<f32> = fields
+                .iter()
+                .map(|(_, column, _)| column.number(row as usize))
+                .collect();
+            let mut outputs: Vec<f32> = self
+                .outputs
+                .iter()
+                .map(|column| column.number(row as usize))
+                .collect();
+            let mut trace = Trace::default();
+            let outcome = direct.call_into_with(&record, &mut outputs, &mut trace);
+            let bits = outcome.ok().map(|()| {
+                outputs
+                    .iter()
+                    .map(|output| output.to_bits())
+                    .collect::<Vec<_>>()
+            });
+            let wanted = seen.results.as_ref().map(|results| {
+                results
+                    .iter()
+                    .map(|result| result.number().to_bits())
+                    .collect()
+            });
+            assert_eq!(
+                (bits, &trace),
+                (wanted, &seen.trace),
+                "direct, row {row} of {:#?}",
+                self.sources
+            );
+        }
+        direct.backend() == Backend::Jit
+    }
+
+    /// Gives whether it was vectorised, and whether a generated loop ran.
+    fn batch(&self, compiled: &Compiled, expected: &[(Seen, Context)]) -> (bool, bool) {
         let mut batch: Batch<Trace> = match compiled {
             Compiled::Program(program) => program.batch(),
             Compiled::Group(group) => group.batch(),
@@ -293,24 +375,52 @@ impl Scenario {
         let (mut inputs, mut outputs, mut trace) =
             (self.inputs.clone(), self.outputs.clone(), Trace::default());
         let mut run = batch.rows(self.count);
+        let (mut roles, mut fields) = (Vec::new(), Vec::new());
+        let has_overlap = self.inputs.iter().any(|(a, ..)| {
+            self.inputs
+                .iter()
+                .any(|(b, ..)| a != b && self.overlap(*a, *b))
+        });
+        let is_strided = self.is_strided && !has_overlap;
         for (slot, column, is_writable) in &mut inputs {
-            run = match (column, is_writable) {
-                (Column::Numbers(numbers), true) => run.column_mut(*slot, numbers),
-                (Column::Numbers(numbers), false) => run.column(*slot, numbers),
-                (Column::Cells(cells), true) => run.column_mut(*slot, cells),
-                (Column::Cells(cells), false) => run.column(*slot, cells),
+            run = match (column, *is_writable, is_strided) {
+                (Column::Numbers(numbers), is_writable, true) => {
+                    roles.push(if is_writable {
+                        Role::Variable(*slot)
+                    } else {
+                        Role::Input(*slot)
+                    });
+                    fields.push(numbers);
+                    run
+                }
+                (Column::Numbers(numbers), true, false) => run.column_mut(*slot, numbers),
+                (Column::Numbers(numbers), false, false) => run.column(*slot, numbers),
+                (Column::Cells(cells), true, _) => run.column_mut(*slot, cells),
+                (Column::Cells(cells), false, _) => run.column(*slot, cells),
             };
         }
         for (index, column) in outputs.iter_mut().enumerate() {
-            run = match column {
-                Column::Numbers(numbers) => run.output(index, numbers),
-                Column::Cells(cells) => run.output(index, cells),
+            run = match (column, is_strided) {
+                (Column::Numbers(numbers), true) => {
+                    roles.push(Role::Output(index));
+                    fields.push(numbers);
+                    run
+                }
+                (Column::Numbers(numbers), false) => run.output(index, numbers),
+                (Column::Cells(cells), _) => run.output(index, cells),
             };
         }
+        let mut records: Vec<f32> = (0..self.count)
+            .flat_map(|row| fields.iter().map(move |field| field[row]))
+            .collect();
+        run = run.records_mut(&mut records, &roles);
         if self.rows.len() < self.count {
             run = run.only(&self.rows);
         }
         let outcome = run.run_with(&mut trace, |_, _| {});
+        for (index, number) in records.into_iter().enumerate() {
+            fields[index % roles.len()][index / roles.len()] = number;
+        }
 
         let about = format!("{:?} on {:#?}", batch.fallback(), self.sources);
         let stopped: Vec<u32> = self
@@ -364,7 +474,7 @@ impl Scenario {
                 );
             }
         }
-        batch.fallback().is_none()
+        (batch.fallback().is_none(), batch.backend() == Backend::Jit)
     }
 
     /// Whether one name is a member of the other, so that loading one's column changes the other.

@@ -4,11 +4,13 @@ mod arrays;
 mod batches;
 mod contexts;
 mod differential;
+mod direct;
 #[cfg(feature = "play")]
 mod entities;
 mod generator;
 mod host;
 mod inputs;
+mod layers;
 mod limits;
 mod manual;
 #[cfg(feature = "pack")]

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use molang_jit::{Backend, Engine, Options, Value};
+use molang_jit::{Backend, Direct, Engine, Options, Role, Slot, Value};
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -20,10 +20,19 @@ fn back_ends_agree_on_results_variables_and_calls() {
         ..Config::default()
     };
     let cases = config.cases;
-    let counts = Cell::new([0; 3]);
+    let counts = Cell::new([0; 7]);
     let outcome = TestRunner::new(config).run(&vec(any::<u8>(), 1500), |bytes| {
         let coverage = differential::check(&bytes);
-        let taken = [coverage.native, coverage.vectorised, coverage.stopped];
+        let [widest, middle, narrowest] = coverage.looped;
+        let taken = [
+            coverage.native,
+            coverage.vectorised,
+            coverage.stopped,
+            coverage.direct,
+            widest,
+            middle,
+            narrowest,
+        ];
         counts.set(std::array::from_fn(|path| {
             counts.get()[path] + u32::from(taken[path])
         }));
@@ -31,7 +40,11 @@ fn back_ends_agree_on_results_variables_and_calls() {
     });
     outcome.unwrap();
     // A generator that only reached the fallbacks would prove little.
-    let [native, vectorised, stopped] = counts.get();
+    let [native, vectorised, stopped, generated @ ..] = counts.get();
+    assert!(
+        generated.iter().all(|&count| count > cases / 4) || cfg!(not(feature = "jit")),
+        "{generated:?} of {cases}"
+    );
     assert!(
         native > cases / 2 || cfg!(not(feature = "jit")),
         "{native} of {cases}"
@@ -40,6 +53,49 @@ fn back_ends_agree_on_results_variables_and_calls() {
         vectorised > cases / 3 && stopped > 0,
         "{vectorised} and {stopped} of {cases}"
     );
+}
+
+/// One awkward row sends a whole block to the kernels, so here each row is a run of its own, or a
+/// direct call. Gives the bits at each width.
+fn rows_apart(
+    engine: &Engine,
+    source: &str,
+    columns: &[(Slot, &[f32]); 3],
+) -> impl Iterator<Item = Vec<u32>> {
+    [
+        (512, false),
+        (256, false),
+        (128, false),
+        (512, true),
+        (0, true),
+    ]
+    .into_iter()
+    .map(move |(bits, is_direct)| {
+        let program = engine
+            .compile_with(source, &Options::new().max_vector_bits(bits))
+            .unwrap();
+        let (mut batch, slots) = (program.batch(), columns.map(|(slot, _)| slot));
+        let mut direct = is_direct.then(|| program.direct(&slots).unwrap());
+        let row = |row: usize| {
+            let (record, mut result) = (columns.map(|(_, column)| column[row]), [f32::NAN]);
+            let context = direct
+                .as_mut()
+                .map_or(batch.context_mut(), Direct::context_mut);
+            context.seed(0);
+            context.set_row(row as u32);
+            match &mut direct {
+                Some(direct) => result[0] = direct.call(&record),
+                None => batch
+                    .rows(1)
+                    .records(&record, &slots.map(Role::Input))
+                    .output(0, &mut result)
+                    .run()
+                    .unwrap(),
+            }
+            result[0].to_bits()
+        };
+        (0..columns[0].1.len()).map(row).collect()
+    })
 }
 
 /// Folding would hide a back end's own arithmetic, and a constant operand takes other rewrites.
@@ -100,6 +156,10 @@ fn every_operation_agrees_with_a_constant_on_either_side_or_neither() {
                     "{runner:?} on {source}"
                 );
             }
+            assert!(
+                rows_apart(&engine, &source, &columns).all(|results| results == expected),
+                "{source}"
+            );
         }
     }
 }

@@ -5,16 +5,17 @@ use molang_jit::{Backend, Cell, Context, Engine, Error, Host, Options, Program, 
 #[derive(Clone, Copy, Debug)]
 pub enum Runner {
     Single(Backend, bool),
-    /// With this widest vector, and with fused loops or without.
+    /// With this widest vector, and with generated loops or without.
     Batch(u32, Backend),
 }
 
-pub const RUNNERS: [Runner; 10] = [
+pub const RUNNERS: [Runner; 11] = [
     Runner::Single(Backend::Interpreter, false),
     Runner::Single(Backend::Interpreter, true),
     Runner::Single(Backend::Jit, false),
     Runner::Single(Backend::Jit, true),
     Runner::Batch(512, Backend::Jit),
+    Runner::Batch(256, Backend::Jit),
     Runner::Batch(128, Backend::Jit),
     Runner::Batch(512, Backend::Interpreter),
     Runner::Batch(256, Backend::Interpreter),
@@ -104,3 +105,13 @@ pub fn assert_all(engine: &Engine, options: &Options, context: &Context, cases: 
         }
     }
 }
+
+/// What runs a batch's loops, and a direct call, where nothing forbids generated code.
+pub const GENERATED: Backend = if cfg!(all(
+    feature = "jit",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)) {
+    Backend::Jit
+} else {
+    Backend::Interpreter
+};

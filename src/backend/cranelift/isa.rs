@@ -8,10 +8,10 @@ use target_lexicon::{Architecture, HOST};
 
 use crate::base::fallback::Fallback;
 
-pub(super) type Isa = OwnedTargetIsa;
+pub(crate) type Isa = OwnedTargetIsa;
 
 /// This CPU, with all that it has.
-pub(super) fn host(optimise: bool) -> Result<&'static Isa, Fallback> {
+pub(crate) fn host(optimise: bool) -> Result<&'static Isa, Fallback> {
     static HOSTS: [OnceLock<Option<Isa>>; 2] = [OnceLock::new(), OnceLock::new()];
     let detect = || -> Option<Isa> {
         // All our code is in 128-bit vectors, which only these two are sure to have.
@@ -30,7 +30,7 @@ pub(super) fn host(optimise: bool) -> Result<&'static Isa, Fallback> {
         .ok_or(Fallback::NoCodeGenerator)
 }
 
-pub(super) fn configure(target: isa::Builder, optimise: bool) -> Option<Isa> {
+pub(crate) fn configure(target: isa::Builder, optimise: bool) -> Option<Isa> {
     let mut flags: settings::Builder = settings::builder();
     for (name, value) in [
         ("opt_level", if optimise { "speed" } else { "none" }),
@@ -47,7 +47,7 @@ pub(super) fn configure(target: isa::Builder, optimise: bool) -> Option<Isa> {
         ("probestack_strategy", "inline"),
         // Nothing unwinds through our frames.
         ("unwind_info", "false"),
-        // As cranelift-jit requires: symbols may lie anywhere in the address space.
+        // Symbols may lie anywhere in the address space.
         ("is_pic", "false"),
         ("use_colocated_libcalls", "false"),
     ] {

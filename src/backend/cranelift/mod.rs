@@ -1,36 +1,23 @@
-//! Native code, through Cranelift.
+//! Machine code through Cranelift: for functions that branch, and for lines on 128-bit vectors.
 
-mod fused;
-mod isa;
+mod generator;
+mod host;
+pub(super) mod isa;
+mod line;
 mod lower;
-mod module;
-mod native;
 mod speculation;
-#[cfg(test)]
-mod tests;
+mod symbol;
 mod vector;
 
 use cranelift_codegen::isa::TargetIsa;
 
-use crate::base::fallback::Fallback;
-use crate::base::limits::Limits;
+use super::code::{LoopCode, MachineCode};
 use crate::ir::{Function, Inst};
-use module::{Generator, MachineCode, Module};
-
-pub(crate) use fused::compile_loops;
-pub(crate) use native::{FusedLoop, Native, Shortcut};
-
-/// Whether a plain function can have native code.
-pub(crate) fn check(function: &Function, limits: &Limits) -> Result<(), Fallback> {
-    isa::host(true)?;
-    match size(function) <= limits.native_instructions {
-        true => Ok(()),
-        false => Err(Fallback::TooLarge),
-    }
-}
+use crate::vector::line::Line;
+use generator::Generator;
 
 /// How many instructions of arithmetic would take Cranelift as long.
-fn size(function: &Function) -> usize {
+pub(super) fn size(function: &Function) -> usize {
     let count = |is_kind: fn(&&Inst) -> bool| function.insts.iter().filter(is_kind).count();
     let joins: usize = count(|inst| {
         matches!(
@@ -46,66 +33,42 @@ fn size(function: &Function) -> usize {
     function.insts.len() + arguments + 3 * (joins + checks) + moves / 4
 }
 
-/// Compiles plain functions into one module.
-pub(crate) fn compile(
-    functions: &[&Function],
-    optimise: bool,
-    limits: &Limits,
-) -> Result<Vec<Native>, Fallback> {
-    compile_for(isa::host(optimise)?, functions, limits)
-}
-
-fn compile_for(
-    isa: &isa::Isa,
-    functions: &[&Function],
-    limits: &Limits,
-) -> Result<Vec<Native>, Fallback> {
-    let permit: module::Permit = module::Permit::take(limits)?;
-    let code: Vec<MachineCode> = generate(&**isa, functions, limits.work)?;
-    let entries = Module::link(isa, &code, permit)?.into_iter().zip(functions);
-    Ok(entries
-        .map(|(entry, function)| Native::new(entry, function))
-        .collect())
-}
-
-fn generate(
+/// A plain function with this budget of work.
+pub(super) fn function(
     isa: &dyn TargetIsa,
-    functions: &[&Function],
+    plain: &Function,
     work: usize,
-) -> Result<Vec<MachineCode>, Fallback> {
-    let some = |functions: &[&Function]| -> Result<Vec<MachineCode>, Fallback> {
-        let mut generator: Generator = Generator::new(isa);
-        functions
-            .iter()
-            .map(|function| generator.generate(|builder| lower::lower(function, work, builder)))
-            .collect()
-    };
-    #[cfg(feature = "parallel")]
-    {
-        use rayon::prelude::*;
-
-        /// Enough to be worth a thread, and a generator of their own.
-        const CHUNK: usize = 64;
-        if functions.len() > CHUNK {
-            let chunks: Vec<Vec<MachineCode>> = functions
-                .par_chunks(CHUNK)
-                .map(some)
-                .collect::<Result<_, _>>()?;
-            return Ok(chunks.into_iter().flatten().collect());
-        }
-    }
-    some(functions)
+    lists: bool,
+) -> Option<MachineCode> {
+    Generator::new(isa, lists).machine_code(|builder| lower::lower(plain, work, builder))
 }
 
-/// A plain function as Cranelift's IR, or as assembly.
-pub(crate) fn dump(
-    function: &Function,
-    optimise: bool,
-    limits: &Limits,
-    assembly: bool,
-) -> Option<String> {
-    let generator: Generator = Generator::new(&**isa::host(optimise).ok()?);
-    generator.dump(assembly, |builder| {
-        lower::lower(function, limits.work, builder)
+pub(super) fn clif(isa: &dyn TargetIsa, plain: &Function, work: usize) -> Option<String> {
+    Generator::new(isa, false).clif(|builder| lower::lower(plain, work, builder))
+}
+
+/// A line as a single call.
+pub(super) fn call(isa: &dyn TargetIsa, line: &Line) -> Option<MachineCode> {
+    Generator::new(isa, false).machine_code(|builder| line::lower_call(line, builder))
+}
+
+/// A line as a loop over whole vectors.
+pub(super) fn whole_loop(isa: &dyn TargetIsa, line: &Line, lists: bool) -> Option<LoopCode> {
+    /// Those that the values of a line can have, which leaves some for constants.
+    const REGISTERS: usize = if cfg!(target_arch = "aarch64") {
+        24
+    } else {
+        12
+    };
+    // A pass must not be longer than the chunks in which a run's last rows are padded.
+    let vectors = line.vectors_at_once(REGISTERS).min(4);
+    let unrolled = line.unrolled(vectors);
+    Some(LoopCode {
+        code: Generator::new(isa, lists)
+            .machine_code(|builder| line::lower_loop(&unrolled, vectors, builder))?,
+        whole: Some(0),
+        masked: None,
+        rows_at_once: 4 * vectors as usize,
+        spill_bytes: 0,
     })
 }

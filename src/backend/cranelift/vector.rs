@@ -7,11 +7,12 @@ use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F32X4, I32, I32X4};
-use cranelift_codegen::ir::{Constant, InstBuilder, MemFlagsData, Type, Value};
+use cranelift_codegen::ir::types::{F32X4, I8X16, I32, I32X4};
+use cranelift_codegen::ir::{Constant, Endianness, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::FunctionBuilder;
 
-use crate::math::{Lanes, Op};
+use crate::math::{Lanes, Op, constant_operands};
+use crate::vector::line::Primitive;
 
 pub(super) fn constant(builder: &mut FunctionBuilder, value: f32) -> Value {
     let bytes: [[u8; 4]; 4] = [value.to_le_bytes(); 4];
@@ -31,6 +32,16 @@ pub(super) fn cast(builder: &mut FunctionBuilder, ty: Type, value: Value) -> Val
 pub(super) fn first_bits(builder: &mut FunctionBuilder, vector: Value) -> Value {
     let integers: Value = cast(builder, I32X4, vector);
     builder.ins().extractlane(integers, 0)
+}
+
+/// Two of the four halves of two vectors.
+fn halves(builder: &mut FunctionBuilder, vectors: [Value; 2], chosen: [u8; 2]) -> Value {
+    let flags = MemFlagsData::new().with_endianness(Endianness::Little);
+    let [a, b] = vectors.map(|vector| builder.ins().bitcast(I8X16, flags, vector));
+    let bytes: [u8; 16] = std::array::from_fn(|byte| 8 * chosen[byte / 8] + byte as u8 % 8);
+    let order = builder.func.dfg.immediates.push(bytes[..].into());
+    let shuffled = builder.ins().shuffle(a, b, order);
+    builder.ins().bitcast(F32X4, flags, shuffled)
 }
 
 #[derive(Clone, Copy)]
@@ -99,6 +110,8 @@ operators! {
     Neg: neg() = fneg;
 }
 
+constant_operands!(Vector<'_, '_, '_>);
+
 impl Lanes for Vector<'_, '_, '_> {
     instructions! {
         sqrt() = sqrt;
@@ -119,6 +132,25 @@ impl Lanes for Vector<'_, '_, '_> {
     /// Cranelift's `fabs` builds this mask afresh each time.
     fn abs(self) -> Self {
         self.and(self.splat(f32::from_bits(u32::MAX >> 1)))
+    }
+
+    /// In f64, two lanes at a time, since not every CPU has a fused multiply-add.
+    fn rest(self, count: Self, unit: Self) -> Self {
+        self.build(|builder| {
+            let [low, high] = [false, true].map(|is_high| {
+                let [whole, count, unit] = [self, count, unit].map(|operand| {
+                    let half = match is_high {
+                        true => halves(builder, [operand.value; 2], [1, 3]),
+                        false => operand.value,
+                    };
+                    builder.ins().fvpromote_low(half)
+                });
+                let product = builder.ins().fmul(count, unit);
+                let rest = builder.ins().fsub(whole, product);
+                builder.ins().fvdemote(rest)
+            });
+            halves(builder, [low, high], [0, 2])
+        })
     }
 
     fn less(self, other: Self) -> Self {
@@ -157,6 +189,17 @@ impl Lanes for Vector<'_, '_, '_> {
         self.on_integers(other, |builder, a, b| builder.ins().imul(a, b))
     }
 
+    fn wrapping_sub(self, other: Self) -> Self {
+        self.on_integers(other, |builder, a, b| builder.ins().isub(a, b))
+    }
+
+    fn shift_left(self, count: u32) -> Self {
+        self.on_integers(self, |builder, x, _| {
+            let count: Value = builder.ins().iconst(I32, i64::from(count));
+            builder.ins().ishl(x, count)
+        })
+    }
+
     fn shift_right(self, count: u32) -> Self {
         self.on_integers(self, |builder, x, _| {
             let count: Value = builder.ins().iconst(I32, i64::from(count));
@@ -175,11 +218,22 @@ impl Lanes for Vector<'_, '_, '_> {
 /// Builds an operation that is not linked.
 pub(super) fn inline(builder: &mut FunctionBuilder, op: Op, operands: [Value; 3]) -> Value {
     let builder: RefCell<&mut FunctionBuilder> = RefCell::new(builder);
-    let result: Option<Vector> = op.inline(operands.map(|value| Vector {
+    let result: Option<Vector> = op.on_lanes(operands.map(|value| Vector {
         value,
         builder: &builder,
     }));
     result
         .expect("linked operations are called, not built")
+        .value
+}
+
+pub(super) fn primitive(
+    builder: &mut FunctionBuilder,
+    primitive: Primitive,
+    operands: [Value; 3],
+) -> Value {
+    let builder = &RefCell::new(builder);
+    primitive
+        .apply(operands.map(|value| Vector { value, builder }))
         .value
 }

@@ -11,8 +11,8 @@ use cranelift_codegen::ir::{
 use cranelift_frontend::{FunctionBuilder, Variable};
 use foldhash::{HashMap, HashSet};
 
-use super::module::Symbol;
-use super::speculation::{Operand, Speculation, Watch};
+use super::speculation::{Operand, Speculation};
+use super::symbol::Symbol;
 use super::vector;
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::Op;
@@ -77,7 +77,7 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
             .collect(),
         work: builder.declare_var(I64),
         open: Vec::new(),
-        speculation: can_start_over.then(|| Speculation::new(builder, Watch::FirstLane)),
+        speculation: can_start_over.then(|| Speculation::new(builder)),
         ends_chain: chain_ends(function),
         retry: None,
         arguments: None,

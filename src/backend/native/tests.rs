@@ -2,9 +2,8 @@
 
 use cranelift_codegen::isa::lookup_by_name;
 
-use super::isa::{Isa, configure};
 use super::*;
-use crate::batch::{Input, Run, RunStep};
+use crate::backend::cranelift::isa::{Isa, configure};
 use crate::compile::Info;
 use crate::math::Op;
 use crate::{Backend, Context, Dialect, Engine, Options, Program};
@@ -61,6 +60,70 @@ fn plain(info: &Info) -> Option<Function> {
     info.compiled.specialise(None).ok()
 }
 
+/// A loop's body with every operation that a loop can have, and look-ups in tables of two sizes.
+pub(crate) fn every_operation() -> Line {
+    use crate::ir::{Column, Place, Reg, Shape, Table};
+    use crate::math::Type;
+    use crate::vector::{Binding, Graph, Port};
+
+    let mut flat = Function {
+        tables: [3, 40]
+            .map(|len| Table::new((0..len).map(|entry| entry as f32)))
+            .into(),
+        ..Function::default()
+    };
+    let reads = [10, 11, 12].map(|slot| crate::ir::Inst::Read(Place::Slot(slot)));
+    let narrow = Op::ALL.iter().filter(|op| !op.is_wide());
+    let work =
+        narrow.map(|&op| crate::ir::Inst::apply(op, &[Reg(0), Reg(1), Reg(2)][..op.arity()]));
+    flat.insts.extend(
+        reads
+            .into_iter()
+            .chain(work)
+            .chain([0, 1].map(|table| crate::ir::Inst::Lookup(table, Reg(0)))),
+    );
+    let outputs = flat.insts.len() as u32 - 3;
+    flat.insts
+        .extend((0..outputs).map(|output| crate::ir::Inst::Output(output, Reg(output + 3))));
+    flat.types = vec![Type::Number; flat.insts.len()];
+
+    let column = |port, writable| {
+        Binding::new(
+            port,
+            Column {
+                numbers: true,
+                writable,
+            },
+        )
+    };
+    let inputs = [10, 11].map(|slot| column(Port::Slot(slot), false));
+    let bindings: Vec<_> = inputs
+        .into_iter()
+        .chain((0..outputs).map(|output| column(Port::Output(output), true)))
+        .collect();
+    let schedule = Schedule::new(Graph::new(flat, Shape::Group, &bindings));
+    Line::of_stage(&schedule, &schedule.stages[0]).unwrap()
+}
+
+/// The cases that do not branch, as single calls.
+#[cfg(target_arch = "x86_64")]
+pub(crate) fn straight_cases() -> Vec<Line> {
+    let functions = cases()
+        .into_iter()
+        .filter_map(|(program, _)| plain(program.info()));
+    functions
+        .filter_map(|function| Line::of_function(&function))
+        .collect()
+}
+
+/// Where the code starts, and what keeps it there.
+#[cfg(all(target_arch = "x86_64", unix))]
+pub(crate) fn executable(code: &MachineCode) -> (usize, impl Sized + use<>) {
+    let permit = Permit::take(&Limits::new()).unwrap();
+    let entry = module::link([code].into_iter(), permit).unwrap().remove(0);
+    (entry.address, entry)
+}
+
 #[test]
 fn every_case_compiles_for_every_target() {
     let functions: Vec<Function> = cases()
@@ -68,19 +131,9 @@ fn every_case_compiles_for_every_target() {
         .filter_map(|(program, _)| plain(program.info()))
         .collect();
     assert!(functions.len() > 600);
-    let step = |&op: &Op| RunStep {
-        op,
-        inputs: [Input::Rows(0), Input::Uniform(1), Input::Rows(2)],
-        to: Some(3),
-        is_published: true,
-    };
-    let run = Run {
-        steps: Op::ALL
-            .iter()
-            .filter(|op| !op.is_linked())
-            .map(step)
-            .collect(),
-    };
+    let lines: Vec<Line> = functions.iter().filter_map(Line::of_function).collect();
+    assert!(lines.len() > 400);
+    let every_operation = every_operation();
 
     for triple in [
         "aarch64-unknown-linux-gnu",
@@ -89,14 +142,19 @@ fn every_case_compiles_for_every_target() {
         "x86_64-unknown-linux-gnu",
     ] {
         let isa = target(triple);
-        let code = generate(&*isa, &functions.iter().collect::<Vec<_>>(), 1000).unwrap();
-        let fused = Generator::new(&*isa)
-            .generate(|builder| fused::lower(&run, true, builder))
-            .unwrap();
+        let code = functions
+            .iter()
+            .map(|function| cranelift::function(&*isa, function, 1000, false));
+        let calls = lines
+            .iter()
+            .step_by(4)
+            .map(|line| cranelift::call(&*isa, line));
+        let whole_loop =
+            cranelift::whole_loop(&*isa, &every_operation, false).map(|code| code.code);
         assert!(
-            code.iter()
-                .chain([&fused])
-                .all(|function| !function.bytes.is_empty()),
+            code.chain(calls)
+                .chain([whole_loop])
+                .all(|code| !code.unwrap().bytes.is_empty()),
             "{triple}"
         );
     }
@@ -114,11 +172,11 @@ fn baseline_x86_64_code_gives_the_same_bits() {
         };
         program.info().compiled.admit(&mut context).unwrap();
         let mut copy = context.clone();
-        let result = compile_for(&isa, &[&function], &limits).unwrap()[0].run(
-            &mut copy.cells,
-            &mut [],
-            None,
-        );
+        let code = cranelift::function(&*isa, &function, limits.work, false).unwrap();
+        let entry = module::link([&code].into_iter(), Permit::take(&limits).unwrap())
+            .unwrap()
+            .remove(0);
+        let result = Native::new(entry, &function).run(&mut copy.cells, &mut [], None);
         if result != crate::Cell::RETRY {
             assert_eq!(
                 program.info().compiled.registry.value(result),

@@ -1,17 +1,20 @@
 //! One loop for each operation, compiled for each vector width and chosen at run time.
 #![allow(unsafe_code)]
 
-use super::schedule::{Input, RunStep};
-use crate::math::{Definition, Lanes, Op, Type, Visitor, without_negative_zero};
+use std::ops::Range;
+
+use crate::ir::Table;
+use crate::math::{Definition, Op, Type, Visitor, without_negative_zero};
+use crate::vector::{Place, Schedule, Step, Work};
 
 /// Steps work in whole chunks of this many rows: one vector at the widest.
 pub(crate) const LANES: usize = 16;
 
-pub(super) type Chunk = [f32; LANES];
+pub(crate) type Chunk = [f32; LANES];
 
 /// A set of instructions that this CPU has. Only [`Width::widest`] makes one.
 #[derive(Clone, Copy)]
-pub(super) struct Width(Level);
+pub(crate) struct Width(Level);
 
 #[derive(Clone, Copy)]
 enum Level {
@@ -60,63 +63,65 @@ impl Width {
     }
 }
 
-type Code = unsafe fn(&Kernel, *const *mut f32, usize);
+type Code = unsafe fn(&Kernel, *const *mut f32, Range<usize>);
 
-/// One operation, with the table entries of its operands and its result.
-pub(super) struct Kernel {
+/// One step, with the entries of its operands and its result.
+pub(crate) struct Kernel {
     code: Code,
     operands: [u32; 3],
     /// All ones for an operand that advances with the rows, and 0 for a uniform's one chunk.
     masks: [usize; 3],
     to: u32,
+    table: Option<Table>,
 }
 
 impl Kernel {
-    pub fn new(step: &RunStep, width: Width) -> Self {
-        let inputs: [(u32, usize); 3] = step.inputs.map(|input| match input {
-            Input::Rows(entry) => (entry, usize::MAX),
-            Input::Uniform(entry) => (entry, 0),
-            Input::Step(_) | Input::Constant(_) => {
-                unreachable!("a kernel's operands are in memory")
-            }
-        });
-        Self {
-            code: step.op.visit(width),
-            operands: inputs.map(|(entry, _)| entry),
-            masks: inputs.map(|(_, mask)| mask),
-            to: step.to.expect("a kernel's result is in memory"),
-        }
-    }
-
-    /// Copies entry `from` over entry `to` where entry `mask` is set, and keeps every other bit.
-    pub fn blend([mask, from, to]: [usize; 3], width: Width) -> Self {
-        struct Blend;
-
-        impl Definition for Blend {
-            const RESULT: Type = Type::Bits;
-
-            #[inline(always)]
-            fn lane([mask, new, old]: [f32; 3]) -> f32 {
-                mask.select(new, old)
-            }
-        }
-
-        Self {
-            code: width.visit::<Blend>(),
-            operands: [mask, from, to].map(|entry| entry as u32),
-            masks: [usize::MAX; 3],
-            to: to as u32,
-        }
+    /// Gives none for a call to the host.
+    pub fn new(schedule: &Schedule, step: &Step, width: Width) -> Option<Self> {
+        let (code, table): (Code, _) = match step.work {
+            Work::Apply(op) => (op.visit(width), None),
+            Work::Lookup(table) => (look_up, Some(schedule.tables[table as usize].clone())),
+            Work::Call(_) => return None,
+        };
+        let places = [0, 1, 2].map(|index| *step.operands.get(index).unwrap_or(&step.operands[0]));
+        Some(Self {
+            code,
+            operands: places.map(|place| schedule.entry(place) as u32),
+            masks: places.map(|place| {
+                if matches!(place, Place::Uniform(_)) {
+                    0
+                } else {
+                    usize::MAX
+                }
+            }),
+            to: schedule.entry(step.to) as u32,
+            table,
+        })
     }
 
     /// # Safety
     ///
-    /// `rows` is a multiple of [`LANES`]. The kernel's entries of `table` point at that many
-    /// `f32`s, or at one chunk for a uniform, and nothing else is using those of its result.
+    /// The count of `rows` is a multiple of [`LANES`]. The kernel's `entries` have those rows, or
+    /// one chunk for a uniform, and nothing else is using those of its result.
     #[inline]
-    pub unsafe fn run(&self, table: *const *mut f32, rows: usize) {
+    pub unsafe fn run(&self, entries: *const *mut f32, rows: Range<usize>) {
         // SAFETY: the CPU has the code's instructions, since it took a `Width` to get the code.
-        unsafe { (self.code)(self, table, rows) }
+        unsafe { (self.code)(self, entries, rows) }
+    }
+}
+
+/// # Safety
+///
+/// As for [`Kernel::run`].
+unsafe fn look_up(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
+    let Some(table) = &kernel.table else { return };
+    // SAFETY: the entries are in the list and the rows in bounds, as the caller promises.
+    unsafe {
+        let [from, to] = [kernel.operands[0], kernel.to].map(|entry| *entries.add(entry as usize));
+        rows.for_each(|row| {
+            to.add(row)
+                .write(table.at(from.add(row & kernel.masks[0]).read()))
+        });
     }
 }
 
@@ -126,9 +131,9 @@ macro_rules! with_features {
         $(
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = $features)]
-            unsafe fn $name<D: Definition>(kernel: &Kernel, table: *const *mut f32, rows: usize) {
+            unsafe fn $name<D: Definition>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
                 // SAFETY: the contract is the same.
-                unsafe { each_chunk::<D>(kernel, table, rows) }
+                unsafe { each_chunk::<D>(kernel, entries, rows) }
             }
         )*
     };
@@ -160,20 +165,20 @@ impl Visitor for Width {
 ///
 /// As for [`Kernel::run`].
 #[inline(always)]
-unsafe fn each_chunk<D: Definition>(kernel: &Kernel, table: *const *mut f32, rows: usize) {
-    // SAFETY: the entries are in the table and the chunks in bounds, as the caller promises. A
+unsafe fn each_chunk<D: Definition>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
+    // SAFETY: the entries are in the list and the chunks in bounds, as the caller promises. A
     // result may overwrite an operand, but only once that chunk has been read.
     unsafe {
         let [a, b, c]: [u32; 3] = kernel.operands;
         let [a, b, c, to]: [*mut f32; 4] = [
-            *table.add(a as usize),
-            *table.add(b as usize),
-            *table.add(c as usize),
-            *table.add(kernel.to as usize),
+            *entries.add(a as usize),
+            *entries.add(b as usize),
+            *entries.add(c as usize),
+            *entries.add(kernel.to as usize),
         ];
         let [a_mask, b_mask, c_mask]: [usize; 3] = kernel.masks;
-        let mut row: usize = 0;
-        while row < rows {
+        let mut row = rows.start;
+        while row < rows.end {
             let operands: [Chunk; 3] = [
                 a.add(row & a_mask).cast::<Chunk>().read(),
                 b.add(row & b_mask).cast::<Chunk>().read(),

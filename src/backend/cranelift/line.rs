@@ -1,0 +1,264 @@
+//! From a line to Cranelift IR, as a loop or as a single call.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F32, F32X4, I32, I32X4, I64};
+use cranelift_codegen::ir::{AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, Type, Value};
+use cranelift_frontend::FunctionBuilder;
+
+use super::symbol::Symbol;
+use super::vector;
+use crate::backend::code::CHUNK_BYTES;
+use crate::value::cell::Cell;
+use crate::vector::line::{self, Address, BOUND, Inst, Line, Primitive};
+
+const VECTOR_BYTES: u32 = 16;
+
+/// The signature is [`LoopCode`](crate::backend::code::LoopCode)'s.
+pub(super) fn lower_loop(line: &Line, vectors: u32, builder: &mut FunctionBuilder) {
+    let [entries, memory, start, end] = begin(builder, I64);
+    let (body, done) = (builder.create_block(), builder.create_block());
+    let [at, reached] = [body, done].map(|block| builder.append_block_param(block, I64));
+    builder.ins().jump(body, &[BlockArg::Value(start)]);
+
+    builder.switch_to_block(body);
+    Lowering::new(line, [entries, memory, at], (done, at), builder).insts();
+    let next = builder
+        .ins()
+        .iadd_imm_u(at, i64::from(vectors * VECTOR_BYTES));
+    let goes_on = builder.ins().icmp(IntCC::UnsignedLessThan, next, end);
+    builder.ins().brif(
+        goes_on,
+        body,
+        &[BlockArg::Value(next)],
+        done,
+        &[BlockArg::Value(next)],
+    );
+
+    builder.switch_to_block(done);
+    builder.ins().return_(&[reached]);
+    builder.seal_all_blocks();
+}
+
+/// `fn(slots, outputs, record) -> cell`
+pub(super) fn lower_call(line: &Line, builder: &mut FunctionBuilder) {
+    let [slots, outputs, record, _] = begin(builder, F32);
+    let retry = builder.create_block();
+    builder.append_block_param(retry, I64);
+    Lowering::new(line, [slots, outputs, record], (retry, slots), builder).insts();
+
+    builder.switch_to_block(retry);
+    builder.set_cold_block(retry);
+    let cell = builder.ins().f32const(Cell::RETRY.float());
+    builder.ins().return_(&[cell]);
+    builder.seal_all_blocks();
+}
+
+fn begin(builder: &mut FunctionBuilder, result: Type) -> [Value; 4] {
+    builder
+        .func
+        .signature
+        .params
+        .extend([AbiParam::new(I64); 4]);
+    builder.func.signature.returns.push(AbiParam::new(result));
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    std::array::from_fn(|index| builder.block_params(entry)[index])
+}
+
+/// A host's column may start at any multiple of four bytes.
+fn unaligned() -> MemFlagsData {
+    MemFlagsData::new().with_notrap()
+}
+
+struct Lowering<'a, 'f> {
+    line: &'a Line,
+    builder: &'a mut FunctionBuilder<'f>,
+    arguments: [Value; 3],
+    /// The block that gives up, and its argument.
+    exit: (Block, Value),
+    values: Vec<Option<Value>>,
+    /// The entry that was used last, and the address of its rows.
+    rows: Option<(u32, Value)>,
+    /// The sum of the magnitudes of what is watched.
+    sum: Option<Value>,
+}
+
+impl<'a, 'f> Lowering<'a, 'f> {
+    fn new(
+        line: &'a Line,
+        arguments: [Value; 3],
+        exit: (Block, Value),
+        builder: &'a mut FunctionBuilder<'f>,
+    ) -> Self {
+        Self {
+            line,
+            builder,
+            arguments,
+            exit,
+            values: Vec::with_capacity(line.insts.len()),
+            rows: None,
+            sum: None,
+        }
+    }
+
+    fn insts(mut self) {
+        for &inst in &self.line.insts {
+            let value = self.inst(inst);
+            self.values.push(value);
+        }
+    }
+
+    /// Constants and uniforms are loaded at each use, or they would crowd out the other values.
+    fn value(&mut self, value: line::Value) -> Value {
+        match self.line.insts[value.index()] {
+            Inst::Constant(cell) => vector::constant(self.builder, cell.float()),
+            Inst::Load(address @ Address::Uniform(_)) => self.load(address),
+            _ => self.values[value.index()].expect("an operand is a value"),
+        }
+    }
+
+    fn first_lane(&mut self, value: line::Value) -> Value {
+        let vector = self.value(value);
+        self.builder.ins().extractlane(vector, 0)
+    }
+
+    fn inst(&mut self, inst: Inst) -> Option<Value> {
+        match inst {
+            Inst::Constant(_) | Inst::Load(Address::Uniform(_)) => {}
+            Inst::Load(address) => return Some(self.load(address)),
+            Inst::Apply(primitive, operands) => {
+                let mut values = [self.value(operands[0]); 3];
+                (1..primitive.arity())
+                    .for_each(|index| values[index] = self.value(operands[index]));
+                return Some(vector::primitive(self.builder, primitive, values));
+            }
+            Inst::Lookup(table, position) => return Some(self.lookup(table, position)),
+            Inst::Call(op, _) => {
+                let arguments: Vec<Value> = inst
+                    .operands()
+                    .iter()
+                    .map(|&operand| self.first_lane(operand))
+                    .collect();
+                let callee = Symbol::Math(op).import(self.builder.func);
+                let call = self.builder.ins().call(callee, &arguments);
+                let result = self.builder.inst_results(call)[0];
+                return Some(self.builder.ins().splat(F32X4, result));
+            }
+            Inst::Store(address, value) => {
+                let value = match address {
+                    Address::Rows { .. } => self.value(value),
+                    _ => self.first_lane(value),
+                };
+                let (base, offset) = self.address(address);
+                self.builder.ins().store(unaligned(), value, base, offset);
+            }
+            Inst::Watch(value) => {
+                let operands = [
+                    self.value(value),
+                    vector::constant(self.builder, f32::from_bits(u32::MAX >> 1)),
+                ];
+                let magnitude = vector::primitive(
+                    self.builder,
+                    Primitive::And,
+                    [operands[0], operands[1], operands[0]],
+                );
+                self.sum = Some(
+                    self.sum
+                        .map_or(magnitude, |sum| self.builder.ins().fadd(sum, magnitude)),
+                );
+            }
+            Inst::Check => {
+                let (sum, bound) = (self.sum?, vector::constant(self.builder, BOUND));
+                let is_within = self.builder.ins().fcmp(FloatCC::LessThan, sum, bound);
+                let holds = self.builder.ins().vall_true(is_within);
+                self.give_up_unless(holds);
+            }
+            Inst::Guard(guard) => {
+                let (base, offset) = self.address(Address::Slot(guard.slot));
+                let bits = self.builder.ins().load(I32, unaligned(), base, offset);
+                let holds = self.builder.ins().icmp_imm_u(
+                    IntCC::UnsignedLessThan,
+                    bits,
+                    i64::from(guard.limit.bits()),
+                );
+                self.give_up_unless(holds);
+            }
+            Inst::Return(value) => {
+                let cell = self.first_lane(value);
+                self.builder.ins().return_(&[cell]);
+            }
+        }
+        None
+    }
+
+    fn give_up_unless(&mut self, holds: Value) {
+        let (next, (exit, argument)) = (self.builder.create_block(), self.exit);
+        self.builder
+            .ins()
+            .brif(holds, next, &[], exit, &[BlockArg::Value(argument)]);
+        self.builder.switch_to_block(next);
+    }
+
+    fn address(&mut self, address: Address) -> (Value, i32) {
+        let [first, second, third] = self.arguments;
+        let (base, offset) = match address {
+            Address::Rows { entry, vector } => {
+                let rows = self.rows.filter(|rows| rows.0 == entry).unwrap_or_else(|| {
+                    let start = self.builder.ins().load(
+                        I64,
+                        MemFlagsData::trusted(),
+                        first,
+                        8 * entry as i32,
+                    );
+                    (entry, self.builder.ins().iadd(start, third))
+                });
+                (self.rows.insert(rows).1, vector * VECTOR_BYTES)
+            }
+            Address::Uniform(uniform) => (second, (1 + uniform) * CHUNK_BYTES as u32),
+            Address::Slot(slot) => (first, 4 * slot),
+            Address::Output(output) => (second, 4 * output),
+            Address::Field(field) => (third, 4 * field),
+        };
+        (base, offset as i32)
+    }
+
+    fn load(&mut self, address: Address) -> Value {
+        let (base, offset) = self.address(address);
+        match address {
+            Address::Rows { .. } => self.builder.ins().load(F32X4, unaligned(), base, offset),
+            Address::Uniform(_) => {
+                self.builder
+                    .ins()
+                    .load(F32X4, MemFlagsData::trusted(), base, offset)
+            }
+            _ => {
+                let scalar = self.builder.ins().load(F32, unaligned(), base, offset);
+                self.builder.ins().splat(F32X4, scalar)
+            }
+        }
+    }
+
+    fn lookup(&mut self, table: u32, position: line::Value) -> Value {
+        let start = self.line.tables[table as usize]
+            .entries()
+            .as_ptr()
+            .expose_provenance();
+        let (start, positions) = (
+            self.builder.ins().iconst(I64, start as i64),
+            self.value(position),
+        );
+        let indices = self.builder.ins().fcvt_to_sint_sat(I32X4, positions);
+        (0..4).fold(positions, |entries, lane| {
+            let index = self.builder.ins().extractlane(indices, lane);
+            let index = self.builder.ins().uextend(I64, index);
+            let offset = self.builder.ins().ishl_imm_u(index, 2);
+            let address = self.builder.ins().iadd(start, offset);
+            let entry = self
+                .builder
+                .ins()
+                .load(F32, MemFlagsData::trusted(), address, 0);
+            self.builder.ins().insertlane(entries, entry, lane)
+        })
+    }
+}

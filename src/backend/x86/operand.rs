@@ -1,0 +1,91 @@
+//! Registers and addresses, and how Intel's syntax writes them.
+
+use std::fmt;
+
+/// The length of the vectors, which also decides the encoding: EVEX for the longest, or else VEX.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Length {
+    Xmm,
+    Ymm,
+    Zmm,
+}
+
+impl Length {
+    pub fn bytes(self) -> i32 {
+        16 << self as u8
+    }
+
+    pub fn registers(self) -> usize {
+        if self == Self::Zmm { 32 } else { 16 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct General(pub u8);
+
+pub(super) const RAX: General = General(0);
+pub(super) const RCX: General = General(1);
+pub(super) const RDX: General = General(2);
+pub(super) const RSP: General = General(4);
+pub(super) const RSI: General = General(6);
+pub(super) const RDI: General = General(7);
+pub(super) const R8: General = General(8);
+pub(super) const R9: General = General(9);
+pub(super) const R10: General = General(10);
+pub(super) const R11: General = General(11);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Memory {
+    Based(General, i32),
+    Indexed(General, General, i32),
+    /// Four bytes for each unit in the lanes of a vector register.
+    Gathered(General, u8),
+    /// This many bytes into the code itself.
+    Code(i32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operand {
+    Vector(u8),
+    Mask(u8),
+    General(General),
+    Memory(Memory),
+    /// One lane in memory, for all lanes.
+    Broadcast(Memory),
+}
+
+impl fmt::Display for General {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"].get(usize::from(self.0)) {
+            Some(name) => write!(f, "r{name}"),
+            None => write!(f, "r{}", self.0),
+        }
+    }
+}
+
+impl Operand {
+    pub fn text(self, length: Length) -> String {
+        let offset = |offset: i32| {
+            if offset == 0 {
+                String::new()
+            } else {
+                format!("{offset:+}")
+            }
+        };
+        match self {
+            Self::Vector(number) => format!("{}mm{number}", ["x", "y", "z"][length as usize]),
+            Self::Mask(number) => format!("k{number}"),
+            // Only the low half of a register ever meets a vector.
+            Self::General(register) => register.to_string().replace('r', "e"),
+            Self::Memory(Memory::Based(base, by)) => format!("[{base}{}]", offset(by)),
+            Self::Memory(Memory::Indexed(base, index, by)) => {
+                format!("[{base}+{index}{}]", offset(by))
+            }
+            Self::Memory(Memory::Gathered(base, lanes)) => {
+                format!("[{base}+{}*4]", Self::Vector(lanes).text(length))
+            }
+            Self::Memory(Memory::Code(at)) => format!("[{at}]"),
+            Self::Broadcast(memory) => Self::Memory(memory).text(length) + "{1to16}",
+        }
+    }
+}

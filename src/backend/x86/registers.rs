@@ -1,0 +1,218 @@
+//! Register allocation for a straight line. When registers run out, the value that is wanted
+//! furthest ahead goes to memory.
+
+use super::assembler::Assembler;
+use super::forms;
+use super::frame::Frame;
+use super::operand::Operand;
+use super::select::{Selected, Task, Virtual};
+
+const NEVER: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Whereabouts {
+    register: Option<u8>,
+    /// Where it can be read, if it has a home or has been spilled.
+    memory: Option<Operand>,
+    spill_slot: Option<u32>,
+    next_use: u32,
+}
+
+pub(super) struct Registers<'a> {
+    code: &'a [Selected],
+    frame: Frame,
+    values: Vec<Whereabouts>,
+    /// For each operand of each instruction, the next instruction that uses the same value.
+    later_uses: Vec<[u32; 3]>,
+    holders: [Virtual; 32],
+    // Sets of registers.
+    free: u32,
+    /// Those that hold one value for a whole loop.
+    pinned: u32,
+    /// Those that the instruction at hand needs.
+    locked: u32,
+    all: u32,
+    pub touched: u32,
+    free_slots: Vec<u32>,
+    pub spill_slots: u32,
+}
+
+impl<'a> Registers<'a> {
+    pub fn new(code: &'a [Selected], frame: Frame) -> Self {
+        let whereabouts = |selected: &Selected| Whereabouts {
+            register: None,
+            memory: match selected.task {
+                Task::Is(home) => Some(frame.home(home)),
+                _ => None,
+            },
+            spill_slot: None,
+            next_use: NEVER,
+        };
+        let mut values: Vec<Whereabouts> = code.iter().map(whereabouts).collect();
+        let mut later_uses = vec![[NEVER; 3]; code.len()];
+        for (index, selected) in code.iter().enumerate().rev() {
+            for (later, &operand) in later_uses[index].iter_mut().zip(selected.operands()) {
+                *later = values[operand as usize].next_use;
+            }
+            for &operand in selected.operands() {
+                values[operand as usize].next_use = index as u32;
+            }
+        }
+        let all = u32::MAX >> (32 - frame.length.registers());
+        Self {
+            code,
+            frame,
+            values,
+            later_uses,
+            holders: [0; 32],
+            free: all,
+            pinned: 0,
+            locked: 0,
+            all,
+            touched: 0,
+            free_slots: Vec::new(),
+            spill_slots: 0,
+        }
+    }
+
+    /// Ahead of a loop, loads the most used constants and uniforms into registers that it can spare.
+    pub fn pin(&mut self, spare: usize, assembler: &mut Assembler) {
+        let mut uses = vec![0_u32; self.code.len()];
+        for &operand in self.code.iter().flat_map(Selected::operands) {
+            uses[operand as usize] += 1;
+        }
+        let has_home = |&value: &usize| uses[value] > 0 && self.values[value].memory.is_some();
+        let mut candidates: Vec<usize> = (0..self.code.len()).filter(has_home).collect();
+        candidates.sort_by_key(|&value| std::cmp::Reverse(uses[value]));
+        for &value in candidates.iter().take(spare) {
+            // From the top: the low ones have shorter encodings as the last operand.
+            let register = self.free.ilog2() as u8;
+            self.copy(value as Virtual, register, assembler);
+            self.assign(value as Virtual, register);
+            self.pinned |= 1 << register;
+        }
+    }
+
+    pub fn is_in_register(&self, value: Virtual) -> bool {
+        self.values[value as usize].register.is_some()
+    }
+
+    /// Keeps the operands of an instruction where they are, until it is [finished](Self::finish).
+    pub fn begin(&mut self, index: usize) {
+        self.locked = 0;
+        for &operand in self.code[index].operands() {
+            self.locked |= self.values[operand as usize]
+                .register
+                .map_or(0, |register| 1 << register);
+        }
+    }
+
+    /// An operand in a register or in memory, whichever has it.
+    pub fn anywhere(&self, value: Virtual) -> Operand {
+        let Whereabouts {
+            register, memory, ..
+        } = self.values[value as usize];
+        register
+            .map(Operand::Vector)
+            .or(memory)
+            .expect("a value that is wanted is somewhere")
+    }
+
+    pub fn in_register(&mut self, value: Virtual, assembler: &mut Assembler) -> u8 {
+        self.values[value as usize].register.unwrap_or_else(|| {
+            let register = self.temporary(assembler);
+            self.copy(value, register, assembler);
+            self.assign(value, register);
+            register
+        })
+    }
+
+    pub fn copy(&self, value: Virtual, to: u8, assembler: &mut Assembler) {
+        let (form, from) = match self.anywhere(value) {
+            Operand::Vector(register) if register == to => return,
+            register @ Operand::Vector(_) => (forms::MOVE, register),
+            Operand::Broadcast(memory) => (forms::BROADCAST, Operand::Memory(memory)),
+            memory => (forms::LOAD, memory),
+        };
+        assembler.plain(form, &[Operand::Vector(to), from]);
+    }
+
+    /// A register that is no operand's, for the instruction at hand.
+    pub fn temporary(&mut self, assembler: &mut Assembler) -> u8 {
+        if self.free & !self.locked == 0 {
+            let evictable = members(self.all & !(self.pinned | self.locked));
+            let next_use =
+                |&register: &u8| self.values[self.holders[usize::from(register)] as usize].next_use;
+            let victim = evictable
+                .max_by_key(next_use)
+                .expect("a loop pins few enough registers");
+            self.evict(victim, assembler);
+        }
+        let register = (self.free & !self.locked).trailing_zeros() as u8;
+        self.locked |= 1 << register;
+        self.touched |= 1 << register;
+        register
+    }
+
+    /// The register of an instruction's first operand, if nothing wants that value afterwards.
+    pub fn dying(&self, index: usize) -> Option<u8> {
+        let register = self.values[self.code[index].operands()[0] as usize].register?;
+        (self.later_uses[index][0] == NEVER && self.pinned & 1 << register == 0).then_some(register)
+    }
+
+    /// Lets go of the operands that nothing wants any more. The result may take their place.
+    pub fn finish(&mut self, index: usize) {
+        for (&operand, later) in self.code[index]
+            .operands()
+            .iter()
+            .zip(self.later_uses[index])
+        {
+            let value = &mut self.values[operand as usize];
+            value.next_use = later;
+            if later == NEVER {
+                self.free_slots.extend(value.spill_slot.take());
+                if let Some(register) = value
+                    .register
+                    .take_if(|register| self.pinned & 1 << *register == 0)
+                {
+                    self.free |= 1 << register;
+                }
+            }
+        }
+        self.locked = 0;
+    }
+
+    pub fn assign(&mut self, value: Virtual, register: u8) {
+        self.values[value as usize].register = Some(register);
+        self.holders[usize::from(register)] = value;
+        self.free &= !(1 << register);
+        self.touched |= 1 << register;
+    }
+
+    /// Ahead of a call, which may overwrite them all.
+    pub fn evict_all(&mut self, assembler: &mut Assembler) {
+        members(self.all & !self.free).for_each(|register| self.evict(register, assembler));
+    }
+
+    fn evict(&mut self, register: u8, assembler: &mut Assembler) {
+        let value = &mut self.values[self.holders[usize::from(register)] as usize];
+        if value.memory.is_none() {
+            let slot = self.free_slots.pop().unwrap_or_else(|| {
+                self.spill_slots += 1;
+                self.spill_slots - 1
+            });
+            let memory = Operand::Memory(self.frame.spill_slot(slot));
+            assembler.plain(forms::STORE, &[memory, Operand::Vector(register)]);
+            (value.memory, value.spill_slot) = (Some(memory), Some(slot));
+        }
+        value.register = None;
+        self.free |= 1 << register;
+    }
+}
+
+pub(super) fn members(set: u32) -> impl Iterator<Item = u8> {
+    let rests = std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as u8)
+}

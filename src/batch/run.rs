@@ -1,0 +1,245 @@
+//! Running the rows: checking them, finding their plan, and falling back.
+#![allow(unsafe_code)]
+
+use super::columns::Borrowed;
+use super::job::{Job, Sharing};
+use super::row_by_row::RowByRow;
+use super::worker::Worker;
+use super::{Batch, PlanInUse, Rows};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::fallback::Fallback;
+use crate::ir::options::Backend;
+use crate::runtime::context::Context;
+use crate::runtime::host::{Bound, Host};
+use crate::state::reserved;
+use crate::value::Value;
+use crate::value::cell::Cell;
+
+/// A batch keeps its memory for this many sets of columns.
+const PLANS: usize = 8;
+
+impl Rows<'_> {
+    /// Evaluates the rows.
+    ///
+    /// # Errors
+    ///
+    /// If a column, a slot or the list of rows is wrong; nothing changes then. If rows hit a limit,
+    /// the others still run, and [`Batch::stopped_rows`] lists those that gave 0.
+    #[inline]
+    pub fn run(self) -> Result<(), Error> {
+        self.run_with(&mut (), |(), _| {})
+    }
+}
+
+impl<H: Host> Rows<'_, H> {
+    /// Like [`run`](Rows::run), lending the host's state to its closures. If the program calls any,
+    /// `enter_row` is told of each row in turn, before that row's calls.
+    ///
+    /// # Errors
+    ///
+    /// As for `run`.
+    #[inline]
+    pub fn run_with<'s>(
+        self,
+        state: &mut H::State<'s>,
+        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
+    ) -> Result<(), Error> {
+        let sharing = if self.batch.is_parallel {
+            Sharing::Pool
+        } else {
+            Sharing::None
+        };
+        self.run_shared(state, &mut enter_row, sharing)
+    }
+
+    /// Like [`run_with`](Self::run_with), on the host's own threads and with the same results.
+    ///
+    /// `share` should have its function called on as many threads as it likes, its own included,
+    /// and wait for them. Each call takes rows until none are left. A run that is short, calls
+    /// closures or goes row by row stays on this thread, and does not call `share`.
+    ///
+    /// ```
+    /// use molang_jit::Engine;
+    ///
+    /// let engine = Engine::new();
+    /// let (wave, time) = (engine.compile("math.sin(v.time)")?, engine.slot("v.time")?);
+    /// let (times, mut heights) = (vec![90.0; 100_000], vec![0.0; 100_000]);
+    ///
+    /// let mut batch = wave.batch();
+    /// let rows = batch.rows(times.len()).column(time, &times).output(0, &mut heights);
+    /// rows.run_on(&mut (), |(), _| {}, |work| {
+    ///     std::thread::scope(|scope| {
+    ///         scope.spawn(work);
+    ///         work();
+    ///     });
+    /// })?;
+    /// assert!(heights.iter().all(|&height| height == 1.0));
+    /// # Ok::<(), molang_jit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for `run`.
+    pub fn run_on<'s>(
+        self,
+        state: &mut H::State<'s>,
+        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
+        mut share: impl FnMut(&(dyn Fn() + Sync)),
+    ) -> Result<(), Error> {
+        self.run_shared(state, &mut enter_row, Sharing::Host(&mut share))
+    }
+
+    #[inline]
+    fn run_shared<'s>(
+        self,
+        state: &mut H::State<'s>,
+        enter_row: &mut dyn FnMut(&mut H::State<'s>, u32),
+        sharing: Sharing,
+    ) -> Result<(), Error> {
+        let Self {
+            batch,
+            count,
+            list,
+            error,
+        } = self;
+        batch.stopped.clear();
+        error.map_or(Ok(()), Err)?;
+        check_rows(count, list)?;
+        batch.compiled.admit(&mut batch.context)?;
+        if batch
+            .plans
+            .first()
+            .is_none_or(|first| first.plan.bindings != batch.columns.bindings)
+        {
+            batch.change_plan()?;
+        }
+
+        // SAFETY: each pointer was taken from a slice with `count` rows, exclusively for a writable
+        // one, and those borrows last as long as `self` did.
+        let columns = unsafe { Borrowed::new(&batch.columns, count) };
+        let in_use = &mut batch.plans[0];
+        let vectorised = in_use.run(&batch.context, columns, list, sharing);
+        (batch.fallback, batch.backend) =
+            (vectorised.err(), vectorised.unwrap_or(Backend::Interpreter));
+        let mut outcome = Ok(());
+        if batch.fallback.is_some() {
+            let mut rows = RowByRow::new(
+                &batch.compiled,
+                &in_use.plan,
+                columns,
+                &batch.context,
+                &mut batch.scratch,
+            );
+            let mut run_row = |row: u32| {
+                enter_row(state, row);
+                let closures = &batch.closures;
+                if let Err(error) = rows.run(row, &mut Bound { closures, state }) {
+                    batch.stopped.push(row);
+                    outcome = Err(error);
+                }
+            };
+            match list {
+                Some(list) => list.iter().copied().for_each(&mut run_row),
+                None => (0..count as u32).for_each(&mut run_row),
+            }
+        }
+        if batch.compiled.general.draws {
+            let run = &mut batch.context.cells[reserved::RUN as usize];
+            *run = Cell::from_bits(run.bits().wrapping_add(1));
+        }
+        outcome
+    }
+}
+
+impl PlanInUse {
+    /// Runs the rows vectorised, or says why not, having changed nothing.
+    #[inline]
+    fn run(
+        &mut self,
+        context: &Context,
+        columns: Borrowed,
+        list: Option<&[u32]>,
+        sharing: Sharing,
+    ) -> Result<Backend, Fallback> {
+        let (plan, cells) = (
+            self.plan.vectorised.as_ref().map_err(|&reason| reason)?,
+            &context.cells[..],
+        );
+        if let Some(guard) = plan
+            .schedule
+            .guards
+            .iter()
+            .find(|guard| !guard.holds(cells))
+        {
+            return Err(context
+                .overflow
+                .get(guard.slot)
+                .map_or(Fallback::Struct, Value::fallback));
+        }
+        let job = Job {
+            plan,
+            cells,
+            columns,
+            list,
+        };
+        Ok(if job.run(&mut self.workers, sharing) {
+            Backend::Jit
+        } else {
+            Backend::Interpreter
+        })
+    }
+}
+
+impl<H: Host> Batch<H> {
+    /// Puts the plan for the columns at hand first.
+    #[cold]
+    fn change_plan(&mut self) -> Result<(), Error> {
+        let bindings = &self.columns.bindings;
+        match self
+            .plans
+            .iter()
+            .position(|in_use| in_use.plan.bindings == *bindings)
+        {
+            Some(position) => self.plans[..=position].rotate_right(1),
+            None => {
+                let plan = self.compiled.plan(bindings)?;
+                let workers = plan.vectorised.iter().map(Worker::new).collect();
+                self.plans.truncate(PLANS - 1);
+                self.plans.insert(0, PlanInUse { plan, workers });
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn check_rows(count: usize, list: Option<&[u32]>) -> Result<(), Error> {
+    let list: &[u32] = list.unwrap_or_default();
+    // Without an early exit, this vectorises.
+    let is_increasing: bool = list
+        .iter()
+        .zip(list.iter().skip(1))
+        .fold(true, |all, (a, b)| all & (a < b));
+    match is_increasing
+        && list.last().is_none_or(|&last| (last as usize) < count)
+        && u32::try_from(count).is_ok()
+    {
+        true => Ok(()),
+        false => Err(wrong_rows(count, list)),
+    }
+}
+
+#[cold]
+fn wrong_rows(count: usize, list: &[u32]) -> Error {
+    let message: String = match (list.windows(2).find(|pair| pair[0] >= pair[1]), list.last()) {
+        (Some(pair), _) => format!(
+            "the list of rows must be increasing, but {} follows {}",
+            pair[1], pair[0]
+        ),
+        (None, Some(&last)) if last as usize >= count => {
+            format!("row {last} is listed, but the run has {count} rows")
+        }
+        _ => format!("a run can have at most {} rows, not {count}", u32::MAX),
+    };
+    Error::new(ErrorKind::Usage, message)
+}

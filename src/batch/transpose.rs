@@ -1,0 +1,178 @@
+//! Copying rows between the host's columns and blocks. Where columns are neighbouring fields of a
+//! record, a square of them moves at a time.
+#![allow(unsafe_code)]
+
+use super::columns::Pointer;
+use crate::backend::kernels::Width;
+
+/// Columns with one stride, and a block for each.
+pub(super) struct Fields<'a> {
+    pub columns: &'a [Pointer],
+    pub blocks: &'a [Pointer],
+    pub stride: usize,
+}
+
+impl Fields<'_> {
+    /// Whether this many columns from `first` on are neighbours in one record.
+    fn are_neighbours(&self, first: usize, count: usize) -> bool {
+        let follows = |pair: &[Pointer]| pair[0].0.wrapping_add(1) == pair[1].0;
+        self.stride >= count
+            && self
+                .columns
+                .get(first..first + count)
+                .is_some_and(|columns| columns.windows(2).all(follows))
+    }
+
+    fn blocks_from<const N: usize>(&self, first: usize) -> [*mut f32; N] {
+        std::array::from_fn(|index| self.blocks[first + index].0)
+    }
+
+    /// Fills the blocks of the columns that are wanted.
+    ///
+    /// # Safety
+    ///
+    /// The blocks have `count` rows. The columns have each `row` of an index below that, and no
+    /// other thread is writing to those.
+    #[inline]
+    pub unsafe fn gather(&self, is_wanted: &[bool], count: usize, row: impl Fn(usize) -> usize) {
+        let mut column = 0;
+        while column < self.columns.len() {
+            let record = |index: usize| {
+                self.columns[column]
+                    .0
+                    .wrapping_add(row(index) * self.stride)
+            };
+            let is_square = is_wanted[column] && self.are_neighbours(column, 4);
+            let (fields, in_squares) = if is_square {
+                (4, count / 4 * 4)
+            } else {
+                (1, 0)
+            };
+            // SAFETY: as the caller promises.
+            unsafe {
+                if is_square {
+                    let blocks: [_; 4] = self.blocks_from(column);
+                    for index in (0..in_squares).step_by(4) {
+                        square(
+                            [0, 1, 2, 3].map(|next| record(index + next)),
+                            blocks.map(|block| block.add(index)),
+                        );
+                    }
+                }
+                for field in (column..column + fields).filter(|&field| is_wanted[field]) {
+                    let (from, to) = (self.columns[field].0, self.blocks[field].0);
+                    (in_squares..count)
+                        .for_each(|index| *to.add(index) = *from.add(row(index) * self.stride));
+                }
+            }
+            column += fields;
+        }
+    }
+
+    /// Empties the blocks of the columns that are wanted.
+    ///
+    /// # Safety
+    ///
+    /// As for `gather`. Those columns are writable, and no other thread is using the rows.
+    #[inline]
+    pub unsafe fn scatter(
+        &self,
+        is_wanted: &[bool],
+        count: usize,
+        row: impl Fn(usize) -> usize,
+        width: Width,
+    ) {
+        let mut column = 0;
+        while column < self.columns.len() {
+            let first = self.columns[column].0;
+            let record = |index: usize| first.wrapping_add(row(index) * self.stride);
+            let fits = |fields: usize| {
+                self.are_neighbours(column, fields)
+                    && !is_wanted[column..column + fields].contains(&false)
+            };
+            let in_squares = count / 4 * 4;
+            // SAFETY: as the caller promises. A width of 256 bits means that the CPU has AVX.
+            unsafe {
+                let (fields, done) = match width.bits() {
+                    #[cfg(target_arch = "x86_64")]
+                    256.. if fits(8) => {
+                        scatter_eight(self.blocks_from(column), in_squares, record);
+                        (8, in_squares)
+                    }
+                    _ if fits(4) => {
+                        let blocks: [_; 4] = self.blocks_from(column);
+                        for index in (0..in_squares).step_by(4) {
+                            square(
+                                blocks.map(|block| block.add(index)),
+                                [0, 1, 2, 3].map(|next| record(index + next)),
+                            );
+                        }
+                        (4, in_squares)
+                    }
+                    _ => (1, 0),
+                };
+                for field in (column..column + fields).filter(|&field| is_wanted[field]) {
+                    let (from, to) = (self.blocks[field].0, self.columns[field].0);
+                    (done..count)
+                        .for_each(|index| *to.add(row(index) * self.stride) = *from.add(index));
+                }
+                column += fields;
+            }
+        }
+    }
+}
+
+/// Transposes four runs of four numbers into four others.
+#[inline(always)]
+unsafe fn square(from: [*mut f32; 4], to: [*mut f32; 4]) {
+    // SAFETY: each pointer has four numbers behind it.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::x86_64::{_MM_TRANSPOSE4_PS, _mm_loadu_ps, _mm_storeu_ps};
+
+            let [mut a, mut b, mut c, mut d] = from.map(|from| _mm_loadu_ps(from));
+            _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
+            to.into_iter()
+                .zip([a, b, c, d])
+                .for_each(|(to, run)| _mm_storeu_ps(to, run));
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            let runs = from.map(|from| from.cast::<[f32; 4]>().read());
+            (0..4).for_each(|lane| to[lane].cast::<[f32; 4]>().write(runs.map(|run| run[lane])));
+        }
+    }
+}
+
+/// Two squares side by side, for `count` rows, which is a multiple of four.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx")]
+unsafe fn scatter_eight(blocks: [*mut f32; 8], count: usize, record: impl Fn(usize) -> *mut f32) {
+    use std::arch::x86_64::{
+        _mm256_loadu2_m128, _mm256_shuffle_ps, _mm256_storeu_ps, _mm256_unpackhi_ps,
+        _mm256_unpacklo_ps,
+    };
+
+    for index in (0..count).step_by(4) {
+        // SAFETY: the blocks have the rows, and each record has the eight fields.
+        unsafe {
+            let load = |field: usize| {
+                _mm256_loadu2_m128(blocks[field + 4].add(index), blocks[field].add(index))
+            };
+            let (a, b, c, d) = (load(0), load(1), load(2), load(3));
+            let (low_ab, low_cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
+            let (high_ab, high_cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
+            _mm256_storeu_ps(record(index), _mm256_shuffle_ps::<0x44>(low_ab, low_cd));
+            _mm256_storeu_ps(record(index + 1), _mm256_shuffle_ps::<0xEE>(low_ab, low_cd));
+            _mm256_storeu_ps(
+                record(index + 2),
+                _mm256_shuffle_ps::<0x44>(high_ab, high_cd),
+            );
+            _mm256_storeu_ps(
+                record(index + 3),
+                _mm256_shuffle_ps::<0xEE>(high_ab, high_cd),
+            );
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Rewrites of a whole line: placing its check, and unrolling it.
+
+use foldhash::HashSet;
+
+use super::{Address, Inst, Line, Value};
+
+/// A longer body would not fit a CPU's cache of decoded instructions.
+const LONGEST_UNROLLED: usize = 1100;
+
+impl Line {
+    fn without_insts(&self) -> Self {
+        Self {
+            insts: Vec::with_capacity(self.insts.len() + 1),
+            tables: self.tables.clone(),
+        }
+    }
+
+    /// Adds the check, and moves behind it each store that could not be done again.
+    pub(super) fn with_check(self) -> Self {
+        let loads = self.insts.iter().filter_map(|inst| match *inst {
+            Inst::Load(address) => Some(address),
+            _ => None,
+        });
+        let loaded: HashSet<Address> = loads.collect();
+        let is_final = |inst: &Inst| match inst {
+            Inst::Store(address, _) => {
+                matches!(address, Address::Slot(_)) || loaded.contains(address)
+            }
+            _ => false,
+        };
+        // Waiting stores tie up registers. So from the first on, a watch on an input is moved up
+        // to there, and loads the input for itself.
+        let first_final = self
+            .insts
+            .iter()
+            .position(is_final)
+            .unwrap_or(self.insts.len());
+        let is_moved = |index: usize| {
+            index > first_final
+                && matches!(self.insts[index], Inst::Watch(value) if self.is_input(value, 2))
+        };
+        let mut watches =
+            (0..self.insts.len()).filter(|&index| matches!(self.insts[index], Inst::Watch(_)));
+        let last_watch = watches.clone().rfind(|&index| !is_moved(index));
+        let check = match watches.any(is_moved) {
+            true => last_watch.max(Some(first_final)),
+            false => last_watch,
+        };
+
+        let mut line = self.without_insts();
+        let mut renamed = vec![Value::default(); self.insts.len()];
+        let mut waiting = Vec::new();
+        for (index, inst) in self.insts.iter().enumerate() {
+            if index == first_final {
+                for watch in (index..self.insts.len()).filter(|&index| is_moved(index)) {
+                    self.copy_with_operands(Value(watch as u32), &mut line);
+                }
+            }
+            let moved = inst.map_operands(|operand| renamed[operand.index()]);
+            if is_final(inst) && Some(index) <= check {
+                waiting.push(moved);
+            } else if !is_moved(index) {
+                renamed[index] = line.push(moved);
+            }
+            if Some(index) == check {
+                line.push(Inst::Check);
+                line.insts.append(&mut waiting);
+            }
+        }
+        line.without_dead_values()
+    }
+
+    /// Whether a value is at most `depth` primitives away from memory.
+    fn is_input(&self, value: Value, depth: usize) -> bool {
+        match &self.insts[value.index()] {
+            Inst::Constant(_) | Inst::Load(_) => true,
+            inst @ Inst::Apply(..) if depth > 0 => {
+                let first = inst.operands()[0];
+                let is_of_first = |&operand: &Value| {
+                    operand == first || self.insts[first.index()].operands().contains(&operand)
+                };
+                inst.operands().iter().all(is_of_first) && self.is_input(first, depth - 1)
+            }
+            _ => false,
+        }
+    }
+
+    fn copy_with_operands(&self, value: Value, to: &mut Line) -> Value {
+        let inst = self.insts[value.index()];
+        let mut copies: Vec<(Value, Value)> = Vec::new();
+        for &operand in inst.operands() {
+            if copies.iter().all(|&(original, _)| original != operand) {
+                copies.push((operand, self.copy_with_operands(operand, to)));
+            }
+        }
+        let copy_of = |operand| {
+            copies
+                .iter()
+                .find(|pair| pair.0 == operand)
+                .map_or(operand, |pair| pair.1)
+        };
+        to.push(inst.map_operands(copy_of))
+    }
+
+    fn without_dead_values(self) -> Self {
+        let mut is_live: Vec<bool> = self.insts.iter().map(|inst| inst.is_effect()).collect();
+        for (index, inst) in self.insts.iter().enumerate().rev() {
+            if is_live[index] {
+                inst.operands()
+                    .iter()
+                    .for_each(|operand| is_live[operand.index()] = true);
+            }
+        }
+        let mut line = self.without_insts();
+        let mut renamed = vec![Value::default(); self.insts.len()];
+        for (index, inst) in self
+            .insts
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| is_live[index])
+        {
+            renamed[index] = line.push(inst.map_operands(|operand| renamed[operand.index()]));
+        }
+        line
+    }
+
+    /// The most values that are wanted at once, of those that are not always at hand in memory.
+    pub fn pressure(&self) -> usize {
+        let mut is_live = vec![false; self.insts.len()];
+        let (mut live, mut most) = (0, 0);
+        for (index, inst) in self.insts.iter().enumerate().rev() {
+            live -= usize::from(is_live[index]);
+            for operand in inst.operands() {
+                let is_at_hand = matches!(
+                    self.insts[operand.index()],
+                    Inst::Constant(_) | Inst::Load(Address::Uniform(_))
+                );
+                live += usize::from(
+                    !is_at_hand && !std::mem::replace(&mut is_live[operand.index()], true),
+                );
+            }
+            most = most.max(live);
+        }
+        most
+    }
+
+    /// How many vectors of rows a loop should work on side by side. One alone leaves the CPU
+    /// waiting on each step of a chain, and too many do not fit its registers.
+    pub fn vectors_at_once(&self, registers: usize) -> u32 {
+        let pressure = self.pressure();
+        let fits = |&vectors: &usize| {
+            vectors * self.insts.len() <= LONGEST_UNROLLED && vectors * pressure <= registers
+        };
+        [8, 4, 2].into_iter().find(fits).unwrap_or(1) as u32
+    }
+
+    /// A loop's body for several vectors of rows, each instruction beside its copies.
+    pub fn unrolled(&self, vectors: u32) -> Self {
+        let mut line = self.without_insts();
+        // Where each value's copies start, and 1 if it has any or else 0.
+        let mut copies: Vec<(u32, u32)> = Vec::with_capacity(self.insts.len());
+        for inst in &self.insts {
+            let is_per_row = matches!(inst, Inst::Load(Address::Rows { .. }) | Inst::Store(..))
+                || inst
+                    .operands()
+                    .iter()
+                    .any(|operand| copies[operand.index()].1 == 1);
+            let first = line.insts.len() as u32;
+            for vector in 0..if is_per_row { vectors } else { 1 } {
+                let copy_of = |value: Value| {
+                    Value(copies[value.index()].0 + copies[value.index()].1 * vector)
+                };
+                line.push(match inst.map_operands(copy_of) {
+                    Inst::Load(Address::Rows { entry, .. }) => {
+                        Inst::Load(Address::Rows { entry, vector })
+                    }
+                    Inst::Store(Address::Rows { entry, .. }, value) => {
+                        Inst::Store(Address::Rows { entry, vector }, value)
+                    }
+                    copy => copy,
+                });
+            }
+            copies.push((first, u32::from(is_per_row)));
+        }
+        line
+    }
+}

@@ -1,0 +1,257 @@
+//! Writes a line, knowing of each value how large it can be and whether its cleaning is still owed.
+
+use foldhash::HashMap;
+
+use super::{Address, BOUND, Inst, Line, Primitive, Value};
+use crate::ir::Table;
+use crate::math::{Op, Type};
+use crate::value::cell::Cell;
+
+const SIGN: Cell = Cell::from_float(-0.0);
+const ALL_BUT_SIGN: Cell = Cell::from_bits(u32::MAX >> 1);
+
+/// What is known of a value, provided that the line does not give up.
+#[derive(Clone, Copy)]
+struct Facts {
+    /// Its greatest magnitude, or infinity if it may be no number.
+    bound: f32,
+    /// It comes from `+ - *`, which leave it finite unless something rare has happened.
+    is_arithmetic: bool,
+    /// A cleaning was left out, here or before: if it is not finite, the line must give up.
+    is_suspect: bool,
+    may_be_negative_zero: bool,
+}
+
+impl Facts {
+    const NONE: Self = Self::within(f32::INFINITY);
+
+    const fn within(bound: f32) -> Self {
+        Self {
+            bound: if bound <= f32::MAX {
+                bound
+            } else {
+                f32::INFINITY
+            },
+            is_arithmetic: false,
+            is_suspect: false,
+            may_be_negative_zero: true,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Recorder {
+    line: Line,
+    facts: Vec<Facts>,
+    constants: HashMap<Cell, Value>,
+}
+
+impl Recorder {
+    pub fn new(tables: &[Table]) -> Self {
+        let mut recorder = Self::default();
+        recorder.line.tables = tables.to_vec();
+        recorder
+    }
+
+    pub fn finish(self) -> Line {
+        self.line.with_check()
+    }
+
+    /// Appends an instruction of which nothing is known. A store or a return needs [`Self::settle`].
+    pub fn push(&mut self, inst: Inst) -> Value {
+        self.push_with(inst, Facts::NONE)
+    }
+
+    fn push_with(&mut self, inst: Inst, facts: Facts) -> Value {
+        self.facts.push(facts);
+        self.line.push(inst)
+    }
+
+    pub fn constant(&mut self, cell: Cell) -> Value {
+        if let Some(&value) = self.constants.get(&cell) {
+            return value;
+        }
+        let facts = Facts {
+            may_be_negative_zero: cell == SIGN,
+            ..Facts::within(cell.float().abs())
+        };
+        let value = self.push_with(Inst::Constant(cell), facts);
+        self.constants.insert(cell, value);
+        value
+    }
+
+    fn known(&self, value: Value) -> Option<Cell> {
+        match self.line.insts[value.index()] {
+            Inst::Constant(cell) => Some(cell),
+            _ => None,
+        }
+    }
+
+    fn watch(&mut self, value: Value) {
+        self.push(Inst::Watch(value));
+        let facts = &mut self.facts[value.index()];
+        (facts.bound, facts.is_suspect) = (BOUND, false);
+    }
+
+    /// Readies a value for a use that would swallow or keep an overflow.
+    pub fn settle(&mut self, value: Value) {
+        if self.facts[value.index()].is_suspect {
+            self.watch(value);
+        }
+    }
+
+    pub fn store(&mut self, address: Address, value: Value) {
+        self.settle(value);
+        self.push(Inst::Store(address, value));
+    }
+
+    /// A value as the host may see it: without -0.
+    pub fn published(&mut self, value: Value, ty: Type) -> Value {
+        self.settle(value);
+        if !self.facts[value.index()].may_be_negative_zero {
+            return value;
+        }
+        let op = if ty == Type::Number {
+            Op::PublishNumber
+        } else {
+            Op::Publish
+        };
+        self.operation(op, [value; 3])
+    }
+
+    pub fn lookup(&mut self, table: u32, position: Value) -> Value {
+        let entries = self.line.tables[table as usize].entries();
+        let bound = entries
+            .iter()
+            .fold(0.0, |bound, entry| entry.abs().max(bound));
+        let ends = [0, entries.len() - 1].map(|end| Cell::from_float(end as f32));
+        let [first, last] = ends.map(|end| self.constant(end));
+        // In this order they take even NaN into the table, as the look-up's safety requires.
+        let raised = self.primitive(Primitive::AtLeast, [position, first, position]);
+        let within = self.primitive(Primitive::AtMost, [raised, last, raised]);
+        self.push_with(Inst::Lookup(table, within), Facts::within(bound))
+    }
+
+    pub fn operation(&mut self, op: Op, operands: [Value; 3]) -> Value {
+        let is_unbounded = |facts: Facts| facts.bound >= f32::MAX && !facts.is_suspect;
+        for &operand in &operands[..op.arity()] {
+            // One watch here spares one on every result that is computed from the operand.
+            let starts_chain = op.is_arithmetic() && self.known(operand).is_none();
+            if starts_chain && is_unbounded(self.facts[operand.index()]) {
+                self.watch(operand);
+            } else if op.is_linked() {
+                self.settle(operand);
+            }
+        }
+        if op.may_decline()
+            && let [Some(a), Some(b), Some(c)] = operands.map(|operand| self.known(operand))
+        {
+            return self.constant(Cell::from_float(op.apply([a, b, c].map(Cell::float))));
+        }
+        let result = self
+            .expand(op, operands)
+            .unwrap_or_else(|| self.push(Inst::Call(op, operands)));
+        if op.may_decline() {
+            self.watch(result);
+        }
+        let facts = &mut self.facts[result.index()];
+        if op.result() == Type::Number && !facts.is_suspect {
+            facts.bound = facts.bound.min(f32::MAX);
+        }
+        result
+    }
+
+    pub fn primitive(&mut self, primitive: Primitive, operands: [Value; 3]) -> Value {
+        if let [Some(a), Some(b), Some(c)] = operands.map(|operand| self.known(operand)) {
+            let result = primitive.apply([a.float(), b.float(), c.float()]);
+            return self.constant(Cell::from_float(result));
+        }
+        let [a, b, _] = operands;
+        if let Some(simpler) = self.simplify(primitive, a, b) {
+            return simpler;
+        }
+        let facts = self.passed_on(primitive, operands).unwrap_or_else(|| {
+            operands.iter().for_each(|&operand| self.settle(operand));
+            self.settled(primitive, operands)
+        });
+        self.push_with(Inst::Apply(primitive, operands), facts)
+    }
+
+    fn simplify(&mut self, primitive: Primitive, a: Value, b: Value) -> Option<Value> {
+        let facts = self.facts[a.index()];
+        match (primitive, self.line.insts[a.index()]) {
+            (Primitive::Clean, _) if facts.bound <= f32::MAX => Some(a),
+            (Primitive::Clean, _) if facts.is_arithmetic || facts.is_suspect => {
+                self.facts[a.index()].is_suspect = true;
+                Some(a)
+            }
+            (Primitive::And, Inst::Apply(Primitive::Xor, [mask, ones, _]))
+                if self.known(ones) == Some(Cell::TRUE) =>
+            {
+                Some(self.primitive(Primitive::NotAnd, [mask, b, mask]))
+            }
+            _ => None,
+        }
+    }
+
+    /// The facts of a primitive whose result is not finite whenever an operand that matters is not.
+    fn passed_on(&self, primitive: Primitive, operands: [Value; 3]) -> Option<Facts> {
+        let [a, b, c] = operands.map(|operand| self.facts[operand.index()]);
+        let constant = |index: usize| self.known(operands[index]);
+        // Rounding is monotonic, so the operation on the bounds is a bound on the operation.
+        let arithmetic = |bound: f32| Facts {
+            is_arithmetic: true,
+            is_suspect: a.is_suspect || b.is_suspect,
+            ..Facts::within(bound)
+        };
+        let is_number = |facts: Facts| facts.is_suspect || facts.bound <= f32::MAX;
+        Some(match (primitive, constant(1)) {
+            (Primitive::Add | Primitive::Subtract, _) => {
+                // A sum that cancels is +0. With a tiny term it might instead be flushed to -0.
+                let is_sizeable =
+                    |index| constant(index).is_some_and(|cell| cell.float().abs() > 1e-20);
+                Facts {
+                    may_be_negative_zero: !is_sizeable(0) && !is_sizeable(1),
+                    ..arithmetic(a.bound + b.bound)
+                }
+            }
+            (Primitive::Multiply, _) => arithmetic(a.bound * b.bound),
+            (Primitive::Divide, Some(divisor)) if divisor.float().is_normal() => {
+                arithmetic(a.bound / b.bound)
+            }
+            (Primitive::Xor, Some(SIGN)) => Facts {
+                may_be_negative_zero: true,
+                ..a
+            },
+            (Primitive::And, Some(ALL_BUT_SIGN)) => Facts {
+                may_be_negative_zero: false,
+                ..a
+            },
+            (Primitive::Select, _) if is_number(b) && is_number(c) => Facts {
+                is_suspect: b.is_suspect || c.is_suspect,
+                may_be_negative_zero: b.may_be_negative_zero || c.may_be_negative_zero,
+                ..Facts::within(b.bound.max(c.bound))
+            },
+            _ => return None,
+        })
+    }
+
+    /// The facts of any other primitive, on operands that are not suspect.
+    fn settled(&self, primitive: Primitive, operands: [Value; 3]) -> Facts {
+        let [a, b, _] = operands.map(|operand| self.facts[operand.index()]);
+        match primitive {
+            Primitive::AtMost | Primitive::AtLeast => Facts {
+                may_be_negative_zero: a.may_be_negative_zero || b.may_be_negative_zero,
+                ..Facts::within(a.bound.max(b.bound))
+            },
+            // Clearing bits never makes a number larger.
+            Primitive::And => Facts::within(a.bound.min(b.bound)),
+            Primitive::NotAnd => Facts::within(b.bound),
+            Primitive::Floor | Primitive::Ceil | Primitive::Trunc => Facts::within(a.bound + 1.0),
+            Primitive::WithinOne => Facts::within(1.0),
+            Primitive::Clean => Facts::within(f32::MAX),
+            Primitive::IntegerToFloat => Facts::within(-(i32::MIN as f32)),
+            _ => Facts::NONE,
+        }
+    }
+}

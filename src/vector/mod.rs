@@ -1,0 +1,19 @@
+//! From a branch-free function to what a back end needs to run it on vectors. Nothing here knows a
+//! back end, and every form prints itself.
+//!
+//! A [`Graph`] parts what runs once from what runs for each row. A [`Schedule`] orders that as
+//! steps, which kernels can run one by one. A [`Line`](line::Line) is a stretch of steps as
+//! primitives, for a code generator.
+
+mod binding;
+mod dump;
+mod graph;
+#[cfg(feature = "jit")]
+pub(crate) mod line;
+mod schedule;
+mod stages;
+
+pub(crate) use binding::{Binding, Port};
+pub(crate) use graph::{Graph, Uniform, Work, absorb_cleaning};
+pub(crate) use schedule::{Place, Schedule, Stage, Step};
+pub(crate) use stages::StageKind;

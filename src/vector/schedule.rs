@@ -1,0 +1,170 @@
+//! A graph's nodes as steps, with a place in memory for each value.
+
+use super::graph::{Graph, Source, Uniform, Work};
+use super::stages::{Placed, StageKind};
+use crate::ir::{CallSite, Guard, Table};
+use crate::math::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Column(u32),
+    /// Each row's number, as the random number generator takes it.
+    RowNumbers,
+    /// Room for a block of rows.
+    Scratch(u32),
+    Uniform(u32),
+}
+
+pub(crate) struct Step {
+    pub work: Work,
+    pub operands: Vec<Place>,
+    pub to: Place,
+    pub ty: Type,
+    /// Whether the result is wanted after its stage. If not, a loop keeps it in a register.
+    pub is_kept: bool,
+}
+
+/// A stage never overwrites what earlier stages left for it, so until it writes to a column that
+/// it reads, it can start over.
+pub(crate) struct Stage {
+    pub kind: StageKind,
+    pub steps: Vec<Step>,
+    /// The columns whose values on entry it needs.
+    pub reads: Vec<u32>,
+    pub writes: Vec<u32>,
+}
+
+pub(crate) struct Schedule {
+    pub uniforms: Vec<Uniform>,
+    pub stages: Vec<Stage>,
+    /// On the slots that have no column.
+    pub guards: Vec<Guard>,
+    pub tables: Vec<Table>,
+    pub sites: Vec<CallSite>,
+    pub columns: usize,
+    /// How many blocks of scratch memory the steps need.
+    pub scratch: usize,
+    pub uses_row_numbers: bool,
+}
+
+impl Schedule {
+    pub fn new(mut graph: Graph) -> Self {
+        let order = graph.order();
+        let mut last_use = vec![0; graph.nodes.len()];
+        for (position, placed) in order.iter().enumerate() {
+            last_use[placed.node] = position;
+            for operand in &graph.nodes[placed.node].operands {
+                if let Source::Node(used) = *operand {
+                    last_use[used] = position;
+                }
+            }
+        }
+        let mut allocator = Allocator {
+            graph: &graph,
+            last_use,
+            places: vec![None; graph.nodes.len()],
+            free: Vec::new(),
+            scratch: 0,
+            position: 0,
+        };
+        let stages = order.chunk_by(|a, b| a.level == b.level);
+        let stages = stages.map(|nodes| allocator.stage(nodes)).collect();
+        Self {
+            stages,
+            scratch: allocator.scratch as usize,
+            uses_row_numbers: graph
+                .nodes
+                .iter()
+                .any(|node| node.operands.contains(&Source::Row)),
+            uniforms: graph.uniforms,
+            guards: graph.guards,
+            tables: graph.tables,
+            sites: graph.sites,
+            columns: graph.columns,
+        }
+    }
+
+    /// Steps find their places through a list of pointers. This is a place's position in it.
+    #[inline]
+    pub fn entry(&self, place: Place) -> usize {
+        match place {
+            Place::Column(column) => column as usize,
+            Place::RowNumbers => self.columns,
+            Place::Scratch(scratch) => self.columns + 1 + scratch as usize,
+            Place::Uniform(uniform) => self.columns + 1 + self.scratch + uniform as usize,
+        }
+    }
+}
+
+struct Allocator<'a> {
+    graph: &'a Graph,
+    /// For each node, the position in the order of its last user.
+    last_use: Vec<usize>,
+    /// For each node that is still wanted, its place and its own position.
+    places: Vec<Option<(Place, usize)>>,
+    free: Vec<u32>,
+    scratch: u32,
+    position: usize,
+}
+
+impl Allocator<'_> {
+    fn stage(&mut self, nodes: &[Placed]) -> Stage {
+        let (start, end) = (self.position, self.position + nodes.len());
+        let mut stage = Stage {
+            kind: nodes[0].level.1,
+            steps: Vec::with_capacity(nodes.len()),
+            reads: Vec::new(),
+            writes: nodes.iter().filter_map(|placed| placed.column).collect(),
+        };
+        let mut free_afterwards = Vec::new();
+        for placed in nodes {
+            let node = &self.graph.nodes[placed.node];
+            let place = |operand: &Source| match *operand {
+                Source::Node(used) => self.places[used].expect("a node precedes its users").0,
+                Source::Column(column) => Place::Column(column),
+                Source::Row => Place::RowNumbers,
+                Source::Uniform(uniform) => Place::Uniform(uniform),
+            };
+            let operands: Vec<Place> = node.operands.iter().map(place).collect();
+            // A step reads a row before it writes it, so its result may take an operand's place.
+            for operand in &node.operands {
+                match *operand {
+                    Source::Column(column) => stage.reads.push(column),
+                    Source::Node(used) if self.last_use[used] == self.position => {
+                        match self.places[used].take() {
+                            Some((Place::Scratch(scratch), made)) if made < start => {
+                                free_afterwards.push(scratch)
+                            }
+                            Some((Place::Scratch(scratch), _)) => self.free.push(scratch),
+                            _ => {}
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            let to = placed
+                .column
+                .map_or_else(|| self.take_scratch(), Place::Column);
+            self.places[placed.node] = Some((to, self.position));
+            self.position += 1;
+            stage.steps.push(Step {
+                work: node.work,
+                operands,
+                to,
+                ty: node.ty,
+                is_kept: placed.column.is_some() || self.last_use[placed.node] >= end,
+            });
+        }
+        self.free.append(&mut free_afterwards);
+        stage.reads.sort_unstable();
+        stage.reads.dedup();
+        stage
+    }
+
+    fn take_scratch(&mut self) -> Place {
+        Place::Scratch(self.free.pop().unwrap_or_else(|| {
+            self.scratch += 1;
+            self.scratch - 1
+        }))
+    }
+}
