@@ -329,13 +329,14 @@ typedef uint64_t molang_slot;
 
 // A number, a string, a resource or nothing, in 32 bits: the element of a column when `float`
 // will not do. A finite `float`'s bits are its cell. Other cells come from `molang_engine_cell`
-// and mean something only to that engine, in which equal texts have equal cells.
+// and mean something only to that engine and to those that share its strings. Among them, equal
+// texts have equal cells.
 typedef uint32_t molang_cell;
 
 // What a program or a group reads and writes, and how it runs. It lasts as long as that does.
 // Later versions may add fields at the end.
 typedef struct {
-  // The slots that it reads, in order of first use.
+  // The slots that it reads, in order of first use, but for those that stand in for a callback.
   const molang_slot *reads;
   size_t read_count;
   // The variables that it assigns, in order of first use.
@@ -348,6 +349,13 @@ typedef struct {
   molang_backend backend;
   // Whether it always gives the same and changes nothing, so that one evaluation is enough.
   bool is_constant;
+  // The most work that an evaluation can take, in the units of `MOLANG_LIMIT_WORK`, were there no
+  // limit. Handling whole structs, arrays and entities comes on top.
+  uint64_t worst_case;
+  // The full names that it calls and that nothing answers, such as a query with a computed
+  // argument and no callback. Each such call gives a missing value.
+  const char *const *unbound_calls;
+  size_t unbound_call_count;
 } molang_info;
 
 // One of the host's arrays, with an element for each row. One that may be written must overlap
@@ -415,6 +423,12 @@ molang_status molang_builder_limit(molang_builder *builder,
                                    size_t value,
                                    molang_error **error);
 
+// Gives new engines the strings and resources of `engine`, so that a cell means the same to each.
+// All that they share counts against each one's `MOLANG_LIMIT_TEXT_BYTES`.
+molang_status molang_builder_share_strings(molang_builder *builder,
+                                           const molang_engine *engine,
+                                           molang_error **error);
+
 // Defines a constant, or bakes an input such as `query.is_baby` to one, so that what depends on
 // it is folded away.
 molang_status molang_builder_constant(molang_builder *builder,
@@ -423,7 +437,8 @@ molang_status molang_builder_constant(molang_builder *builder,
                                       molang_error **error);
 
 // Binds a function. It is called once for each use that is reached, in source order, with
-// however many arguments the source gives.
+// however many arguments the source gives. A use with literal arguments still has a slot, which
+// answers in the function's place while it is set.
 molang_status molang_builder_function(molang_builder *builder,
                                       const char *name,
                                       molang_callback callback,
@@ -472,8 +487,9 @@ molang_status molang_engine_new(const molang_builder *builder,
                                 molang_engine **engine,
                                 molang_error **error);
 
-// Finds the slot for a name as Molang writes it: `v.speed`, `query.position(1)`, `this`. Look it
-// up once and keep it. A name that is bound has no slot.
+// Finds the slot for a name as Molang writes it: `v.speed`, `query.position(1)`, `this`, or
+// `c.owning_entity->v.speed`, which answers in that entity's place while it is set. Look it up once
+// and keep it. A name that is bound has no slot.
 molang_status molang_engine_slot(const molang_engine *engine,
                                  const char *name,
                                  molang_slot *slot,

@@ -287,6 +287,58 @@ static void a_limit_stops_only_the_rows_that_hit_it(void) {
     close_scene(s);
 }
 
+static void engines_that_share_their_strings_share_their_cells(void) {
+    Scene first = open_scene(NULL, "0");
+    molang_builder *builder = new_builder();
+    OK(molang_builder_share_strings(builder, first.engine, &error));
+    molang_cell items[] = {cell(first, molang_string("bow")), cell(first, molang_string("shield"))};
+    close_scene(first);
+    Scene s = open_scene(builder, "q.item == 'shield'");
+    float out[2];
+    const molang_column columns[] = {
+        {MOLANG_ROLE_INPUT, MOLANG_ELEMENT_CELL, slot(s, "q.item"), items},
+        {MOLANG_ROLE_OUTPUT, MOLANG_ELEMENT_FLOAT, 0, out},
+    };
+    OK(run(s, columns, 2, 2));
+    EXPECT(out[0] == 0 && out[1] == 1);
+    close_scene(s);
+}
+
+static void info_gives_the_worst_case_and_the_calls_that_nothing_answers(void) {
+    Scene s = open_scene(NULL, "loop(v.n, { t.sum = t.sum + q.position(v.axis); });");
+    const molang_info *info;
+    OK(molang_program_info(s.program, &info, &error));
+    EXPECT(info->worst_case > 1024 && info->worst_case < 100 * 1024);
+    EXPECT(info->unbound_call_count == 1 && same(info->unbound_calls[0], "query.position"));
+    close_scene(s);
+}
+
+// Counts the arguments whose text is not where the first one's of all was.
+static void count_copies(const molang_call *call, molang_result *result) {
+    const char **first = (const char **)call->state;
+    float copies = 0;
+    for (size_t i = 0; i < call->argument_count; i++) {
+        *first = *first ? *first : call->arguments[i].text;
+        copies += call->arguments[i].text != *first;
+    }
+    EXPECT(strlen(*first) == 1000);
+    OK(molang_result_set(result, molang_number(copies), &error));
+}
+
+static void a_long_string_is_lent_without_a_copy_for_each_use(void) {
+    char source[1200];
+    const char *first = NULL;
+    snprintf(source, sizeof source,
+             "t.s = '%01000d'; return q.copies(t.s, t.s) + q.copies(t.s) ? 'copied' : t.s;", 7);
+    molang_builder *builder = new_builder();
+    OK(molang_builder_function(builder, "q.copies", count_copies, NULL, NULL, &error));
+    Scene s = open_scene(builder, source);
+    molang_value value;
+    OK(molang_program_eval_value(s.program, s.context, &first, &value, &error));
+    EXPECT(value.text == first && value.text[999] == '7');
+    close_scene(s);
+}
+
 static void *count_to_a_thousand(void *shared) {
     Scene s = *(Scene *)shared;
     OK(molang_context_new(s.engine, &s.context, NULL));
@@ -318,6 +370,9 @@ int main(void) {
     a_batch_runs_listed_rows_of_floats_and_cells();
     a_row_draws_what_a_context_with_its_seed_and_row_does();
     a_limit_stops_only_the_rows_that_hit_it();
+    engines_that_share_their_strings_share_their_cells();
+    info_gives_the_worst_case_and_the_calls_that_nothing_answers();
+    a_long_string_is_lent_without_a_copy_for_each_use();
     threads_share_an_engine_and_a_program();
     return EXIT_SUCCESS;
 }

@@ -20,6 +20,7 @@ static void null_is_refused_where_it_has_no_meaning(void) {
     REFUSED("`molang_batch`", molang_batch_run(NULL, s.context, NULL, NULL, 0, 0, &error));
     REFUSED("`molang_options`", molang_options_dialect(NULL, MOLANG_DIALECT_BEDROCK, &error));
     REFUSED("`molang_builder`", molang_builder_limit(NULL, MOLANG_LIMIT_WORK, 1, &error));
+    REFUSED("`molang_builder`", molang_builder_share_strings(NULL, s.engine, &error));
     REFUSED("`molang_result`", molang_result_set(NULL, molang_number(1), &error));
     REFUSED("the string is NULL",
             molang_context_set_value(s.context, slot(s, "v.a"), molang_string(NULL), &error));
@@ -55,6 +56,9 @@ static void another_engines_context_or_slot_is_refused(void) {
     REFUSED(words, molang_batch_run(s.batch, other.context, NULL, &column, 1, 1, &error));
     REFUSED("no slot of this engine", molang_context_set(s.context, column.key, 1, &error));
     REFUSED("no slot of this engine", run(s, &column, 1, 1));
+    cell(s, molang_string("shield"));
+    REFUSED("no cell",
+            molang_engine_value(s.engine, cell(other, molang_string("bow")), &value, &error));
     EXPECT(eval(s, NULL) == 1 && eval(other, NULL) == 1);
     close_scene(s);
     close_scene(other);

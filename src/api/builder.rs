@@ -24,7 +24,7 @@ use crate::value::Value;
 #[must_use]
 pub struct EngineBuilder<H: Host = ()> {
     limits: Limits,
-    texts: Option<Arc<Texts>>,
+    pub(crate) texts: Option<Arc<Texts>>,
     bindings: Vec<(String, Definition)>,
     closures: Closures<H>,
 }

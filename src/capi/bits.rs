@@ -10,7 +10,8 @@ pub type molang_slot = u64;
 
 /// A number, a string, a resource or nothing, in 32 bits: the element of a column when `float`
 /// will not do. A finite `float`'s bits are its cell. Other cells come from `molang_engine_cell`
-/// and mean something only to that engine, in which equal texts have equal cells.
+/// and mean something only to that engine and to those that share its strings. Among them, equal
+/// texts have equal cells.
 pub type molang_cell = u32;
 
 /// Checks a slot, without a lock if the context has room for it.

@@ -6,11 +6,13 @@ use std::slice;
 use std::sync::{Arc, Mutex};
 
 use super::callback::{Bound, Callback, Caller, molang_callback, molang_destructor};
+use super::engine::molang_engine;
 use super::error::{molang_error, molang_status};
 use super::pointer::{Handle, answer, free, give, handle, new_handle, text, variant};
 use super::text::LongTexts;
 use super::value::molang_value;
 use super::{lock, update};
+use crate::state::Texts;
 use crate::{Engine, EngineBuilder, Error, Limits, Value};
 use molang_hook::*;
 use molang_limit::*;
@@ -25,6 +27,7 @@ use molang_limit::*;
 #[derive(Default)]
 pub struct molang_builder {
     limits: Mutex<Limits>,
+    texts: Mutex<Option<Arc<Texts>>>,
     bindings: Mutex<Vec<Binding>>,
 }
 
@@ -133,7 +136,8 @@ fn add_hook(
 
 impl molang_builder {
     pub(super) fn build(&self, long_texts: &Arc<LongTexts>) -> Result<Engine<Caller>, Error> {
-        let builder = Engine::builder().limits(lock(&self.limits).clone());
+        let mut builder = Engine::builder().limits(lock(&self.limits).clone());
+        builder.texts = lock(&self.texts).clone();
         let bindings = lock(&self.bindings).clone();
         let add = |builder, binding: Binding| binding.add_to(builder, long_texts);
         bindings.into_iter().fold(builder, add).build()
@@ -188,6 +192,23 @@ pub unsafe extern "C" fn molang_builder_limit(
     }
 }
 
+/// Gives new engines the strings and resources of `engine`, so that a cell means the same to each.
+/// All that they share counts against each one's `MOLANG_LIMIT_TEXT_BYTES`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_builder_share_strings(
+    builder: *mut molang_builder,
+    engine: *const molang_engine,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            *lock(&handle(builder)?.texts) = Some(handle(engine)?.engine.registry.texts.clone());
+            Ok(())
+        })
+    }
+}
+
 /// Defines a constant, or bakes an input such as `query.is_baby` to one, so that what depends on
 /// it is folded away.
 #[unsafe(no_mangle)]
@@ -207,7 +228,8 @@ pub unsafe extern "C" fn molang_builder_constant(
 }
 
 /// Binds a function. It is called once for each use that is reached, in source order, with
-/// however many arguments the source gives.
+/// however many arguments the source gives. A use with literal arguments still has a slot, which
+/// answers in the function's place while it is set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_builder_function(
     builder: *mut molang_builder,

@@ -75,8 +75,9 @@ pub unsafe extern "C" fn molang_engine_new(
     }
 }
 
-/// Finds the slot for a name as Molang writes it: `v.speed`, `query.position(1)`, `this`. Look it
-/// up once and keep it. A name that is bound has no slot.
+/// Finds the slot for a name as Molang writes it: `v.speed`, `query.position(1)`, `this`, or
+/// `c.owning_entity->v.speed`, which answers in that entity's place while it is set. Look it up once
+/// and keep it. A name that is bound has no slot.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_engine_slot(
     engine: *const molang_engine,

@@ -5,10 +5,9 @@ use crate::math::Op;
 use crate::value::size::text_size;
 
 /// Roughly the instruction's time, in cheap instructions.
-pub(super) fn weight(function: &Function, inst: Inst) -> u32 {
+fn weight(function: &Function, inst: Inst) -> u32 {
     match inst {
-        Inst::Apply(Op::Mod | Op::MinAngle | Op::LerpRotate, _) => 8,
-        Inst::Apply(op, _) if op.is_linked() => 4,
+        Inst::Apply(op, _) => operation_weight(op),
         Inst::Call(site) => {
             // The host is handed the name and may parse it, and each member is looked up.
             let site = &function.sites[site as usize];
@@ -19,6 +18,23 @@ pub(super) fn weight(function: &Function, inst: Inst) -> u32 {
         Inst::Member(..) | Inst::Index(..) => 8,
         Inst::Lookup(..) => 2,
         _ => 1,
+    }
+}
+
+/// Some CPUs take many times longer over a product, a quotient or a root of a denormal, and a source
+/// chooses its operands. So each weighs what it may cost.
+fn operation_weight(op: Op) -> u32 {
+    use Op::*;
+    match op {
+        Add | Subtract | RawAdd | RawSubtract | Negate | Clean | Less | LessOrEqual | Equal
+        | And | Or | Not | Select | NonZero | ZeroOrOne | AsNumber | Truthy | Present
+        | ZeroIfMissing | SameCell | CellsEqual | CellsLooselyEqual | Publish | PublishNumber
+        | SignOrOne | Passes | Dice | Mix | Increment | Unit | Abs | Ceil | Clamp | CopySign
+        | Floor | Max | Min | Round | Sign | Trunc => 1,
+        Multiply | RawMultiply | Divide | RawDivide | DivideUnlessTiny | ApproximatelyEqual
+        | Sqrt | ToDegrees | ToRadians | Lerp | InverseLerp | HermiteBlend => 4,
+        Between | IntegerBetween => 8,
+        _ => 12,
     }
 }
 

@@ -290,6 +290,8 @@ pub(crate) struct Function {
     pub constants: Vec<Value>,
     /// Whether it draws random numbers, and so advances the context's run.
     pub draws: bool,
+    /// Of a general function: the length of the Molang that it was made from.
+    pub source_bytes: usize,
     /// Of a general function: the work that every evaluation pays before it starts.
     pub entry_work: usize,
     /// Of a general function: the most work of an evaluation in which every value fits a cell.

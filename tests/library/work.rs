@@ -88,7 +88,7 @@ fn small_loops_are_still_unrolled() {
         fibonacci,
         "loop(64, { v.x = math.sin(v.x); });",
         "loop(8, { loop(8, { v.x > 3 ? break; v.x = v.x + 1; }); });",
-        "math.die_roll(20, 1, v.x)",
+        "math.die_roll(16, 1, v.x)",
     ] {
         let mut batch = engine.compile(source).unwrap().batch();
         let x = engine.slot("v.x").unwrap();

@@ -123,6 +123,7 @@ impl Composer {
             };
         }
         self.0.borrow_mut().function.draws |= source.draws && stream.is_none();
+        self.0.borrow_mut().function.source_bytes += source.source_bytes;
         result.map_or_else(|| self.constant(0.0).any(), |reg| Any::new(self, reg))
     }
 

@@ -109,6 +109,7 @@ pub(crate) fn resolve(
     for (index, tree) in trees.iter().enumerate() {
         resolver.output = (shape == Shape::Group).then_some(index as u32);
         resolver.temporaries.forget_roots();
+        resolver.function.source_bytes += tree.list.last().map_or(0, |last| last.span.end);
         let value = resolver
             .source(tree)
             .map_err(|error| locate(index, error))?;

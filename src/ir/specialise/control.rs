@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use super::Specialiser;
 use crate::base::fallback::Fallback;
-use crate::ir::budget::weight;
 use crate::ir::{Inst, Reg};
 use crate::math::{Op, Type};
 use crate::value::cell::Cell;
 
-/// The most work that is done for nothing in order to spare a branch. A misprediction costs more.
-const FLATTEN_WEIGHT: u32 = 32;
+/// The most instructions that run for nothing in order to spare a branch. A misprediction costs more.
+const FLATTEN_INSTRUCTIONS: usize = 32;
 
 /// Which evaluations reach the code at hand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,17 +65,15 @@ impl Specialiser<'_> {
 
     /// Whether a region is light, has no effect that cannot be masked, and no jump out of it.
     fn is_cheap(&self, region: Range<usize>) -> bool {
-        let mut total: u32 = 0;
-        let mut fits = |inst: &Inst| -> bool {
-            total += match *inst {
-                Inst::Loop { .. } | Inst::Call(_) => return false,
-                Inst::Exit { block } if block.index() < region.start => return false,
-                Inst::Apply(op, _) if op.is_linked() => return false,
-                _ => weight(self.general, *inst),
-            };
-            total <= FLATTEN_WEIGHT
+        let can_be_masked = |inst: &Inst| match *inst {
+            Inst::Loop { .. } | Inst::Call(_) => false,
+            Inst::Exit { block } => block.index() >= region.start,
+            Inst::Apply(op, _) => !op.is_linked(),
+            _ => true,
         };
-        self.target.optimise && self.general.insts[region.clone()].iter().all(&mut fits)
+        self.target.optimise
+            && region.len() <= FLATTEN_INSTRUCTIONS
+            && self.general.insts[region.clone()].iter().all(can_be_masked)
     }
 
     fn arm(&self, arm: Range<usize>) -> Arm {

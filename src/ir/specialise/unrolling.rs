@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::Target;
 use crate::ir::{Function, Inst};
+use crate::math::Op;
 
-/// How many times its own size a function may grow by.
+/// The [`bulk`] that a function may gain for each byte of its source.
 const GROWTH: usize = 16;
 
 /// The same in a batch, where a loop that is kept makes the rows run one by one.
@@ -17,9 +18,11 @@ const LARGEST_LOOP: usize = 512;
 /// Roughly the time that it takes to generate an instruction's code. Most only name a value.
 fn bulk(inst: &Inst) -> usize {
     match inst {
-        Inst::Draw => 64,
+        Inst::Draw => 48,
         Inst::Call(_) | Inst::Charge(_) | Inst::Loop { .. } => 32,
         Inst::Apply(op, _) if op.is_linked() => 16,
+        Inst::Apply(Op::Round | Op::Between | Op::IntegerBetween, _)
+        | Inst::Inspect(Op::CellsEqual | Op::CellsLooselyEqual, _) => 24,
         Inst::Apply(..) | Inst::Lookup(..) | Inst::If { .. } | Inst::Exit { .. } => 8,
         _ => 1,
     }
@@ -46,7 +49,7 @@ impl<'a> Unrolling<'a> {
         Self {
             general: &general.insts,
             instructions: target.registry.limits.native_instructions / 2,
-            bulk: total * target.columns.map_or(GROWTH, |_| BATCH_GROWTH),
+            bulk: general.source_bytes * target.columns.map_or(GROWTH, |_| BATCH_GROWTH),
             bulk_before,
         }
     }
@@ -68,9 +71,10 @@ impl<'a> Unrolling<'a> {
 
     /// Whether the loops in a body can be unrolled too. Copies of one that is kept gain nothing.
     fn has_room_inside(&self, bulk: usize, body: &Range<usize>) -> bool {
-        self.general[body.clone()].iter().all(|inst| match *inst {
-            Inst::Loop { most, .. } => bulk.saturating_mul(most as usize) <= self.bulk,
-            _ => true,
-        })
+        let times_passes = |bulk: usize, inst: &Inst| match *inst {
+            Inst::Loop { most, .. } => bulk.saturating_mul(most as usize),
+            _ => bulk,
+        };
+        self.general[body.clone()].iter().fold(bulk, times_passes) <= self.bulk
     }
 }
