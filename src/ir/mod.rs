@@ -28,6 +28,8 @@ use crate::state::Tree;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
+#[cfg(feature = "play")]
+pub(crate) use arrays::Arrays;
 pub(crate) use definitions::{Definition, Definitions};
 pub(crate) use dump::snake_case;
 pub(crate) use resolve::{Shape, resolve};

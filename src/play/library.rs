@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Limits;
+use super::entities::bone_of_item_slot;
 use crate::api::engine::Engine;
 use crate::base::error::Error;
 use crate::ir::options::{Backend, Options};
@@ -155,7 +156,9 @@ impl LibraryBuilder {
         // A composed function holds many sources, and has a limit of its own.
         let largest = (self.engine_limits.native_instructions).max(self.limits.instructions);
         let limits = self.engine_limits.clone().native_instructions(largest);
-        let mut builder = Engine::<Caller>::builder().limits(limits);
+        let mut builder = Engine::<Caller>::builder()
+            .limits(limits)
+            .pure_function("query.item_slot_to_bone_name", bone_of_item_slot);
         for (name, binding) in &self.bindings {
             builder = match binding.clone() {
                 Binding::Function(call) => builder.function(name, move |by, with| call(*by, with)),

@@ -1,10 +1,15 @@
 //! Plays a pack's entities and particle effects.
 
+mod entities;
 mod library;
 mod limits;
 mod particles;
 mod workshop;
 
+pub use entities::{
+    Bone, Draw, Entity, Event, EventKind, Face, Geometry, Herd, Input, InputName, Look, Matrix,
+    Pose,
+};
 pub use library::{Caller, Library, LibraryBuilder};
 pub use limits::Limits;
 pub use particles::*;

@@ -19,7 +19,7 @@ use crate::state::Tree;
 use crate::value::cell::Cell;
 
 pub(crate) use splice::Expression;
-pub(crate) use values::{Any, Number, Operand, Truth};
+pub(crate) use values::{Any, Local, Number, Operand, Truth};
 
 /// A function in the making. Values borrow it, so that they can have operators.
 ///
@@ -78,6 +78,16 @@ impl Composer {
 
     pub fn set_any(&self, slot: u32, value: Any) {
         self.push(Inst::Store(Place::Slot(slot), value.reg), Type::Any);
+    }
+
+    pub fn local<'c>(&'c self, initial: Number<'c>) -> Local<'c> {
+        let place = Place::Local(self.0.borrow_mut().temporaries.add(None, "<local>"));
+        let local = Local {
+            composer: self,
+            place,
+        };
+        local.set(initial);
+        local
     }
 
     /// What an output holds on entry.

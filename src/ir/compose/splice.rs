@@ -28,6 +28,10 @@ impl Expression {
         self.0.assigns()
     }
 
+    pub fn draws(&self) -> bool {
+        self.0.draws
+    }
+
     /// Whether it assigns no variable, calls nothing and draws nothing.
     pub fn is_pure(&self) -> bool {
         self.assigns().next().is_none() && self.0.sites.is_empty() && !self.0.draws
@@ -153,6 +157,7 @@ impl Composer {
             .constants
             .extend_from_slice(&source.constants);
         draft.function.tables.extend_from_slice(&source.tables);
+        (draft.function.stand_ins).extend_from_slice(&source.stand_ins);
         if let Some(names) = &source.temporaries {
             for local in 0..source.locals {
                 let parent = names.parent(local).map(|parent| parent + offsets.locals);

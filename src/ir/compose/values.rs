@@ -3,7 +3,7 @@
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use super::Composer;
-use crate::ir::{Inst, Reg};
+use crate::ir::{Inst, Place, Reg};
 use crate::math::{Op, Type};
 use crate::value::cell::Cell;
 
@@ -31,6 +31,24 @@ values! {
     Truth;
     /// A value of any kind.
     Any;
+}
+
+/// A number that can be assigned, and so can carry a value out of a conditional.
+#[derive(Clone, Copy)]
+pub(crate) struct Local<'c> {
+    pub(super) composer: &'c Composer,
+    pub(super) place: Place,
+}
+
+impl<'c> Local<'c> {
+    pub fn get(self) -> Number<'c> {
+        let c = self.composer;
+        Number::new(c, c.push(Inst::Read(self.place), Type::Number))
+    }
+
+    pub fn set(self, value: Number) {
+        (self.composer).push(Inst::Write(self.place, value.reg), Type::Any);
+    }
 }
 
 /// A [`Number`] or an `f32`.
@@ -221,6 +239,15 @@ impl<'c> Any<'c> {
     /// As `==` has it.
     pub fn eq(self, other: Self) -> Truth<'c> {
         self.inspect(Op::CellsEqual, other)
+    }
+
+    /// Whether it is this very cell. A value that is too large for a cell is none.
+    pub fn is(self, cell: Cell) -> Truth<'c> {
+        let c = self.composer;
+        Truth::new(
+            c,
+            c.apply(Op::SameCell, &[self.reg, c.constant_cell(cell).reg]),
+        )
     }
 
     fn inspect(self, op: Op, other: Self) -> Truth<'c> {

@@ -1,5 +1,8 @@
 //! `molang play`
 
+mod entity;
+mod entity_picture;
+mod entity_report;
 mod inputs;
 mod particle;
 mod picture;
@@ -35,6 +38,9 @@ pub struct Arguments {
     /// The entity or attachable to play
     #[arg(long, value_name = "ID")]
     entity: Option<String>,
+    /// An attachable for the entity to hold or wear
+    #[arg(long = "hold", value_name = "ID", requires = "entity")]
+    held: Vec<String>,
     /// The particle effect to play
     #[arg(long, value_name = "ID", conflicts_with = "entity")]
     particle: Option<String>,
@@ -92,6 +98,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 pub struct Cast<'a> {
     pub library: &'a Library,
     pub id: &'a str,
+    pub held: &'a [String],
     pub count: usize,
     pub seed: u64,
     pub floor: Option<f32>,
@@ -144,7 +151,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         &arguments.particle,
         lone_effect(&arguments),
     ) {
-        (Some(_), ..) => Err(Failure::Usage("entities cannot be played".to_owned())),
+        (Some(id), ..) => show(id)?.perform::<entity::Entities>(),
         (_, Some(id), _) => show(id)?.perform::<particle::Emitters>(),
         (.., Some(ref id)) => show(id)?.perform::<particle::Emitters>(),
         _ if arguments.output.is_some() => {
@@ -164,7 +171,11 @@ fn lone_effect(arguments: &Arguments) -> Option<String> {
 }
 
 fn list(library: &Library, format: Format) -> Result<(), Failure> {
-    let lists: [(&str, Vec<&str>); 1] = [("particles", library.effects().collect())];
+    let lists: [(&str, Vec<&str>); 3] = [
+        ("entities", library.entities().collect()),
+        ("attachables", library.attachables().collect()),
+        ("particles", library.effects().collect()),
+    ];
     if lists.iter().all(|(_, ids)| ids.is_empty()) {
         let message = "the packs hold no entity, attachable or particle effect";
         return Err(Failure::Usage(message.to_owned()));

@@ -58,6 +58,7 @@ impl<'a> Show<'a> {
             cast: Cast {
                 library,
                 id,
+                held: &arguments.held,
                 count: arguments.count as usize,
                 seed: arguments.seed,
                 floor: arguments.floor.map(|height| height as f32),

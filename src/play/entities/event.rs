@@ -1,0 +1,105 @@
+//! What a step sets off outside the entity.
+
+use std::fmt;
+
+use super::Entity;
+use crate::pack::Molang;
+
+/// What an [`Event`] asks of the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// Play a sound.
+    Sound,
+    /// Start a particle effect.
+    Particle,
+    /// Stop the effect that this entity started from the same [source](Event::source).
+    StopParticle,
+    /// Run a `/command` or an `@s event`.
+    Command,
+}
+
+/// An event as its file has it.
+#[derive(Clone)]
+pub(super) struct Notice {
+    pub kind: EventKind,
+    pub name: String,
+    pub locator: Option<String>,
+    pub script: Option<Molang>,
+    pub is_bound: bool,
+}
+
+impl Notice {
+    pub fn new(kind: EventKind, name: &str) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            locator: None,
+            script: None,
+            is_bound: false,
+        }
+    }
+}
+
+/// An event as a herd keeps it.
+#[derive(Clone, Copy)]
+pub(super) struct Fired {
+    pub entity: Entity,
+    pub kind: EventKind,
+    pub action: u32,
+}
+
+/// A sound, a particle effect or a command of the last step.
+#[derive(Clone, Copy)]
+pub struct Event<'a> {
+    pub(super) fired: Fired,
+    pub(super) notice: &'a Notice,
+}
+
+impl<'a> Event<'a> {
+    /// Who set it off.
+    pub fn entity(&self) -> Entity {
+        self.fired.entity
+    }
+
+    /// What it asks for.
+    pub fn kind(&self) -> EventKind {
+        self.fired.kind
+    }
+
+    /// The full identifier of the sound or effect, or the command's text.
+    pub fn name(&self) -> &'a str {
+        &self.notice.name
+    }
+
+    /// The [locator](super::Look::locator) where it happens, if that is not the entity's origin.
+    pub fn locator(&self) -> Option<&'a str> {
+        self.notice.locator.as_deref()
+    }
+
+    /// Whether it moves with the entity.
+    pub fn is_bound(&self) -> bool {
+        self.notice.is_bound
+    }
+
+    /// A number for the place in the type's files that it comes from.
+    pub fn source(&self) -> u32 {
+        self.fired.action
+    }
+
+    /// The `pre_effect_script`, to be run on the new emitter.
+    pub fn script(&self) -> Option<&'a Molang> {
+        self.notice.script.as_ref()
+    }
+}
+
+impl fmt::Debug for Event<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut tuple = f.debug_tuple("Event");
+        (tuple
+            .field(&self.entity())
+            .field(&self.kind())
+            .field(&self.name()))
+        .finish()
+    }
+}
