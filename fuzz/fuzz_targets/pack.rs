@@ -1,55 +1,59 @@
-//! Any bytes as a pack's file and as an archive, through the reader of `molang check`.
+//! Any bytes as a pack's file and as an archive, through the reader and through `molang check`.
 #![no_main]
-#![expect(
-    dead_code,
-    unused_imports,
-    reason = "the command uses more of these modules"
-)]
 
-#[path = "../../src/bin/molang/failure.rs"]
-mod failure;
-#[path = "../../src/bin/molang/check/reader/mod.rs"]
-mod reader;
-#[path = "../../src/bin/molang/text.rs"]
-mod text;
-
-use std::io::Cursor;
-
-use reader::{File, Limits, Reader};
+use molang_jit::Dialect;
+use molang_jit::pack::check::{Checker, Listener, Settings};
+use molang_jit::pack::{Json, Limits, Problem, Stack};
 
 /// Whatever the reader finds must point into the file.
-fn check(file: File) {
-    match file.content {
-        Err(fault) => assert!(
-            fault
-                .offset
-                .is_none_or(|offset| file.text.is_char_boundary(offset))
-        ),
-        Ok(scopes) => {
-            for source in scopes.iter().flat_map(|scope| &scope.sources) {
-                let starts = source
-                    .text
-                    .char_indices()
-                    .map(|(start, _)| start)
-                    .chain([source.text.len()]);
-                for start in starts.take(200) {
-                    assert!(
-                        file.text
-                            .get(source.locate(start..source.text.len()))
-                            .is_some()
-                    );
-                }
-            }
+fn walk(json: Json<'_>) {
+    let text = json.file().text();
+    assert!(text.get(json.span()).is_some());
+    if let Some(source) = json.script() {
+        let starts = source.text().char_indices().map(|(start, _)| start);
+        for start in starts.take(200) {
+            assert!(
+                text.get(source.locate(start..source.text().len()))
+                    .is_some()
+            );
         }
+    }
+    json.elements().for_each(walk);
+    json.members().for_each(|(_, value)| walk(value));
+}
+
+struct Drawer;
+
+impl Listener for Drawer {
+    fn file(&mut self, _: &str) {}
+
+    fn source(&mut self, _: bool) {}
+
+    fn problem(&mut self, problem: Problem) {
+        assert!(problem.line() > 0 && !problem.render(false).contains('\u{1b}'));
     }
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let limits: Limits = Limits {
-        unpacked_bytes: 1 << 20,
-        ..Limits::DEFAULT
+    let settings = Settings {
+        dialect: Dialect::Bedrock,
+        engine_version: None,
+        declared: Vec::new(),
+        limits: Limits::new().unpacked_bytes(1 << 20),
     };
-    for name in ["manifest.json", "file.json", "file.molang", "pack.mcaddon"] {
-        Reader::new(limits, &mut check).read(name, Cursor::new(bytes));
+    let mut stack = Stack::with_limits(settings.limits.clone());
+    let mut drawer = Drawer;
+    let mut checker = Checker::new(&settings, &mut drawer);
+    for name in [
+        "manifest.json",
+        "a.json",
+        "a.bbmodel",
+        "a.molang",
+        "a.mcaddon",
+    ] {
+        stack.add_bytes(name, bytes);
+        checker.check_bytes(name, bytes);
     }
+    checker.finish("");
+    stack.files().filter_map(|file| file.json()).for_each(walk);
 });

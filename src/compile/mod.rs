@@ -91,7 +91,7 @@ impl Compiler<'_> {
     }
 
     /// Everything short of native code.
-    fn prepare(&self, sources: &[&str], shape: Shape) -> Result<Compiled, Error> {
+    pub fn prepare(&self, sources: &[&str], shape: Shape) -> Result<Compiled, Error> {
         let general = self.general(sources, shape)?;
         let mut compiled: Compiled =
             Compiled::new(sources, shape, general, self.registry, self.options);

@@ -37,7 +37,7 @@ pub fn lint_array(elements: &[&str]) -> Option<(usize, Diagnostic)> {
     Some((index, report.warnings.pop()?))
 }
 
-fn sole_resource(source: &str) -> Option<(&'static str, Span)> {
+pub(crate) fn sole_resource(source: &str) -> Option<(&'static str, Span)> {
     let rules: Rules = Rules::new(Dialect::Bedrock, EngineVersion::NEWEST);
     let tree: Statements<'_> = parse(source, &rules, MAX_NESTING).ok()?;
     match &tree.list[..] {

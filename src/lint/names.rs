@@ -8,7 +8,7 @@ use super::subject::{Subject, Use, root};
 use crate::base::diagnostic::quoted;
 use crate::math::Function;
 use crate::syntax::catalogue::Query;
-use crate::syntax::tree::{Binary, Kind};
+use crate::syntax::tree::Kind;
 
 const NAMESPACES: [&str; 9] = [
     "variable", "temp", "query", "context", "math", "array", "geometry", "material", "texture",
@@ -33,6 +33,10 @@ pub(super) fn unknown_name(subject: &Subject<'_>, report: &mut Report) {
                     Some(format!("did you mean `{near}`?"))
                 });
             }
+            None if let Some(keyword) = cut_short(&name.text) => {
+                let message = format!("the game takes `{}` for `{keyword}`", name.text);
+                report.warn(&name.span, &message, "write it in full: here it is 0");
+            }
             None => {
                 let message: String =
                     format!("the game refuses the unknown word {}", quoted(&name.text));
@@ -40,6 +44,13 @@ pub(super) fn unknown_name(subject: &Subject<'_>, report: &mut Report) {
             }
         }
     }
+}
+
+/// The game reads any beginning of these two as the whole word.
+fn cut_short(word: &str) -> Option<&'static str> {
+    ["true", "false"]
+        .into_iter()
+        .find(|keyword| keyword.starts_with(word))
 }
 
 /// A guess at what a bare word stands for.
@@ -73,7 +84,7 @@ pub(super) fn unknown_math(subject: &Subject<'_>, report: &mut Report) {
 pub(super) fn nonstandard_math(subject: &Subject<'_>, report: &mut Report) {
     for (function, Use { name, .. }) in subject.uses_in("math") {
         if let Some(replacement) = in_game_terms(function) {
-            let message: String = format!("the game lacks `math.{function}`, and refuses it");
+            let message: String = format!("the game refuses `math.{function}`, which it lacks");
             report.warn(&name.span, &message, &format!("write `{replacement}`"));
         }
     }
@@ -92,14 +103,20 @@ fn in_game_terms(function: &str) -> Option<&'static str> {
 pub(super) fn uncalled_math(subject: &Subject<'_>, report: &mut Report) {
     for (function, Use { name, arguments }) in subject.uses_in("math") {
         if arguments.is_none() && Function::find(function).is_some_and(|known| known.arity() > 0) {
-            let message: String = format!("`math.{function}` is not called, so it is 0");
+            let message = match subject.settings.is_for_the_game() {
+                true => format!("the game refuses `math.{function}` without a call"),
+                false => format!("`math.{function}` is not called, so it is 0"),
+            };
             report.warn(&name.span, &message, "give it its arguments in parentheses");
         }
     }
 }
 
 pub(super) fn temp_member(subject: &Subject<'_>, report: &mut Report) {
-    for name in subject.targets() {
+    for kind in subject.kinds() {
+        let Kind::Assign(name, _) = kind else {
+            continue;
+        };
         if name.namespace() == Some("temp") && root(name) != name.text {
             let message: &str =
                 "the game logs an error when a member of a `temp.` name is assigned";
@@ -111,25 +128,13 @@ pub(super) fn temp_member(subject: &Subject<'_>, report: &mut Report) {
 pub(super) fn unassigned_temp(subject: &Subject<'_>, report: &mut Report) {
     let mut settled: HashSet<&str> = subject.targets().map(root).collect();
     // An author who writes `t.x ?? 1` knows that it may be missing.
-    let guarded: HashSet<usize> = subject
-        .operations()
-        .filter(|&(_, binary, _)| binary == Binary::Coalesce)
-        .map(|(left, ..)| left.without_parentheses())
-        .filter(|left| matches!(left.kind, Kind::Name(_)))
-        .map(|left| left.span.start)
-        .collect();
+    settled.extend(subject.guarded().map(root));
     for (_, Use { name, .. }) in subject.uses_in("temp") {
-        if !guarded.contains(&name.span.start)
-            && settled.insert(root(name))
-            && !subject.is_bound(name)
-        {
+        if settled.insert(root(name)) && !subject.is_bound(name) {
             report.warn(
                 &name.span,
-                &format!(
-                    "nothing in this source assigns {}, so it is 0",
-                    quoted(root(name))
-                ),
-                "a `temp.` name lasts for one evaluation; to keep a value, use `variable.`",
+                &format!("nothing in this source assigns {}", quoted(root(name))),
+                "it may hold what any earlier source left in it; to keep a value, use `variable.`",
             );
         }
     }

@@ -1,7 +1,7 @@
 //! Lints about operators and their operands.
 
 use super::arrays::resource_type;
-use super::report::Report;
+use super::report::{LOGS, REFUSES, Report};
 use super::subject::{Subject, root};
 use crate::base::dialect::EngineVersion;
 use crate::syntax::tree::{Binary, Expr, Kind, Unary};
@@ -10,12 +10,19 @@ use crate::syntax::tree::{Binary, Expr, Kind, Unary};
 const OPERANDS_ARE_CHECKED: EngineVersion = EngineVersion::new(1, 17, 40);
 
 pub(super) fn chained_assignment(subject: &Subject<'_>, report: &mut Report) {
-    for kind in subject.kinds() {
-        if let Kind::Assign(_, value) = kind
+    for expr in &subject.exprs {
+        if let Kind::Assign(_, value) = &expr.kind
             && let Kind::Assign(..) = value.kind
         {
-            let help: &str = "give each assignment a statement of its own";
-            report.warn(&value.span, "the game refuses a chain of assignments", help);
+            let objection = match subject.parent(expr).map(|parent| &parent.kind) {
+                None | Some(Kind::Block(_)) => REFUSES,
+                // The chain's first assignment has the warning.
+                Some(Kind::Assign(..)) => continue,
+                Some(_) => LOGS,
+            };
+            let message = format!("{objection} a chain of assignments");
+            let help = "give each assignment a statement of its own";
+            report.warn(&value.span, &message, help);
         }
     }
 }
@@ -36,35 +43,41 @@ pub(super) fn double_negation(subject: &Subject<'_>, report: &mut Report) {
 }
 
 pub(super) fn non_numeric_operand(subject: &Subject<'_>, report: &mut Report) {
+    for &element in &subject.folding().adjusted_elements {
+        let objection = subject.objection_to(element);
+        let message = format!("{objection} arithmetic on an element of an array");
+        let help = "to choose another element, do the arithmetic on the index";
+        report.warn(&element.span, &message, help);
+    }
     if subject.settings.version < OPERANDS_ARE_CHECKED {
         return;
     }
     let mut check = |operand: &Expr<'_>| {
-        let (what, help): (&str, &str) = match operand.without_parentheses().kind {
+        let alone = "give it a statement of its own";
+        let (what, help) = match operand.without_parentheses().kind {
             Kind::String(_) => (
                 "a string",
                 "a string can only be compared, with `==` or `!=`",
             ),
-            Kind::Assign(..) => ("an assignment", "assign in a statement of its own"),
+            Kind::Assign(..) => ("an assignment", alone),
+            Kind::Loop(..) | Kind::ForEach(..) => ("a loop", alone),
+            Kind::Break | Kind::Continue => ("a jump", alone),
             _ if resource_type(operand).is_some() => (
                 "a resource",
                 "choose between resources with `? :` or an array",
             ),
             _ => return,
         };
-        report.warn(
-            &operand.span,
-            &format!("the game refuses {what} in arithmetic"),
-            help,
-        );
+        let message = format!("{REFUSES} {what} where a number is needed");
+        report.warn(&operand.span, &message, help);
     };
     for kind in subject.kinds() {
         match kind {
-            Kind::Unary(Unary::Negate, operand) => check(operand),
+            Kind::Unary(_, operand) => check(operand),
             Kind::Call(name, arguments) if name.namespace() == Some("math") => {
                 arguments.iter().for_each(&mut check);
             }
-            Kind::Chain(first, rest) if is_arithmetic(rest[0].0) => {
+            Kind::Chain(first, rest) if takes_numbers(rest[0].0) => {
                 check(first);
                 rest.iter().for_each(|(_, operand)| check(operand));
             }
@@ -74,32 +87,35 @@ pub(super) fn non_numeric_operand(subject: &Subject<'_>, report: &mut Report) {
 }
 
 pub(super) fn complex_coalesce(subject: &Subject<'_>, report: &mut Report) {
-    let message: &str = "the game logs an error unless one plain variable stands left of `??`";
-    for (first, rest) in subject
-        .chains()
-        .filter(|(_, rest)| rest[0].0 == Binary::Coalesce)
-    {
-        if !is_plain_variable(first) {
-            let help: &str = "`??` gives a default for a name such as `v.x`, `t.x` or `c.x`";
-            report.warn(&first.span, message, help);
-        } else if let [(_, second), _, ..] = rest {
-            let help: &str = "group from the right: `a ?? (b ?? c)`";
-            report.warn(&(first.span.start..second.span.end), message, help);
-        }
+    for expr in &subject.exprs {
+        let Kind::Chain(first, rest) = &expr.kind else {
+            continue;
+        };
+        let (span, help) = match &rest[..] {
+            [(Binary::Coalesce, _), ..] if !is_plain_variable(subject.core(first)) => (
+                first.span.clone(),
+                "`??` gives a default for a name such as `v.x`, `t.x` or `c.x`",
+            ),
+            [(Binary::Coalesce, second), _, ..] => (
+                first.span.start..second.span.end,
+                "group from the right: `a ?? (b ?? c)`",
+            ),
+            _ => continue,
+        };
+        let objection = subject.objection_to(expr);
+        let message = format!("{objection} anything but one plain variable left of `??`");
+        report.warn(&span, &message, help);
     }
 }
 
 pub(super) fn chained_arrow(subject: &Subject<'_>, report: &mut Report) {
     for expr in &subject.exprs {
         if let Kind::Arrow(entity, _) = &expr.kind
-            && let Kind::Arrow(..) = entity.kind
+            && let Kind::Arrow(..) = entity.without_parentheses().kind
         {
-            let help: &str = "keep the first entity in a variable: `t.other = a->b; t.other->c`";
-            report.warn(
-                &expr.span,
-                "the game logs an error for a chain of `->`",
-                help,
-            );
+            let message = format!("{} a chain of `->`", subject.objection_to(expr));
+            let help = "keep the first entity in a variable: `t.other = a->b; t.other->c`";
+            report.warn(&expr.span, &message, help);
         }
     }
 }
@@ -135,11 +151,8 @@ pub(super) fn backslash_in_string(subject: &Subject<'_>, report: &mut Report) {
     }
 }
 
-fn is_arithmetic(binary: Binary) -> bool {
-    matches!(
-        binary,
-        Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide
-    )
+fn takes_numbers(binary: Binary) -> bool {
+    !matches!(binary, Binary::Equal | Binary::NotEqual | Binary::Coalesce)
 }
 
 fn is_plain_variable(expr: &Expr<'_>) -> bool {

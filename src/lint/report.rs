@@ -7,6 +7,11 @@ use crate::syntax::tree::Span;
 /// The most warnings that one lint gives for one source.
 pub(super) const MAX_WARNINGS: usize = 100;
 
+/// How a message starts if, and only if, the game does not load the source.
+pub(crate) const REFUSES: &str = "the game refuses";
+/// How a message starts if the game loads the source, but complains.
+pub(super) const LOGS: &str = "the game logs an error for";
+
 pub(super) struct Report {
     lint: Lint,
     pub warnings: Vec<Diagnostic>,

@@ -1,7 +1,9 @@
 //! Lints about statements, blocks and loops.
 
+use std::ptr;
+
 use super::Field;
-use super::report::Report;
+use super::report::{LOGS, REFUSES, Report};
 use super::subject::Subject;
 use crate::math::MAX_PASSES;
 use crate::syntax::tree::{Kind, Span};
@@ -44,6 +46,7 @@ pub(super) fn unterminated_block(subject: &Subject<'_>, report: &mut Report) {
     for expr in &subject.exprs {
         if let Kind::Block(block) = &expr.kind
             && block.semicolons.is_empty()
+            && !matches!(&block.list[..], [only] if matches!(only.kind, Kind::Block(_)))
         {
             let help: &str = if block.list.is_empty() {
                 "remove the braces, or write `0` in their place"
@@ -71,15 +74,31 @@ pub(super) fn bare_loop_body(subject: &Subject<'_>, report: &mut Report) {
 }
 
 pub(super) fn unreachable_statement(subject: &Subject<'_>, report: &mut Report) {
-    for pair in subject
-        .sequences()
-        .flat_map(|sequence| sequence.list.windows(2))
-    {
-        if let Some(keyword) = jump_keyword(&pair[0].kind) {
+    for sequence in subject.sequences() {
+        let objection = match ptr::eq(sequence, subject.tree) {
+            true => REFUSES,
+            false => LOGS,
+        };
+        for pair in sequence.list.windows(2) {
+            if let Some(keyword) = jump_keyword(&pair[0].kind) {
+                report.warn(
+                    &pair[1].span,
+                    &format!("{objection} a statement after `{keyword}`, since it can never run"),
+                    &format!("remove it, or make the `{keyword}` conditional"),
+                );
+            }
+        }
+    }
+    // The game takes a conditional's branches for statements that follow one another.
+    for expr in &subject.exprs {
+        if let Kind::Conditional(_, then, Some(otherwise)) = &expr.kind
+            && let Some(keyword) = jump_keyword(&then.without_parentheses().kind)
+        {
+            let objection = subject.objection_to(expr);
             report.warn(
-                &pair[1].span,
-                &format!("the game refuses a statement after `{keyword}`, since it can never run"),
-                &format!("remove it, or make the `{keyword}` conditional"),
+                &otherwise.span,
+                &format!("{objection} a second branch after a bare `{keyword}`"),
+                &format!("put the `{keyword}` in braces, with a `;` after it"),
             );
         }
     }
@@ -96,7 +115,7 @@ pub(super) fn jump_outside_loop(subject: &Subject<'_>, report: &mut Report) {
             Kind::Loop(_, body) | Kind::ForEach(_, _, body) => bodies.push(&body.span),
             Kind::Break if !is_in_loop() => report.warn(
                 &expr.span,
-                "the game logs an error for `break` outside a loop; it ends the evaluation with 0",
+                &format!("{} `break` outside a loop", subject.objection_to(expr)),
                 "to stop early, write `return 0`",
             ),
             Kind::Continue if !is_in_loop() => report.warn(
@@ -142,7 +161,7 @@ pub(super) fn long_loop(subject: &Subject<'_>, report: &mut Report) {
     }
 }
 
-fn jump_keyword(kind: &Kind<'_>) -> Option<&'static str> {
+pub(super) fn jump_keyword(kind: &Kind<'_>) -> Option<&'static str> {
     match kind {
         Kind::Return(_) => Some("return"),
         Kind::Break => Some("break"),

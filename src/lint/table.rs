@@ -4,13 +4,16 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::nearest::nearest;
-use super::report::Report;
+use super::report::{REFUSES, Report};
 use super::subject::Subject;
-use super::{blockbench, grouping, names, operators, queries, statements};
+use super::{
+    blockbench, grouping, miscomputed, names, operators, queries, statements, unsupported,
+};
 use crate::base::diagnostic::{Diagnostic, quoted};
 use crate::base::error::{Error, ErrorKind};
 
-/// A row is the variant, its name, whether it is on by default, its function and its summary.
+/// A row is the variant, its name, when it shows, its function and its summary. It is `on` or `off`
+/// by default, or `game` for one that is on wherever the source is meant for Bedrock.
 macro_rules! lints {
     ($($variant:ident $name:literal $default:ident $search:expr, $summary:literal;)*) => {
         /// A kind of warning. It displays as its stable name, and parses from that.
@@ -39,59 +42,66 @@ macro_rules! lints {
                 match self { $(Self::$variant => lints!(@$default),)* }
             }
 
+            pub(crate) fn is_about_the_game(self) -> bool {
+                match self { $(Self::$variant => lints!(@is_game $default),)* }
+            }
+
             pub(super) fn search(self, subject: &Subject<'_>, report: &mut Report) {
                 match self { $(Self::$variant => ($search)(subject, report),)* }
             }
         }
     };
+    (@is_game game) => { true };
+    (@is_game $other:ident) => { false };
+    (@game) => { true };
     (@on) => { true };
     (@off) => { false };
 }
 
 lints! {
     // The game refuses these.
-    MissingSemicolon "missing-semicolon" on statements::missing_semicolon,
+    MissingSemicolon "missing-semicolon" game statements::missing_semicolon,
         "a source with `=` or `;` in it that does not end with `;`";
-    LeadingSemicolon "leading-semicolon" on statements::leading_semicolon,
+    LeadingSemicolon "leading-semicolon" game statements::leading_semicolon,
         "a source that starts with `;`";
-    EmptySource "empty-source" on statements::empty_source,
+    EmptySource "empty-source" game statements::empty_source,
         "a source with nothing in it";
-    UnterminatedBlock "unterminated-block" on statements::unterminated_block,
+    UnterminatedBlock "unterminated-block" game statements::unterminated_block,
         "braces with no `;` between them";
-    BareLoopBody "bare-loop-body" on statements::bare_loop_body,
+    BareLoopBody "bare-loop-body" game statements::bare_loop_body,
         "a `loop` whose body is not a block";
-    UnreachableStatement "unreachable-statement" on statements::unreachable_statement,
+    UnreachableStatement "unreachable-statement" game statements::unreachable_statement,
         "a statement after `return`, `break` or `continue`";
-    ChainedAssignment "chained-assignment" on operators::chained_assignment,
+    ChainedAssignment "chained-assignment" game operators::chained_assignment,
         "`v.a = v.b = 1`";
-    DoubleNegation "double-negation" on operators::double_negation,
+    DoubleNegation "double-negation" game operators::double_negation,
         "`--x`";
-    NonNumericOperand "non-numeric-operand" on operators::non_numeric_operand,
-        "a string, resource or assignment in arithmetic, from engine version 1.17.40";
-    UnknownQuery "unknown-query" on queries::unknown_query,
+    NonNumericOperand "non-numeric-operand" game operators::non_numeric_operand,
+        "a string, resource, statement or array element where a number is needed";
+    UnknownQuery "unknown-query" game queries::unknown_query,
         "a query that neither the game nor the host defines";
-    RemovedQuery "removed-query" on queries::removed_query,
+    RemovedQuery "removed-query" game queries::removed_query,
         "a query that the pack's engine version no longer has";
-    UnknownMath "unknown-math" on names::unknown_math,
+    UnknownMath "unknown-math" game names::unknown_math,
         "a `math.` name that does not exist";
-    NonstandardMath "nonstandard-math" on names::nonstandard_math,
+    NonstandardMath "nonstandard-math" game names::nonstandard_math,
         "`math.d2r`, `math.r2d` or `math.e`, which the game lacks";
-    UnknownName "unknown-name" on names::unknown_name,
+    UnknownName "unknown-name" game names::unknown_name,
         "an unknown namespace, or a bare word";
     // No single source can show this one: `lint_array` finds it.
-    MixedArray "mixed-array" on |_, _| (),
+    MixedArray "mixed-array" game |_, _| (),
         "a render controller's array with resources of more than one type";
 
-    // The game logs an error for these.
-    JumpOutsideLoop "jump-outside-loop" on statements::jump_outside_loop,
+    // The game refuses these or logs an error, often depending on where they stand.
+    JumpOutsideLoop "jump-outside-loop" game statements::jump_outside_loop,
         "`break` or `continue` outside any loop";
-    ComplexCoalesce "complex-coalesce" on operators::complex_coalesce,
+    ComplexCoalesce "complex-coalesce" game operators::complex_coalesce,
         "anything but one plain variable left of `??`";
-    TempMember "temp-member" on names::temp_member,
+    TempMember "temp-member" game names::temp_member,
         "an assignment to a member of a `temp.` variable";
-    ChainedArrow "chained-arrow" on operators::chained_arrow,
+    ChainedArrow "chained-arrow" game operators::chained_arrow,
         "`a->b->c`";
-    ArgumentCount "argument-count" on queries::argument_count,
+    ArgumentCount "argument-count" game queries::argument_count,
         "a query with too few or too many arguments";
 
     // These are probably mistakes.
@@ -117,6 +127,26 @@ lints! {
         "a comparison of strings, which Blockbench finds always equal";
     BlockbenchMath "blockbench-math" off blockbench::math,
         "`math.round`, `math.ln` or `math.random_integer` on constants where Blockbench differs";
+
+    // New rows go last, so that each variant keeps its number.
+    UnsupportedSyntax "unsupported-syntax" game unsupported::syntax,
+        "a form that other implementations take and the game does not, such as `v.list[0]`";
+    MiscomputedArithmetic "miscomputed-arithmetic" game miscomputed::arithmetic,
+        "arithmetic that the game simplifies wrongly, such as `(v.x == 1) + (v.x == 2)`";
+    MiscomputedFlow "miscomputed-flow" game miscomputed::flow,
+        "a `return`, jump or loop that the game runs wrongly, such as `return 1` with no `;`";
+    NotFinite "not-finite" game miscomputed::not_finite,
+        "math on constants that is NaN or infinite in the game, such as `math.sqrt(-1)`";
+
+    // Only a pack can show these: `molang check` finds them.
+    UnsetVariable "unset-variable" on |_, _| (),
+        "a variable that an entity or effect reads, and that neither it nor the game sets";
+    UndeclaredName "undeclared-name" on |_, _| (),
+        "an array, resource, animation, state or property that is used and not declared";
+    WrongResource "wrong-resource" on |_, _| (),
+        "a resource of the wrong type for its field";
+    MisplacedQuery "misplaced-query" game |_, _| (),
+        "a query that does not exist in this kind of field";
 }
 
 impl fmt::Display for Lint {
@@ -149,5 +179,11 @@ impl Diagnostic {
     /// The lint that gave it, if one did.
     pub fn lint(&self) -> Option<Lint> {
         Lint::named(self.code())
+    }
+
+    /// Whether it is a lint's warning that the game does not load the source at all. Some lints
+    /// give both these and milder ones.
+    pub fn is_refusal(&self) -> bool {
+        self.message().starts_with(REFUSES)
     }
 }

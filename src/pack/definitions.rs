@@ -50,14 +50,12 @@ impl Nodes {
     }
 }
 
-impl Definition<'_> {
-    /// Of a pack's versions of an entity, the newest that the pack's engine version allows.
-    pub(super) fn rank(&self) -> Rank {
-        let pack = self.json.file.pack;
-        let needed = self.json.get("min_engine_version").and_then(version::read);
-        let is_allowed = needed.is_none_or(|needed| needed <= pack.version);
-        (pack.order, is_allowed, needed.filter(|_| is_allowed))
-    }
+/// Of a pack's versions of an entity, the newest that the pack's engine version allows ranks highest.
+pub(super) fn rank(definition: Json<'_>) -> Rank {
+    let pack = definition.file.pack;
+    let needed = definition.get("min_engine_version").and_then(version::read);
+    let is_allowed = needed.is_none_or(|needed| needed <= pack.version);
+    (pack.order, is_allowed, needed.filter(|_| is_allowed))
 }
 
 /// Calls `found` with each definition in a file.

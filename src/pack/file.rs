@@ -16,7 +16,6 @@ use crate::base::dialect::EngineVersion;
 pub(super) struct Pack {
     pub order: usize,
     pub version: EngineVersion,
-    pub has_manifest: bool,
     /// A behaviour pack's animations and controllers run on the server, apart from the client's.
     pub is_behaviour: bool,
 }
@@ -121,7 +120,6 @@ impl File {
         Ok(Pack {
             order,
             version,
-            has_manifest: true,
             is_behaviour: has_module("data") && !has_module("resources"),
         })
     }

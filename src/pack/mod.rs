@@ -18,6 +18,8 @@
 #![forbid(unsafe_code)]
 
 mod archive;
+#[doc(hidden)]
+pub mod check;
 mod definitions;
 mod file;
 mod folder;

@@ -101,6 +101,29 @@ impl Molang {
         }
     }
 
+    /// Each line as a source of its own.
+    pub(super) fn lines(&self) -> impl Iterator<Item = Self> {
+        let mut end = 0;
+        self.text.split_inclusive('\n').map(move |line| {
+            let start = end;
+            end += line.len();
+            let after = self
+                .anchors
+                .partition_point(|anchor| anchor.0 as usize <= start);
+            let inside = self.anchors[after..]
+                .iter()
+                .take_while(|anchor| anchor.0 as usize <= end);
+            let first = (0, self.locate(start..start).start as u32);
+            let moved = inside.map(|anchor| (anchor.0 - start as u32, anchor.1));
+            Self {
+                file: self.file.clone(),
+                text: line.to_owned(),
+                anchors: [first].into_iter().chain(moved).collect(),
+                ..*self
+            }
+        })
+    }
+
     /// The slots that hold Molang, one to a line, if there are any. The first `version` counts.
     pub(super) fn joined<'a>(slots: impl IntoIterator<Item = Json<'a>>) -> Option<Self> {
         let mut joined: Option<Self> = None;

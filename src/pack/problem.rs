@@ -147,6 +147,11 @@ impl Problem {
         self.text.line_and_column(start)
     }
 
+    /// Whether it says that a file of nothing but spaces is no JSON.
+    pub(super) fn is_of_blank_json(&self) -> bool {
+        self.diagnostic.code() == "json" && self.text.content.trim().is_empty()
+    }
+
     /// About how much memory it keeps alive.
     pub(super) fn bytes(&self) -> usize {
         self.text.name.len() + self.text.content.len() + self.diagnostic.message().len()

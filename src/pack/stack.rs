@@ -196,7 +196,7 @@ impl Contents {
             definitions::search(&file, |kind, nodes| {
                 let definition = nodes.in_file(&file);
                 let key = (kind, definition.id.to_lowercase());
-                let rank = definition.rank();
+                let rank = definitions::rank(definition.json);
                 if self.winners.get(&key).is_none_or(|old| old.rank <= rank) {
                     let file = self.files.len();
                     self.winners.insert(key, Winner { rank, file, nodes });

@@ -111,7 +111,7 @@ mod tests {
 
     #[test]
     fn every_query_is_found_however_it_is_spelled() {
-        assert_eq!(Query::all().len(), 318);
+        assert_eq!(Query::all().len(), 319);
         for query in Query::all() {
             for namespace in ["", "q.", "Query."] {
                 let name = format!("{namespace}{}", query.name().to_uppercase());

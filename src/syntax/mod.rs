@@ -25,4 +25,4 @@ mod walk;
 
 pub(crate) use bracketed::bracketed;
 pub(crate) use parser::parse;
-pub(crate) use walk::flatten;
+pub(crate) use walk::{children, flatten};

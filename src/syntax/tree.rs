@@ -97,6 +97,13 @@ pub(crate) enum Binary {
 }
 
 impl Binary {
+    pub fn is_arithmetic(self) -> bool {
+        matches!(
+            self,
+            Self::Add | Self::Subtract | Self::Multiply | Self::Divide
+        )
+    }
+
     /// What it computes, if it is `+`, `-`, `*` or `/`.
     pub fn arithmetic(self, rules: &Rules) -> Option<Op> {
         match self {

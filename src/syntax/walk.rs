@@ -15,6 +15,13 @@ pub(crate) fn flatten<'a>(list: &'a [Expr<'a>]) -> Vec<&'a Expr<'a>> {
     exprs
 }
 
+/// The expressions directly inside `expr`, in source order.
+pub(crate) fn children<'a>(expr: &'a Expr<'a>) -> Vec<&'a Expr<'a>> {
+    let mut children = Vec::new();
+    push_children(expr, &mut children);
+    children
+}
+
 fn push_children<'a>(expr: &'a Expr<'a>, stack: &mut Vec<&'a Expr<'a>>) {
     match &expr.kind {
         Kind::Number(_) | Kind::String(_) | Kind::This | Kind::Name(_) => {}

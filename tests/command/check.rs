@@ -12,6 +12,9 @@ use zip::write::SimpleFileOptions;
 
 use crate::molang;
 
+mod names;
+mod rules;
+
 const PACK: &str = "tests/pack";
 const OLD_MANIFEST: &str = r#"{"header": {"min_engine_version": [1.0, 16, 0]}}"#;
 /// Gives `old-grouping` before engine version 1.18.20, and nothing from there.
@@ -166,13 +169,14 @@ fn molang_is_found_in_its_slots_and_nowhere_else() {
         r#"{"animation_controllers": {"a": {"states": {"b": {"parameters": ["%"],
             "variables": {"c": {"input": "%"}}, "on_exit": [" /!", "@s !", "%", "%"]}}}}}"#,
         r#"{"minecraft:client_entity": {"description": {"geometry": {"a": "!"}, "item": {"a": "%"},
-            "scripts": {"scalex": "%", "animate": ["!", {"a": "%"}], "initialize": []}}}}"#,
+            "scripts": {"scalex": "%", "animate": ["!", {"a": "%"}], "initialize": []},
+            "animations": {"!": "!", "a": "!"}}}}"#,
         r#"{"minecraft:geometry": [{"bones": [{"name": "!", "binding": "%"}]}]}"#,
         r#"{"particle_effect": {"curves": {"a": {"type": "!", "nodes": {"0": {"slope": "%"}}}},
             "events": {"a": {"sequence": [{"expression": "%", "log": "!"}]}},
             "components": {"minecraft:emitter_shape_disc": {
                 "plane_normal": "y", "radius": "%", "comment": "!"}}}}"#,
-        r#"{"minecraft:entity": {"description": {"properties": {"a": {"default": "calm"}}},
+        r#"{"minecraft:entity": {"description": {"properties": {"a": {"default": "calm"}, "b": {}}},
             "events": {"a": {"set_property": {"a": "wild", "b": "%"}}},
             "components": {"minecraft:heartbeat": {"interval": "%"}, "b": {"interval": "!"}}}}"#,
         r#"{"minecraft:block": {"permutations": [{"condition": "%", "a": {"tags": ["!"]}}]}}"#,
@@ -180,6 +184,10 @@ fn molang_is_found_in_its_slots_and_nowhere_else() {
         r#"{"minecraft:recipe_shaped": {"tags": "!", "key": {"a": {"tags": "%"}}}}"#,
         r#"{"minecraft:feature_rules": {"distribution": {"x": {"distribution": "!", "extent": ["%"]}}}}"#,
         r#"{"minecraft:scatter_feature": {"iterations": "%", "distribution": {"y": "%"}}}"#,
+        r#"{"minecraft:conditional_list": {"conditional_features": [{"condition": "%", "a": "!"}]}}"#,
+        r#"{"minecraft:block": {"description": {"properties": {"a": []}}, "components": {
+            "my:glow": {"condition": "!", "tags": "!"}, "minecraft:on_step_on": {"condition": "%"}},
+            "events": {"my:event": {"set_block_property": {"a": "%"}}}}}"#,
         r#"{"entity_sounds": {"entities": {"a": {"variants": {"key": "%", "map": {"a": "!"}}}}}}"#,
     ];
     for file in files.map(|file| file.replace('\n', "")) {
@@ -449,7 +457,8 @@ fn control_characters_in_a_pack_never_reach_the_output() {
 
 #[test]
 fn a_flood_of_warnings_is_cut_short_but_counted_and_hides_no_error() {
-    let slots = [vec!["t.a"; 205], vec!["%"]].concat();
+    let mut slots: Vec<String> = (0..205).map(|n| format!("t.a{n}")).collect();
+    slots.push("%".to_owned());
     let folder = Folder::with("flood", &[("a.json", &animation(slots))]);
     let text = molang(&["check", folder.0.to_str().unwrap()]).stdout;
     assert_eq!(text.matches("warning[").count(), 200);
@@ -473,4 +482,123 @@ fn a_closed_pipe_is_silent_and_keeps_the_status() {
             (Some(status), vec![])
         );
     }
+}
+
+#[test]
+fn the_same_warning_is_drawn_five_times_and_counted() {
+    let file = animation(vec!["ysm.a"; 10]);
+    let folder = Folder::with("repeats", &[("a.json", &file), ("b.json", &file)]);
+    let text = molang(&["check", folder.0.to_str().unwrap()]).stdout;
+    assert_eq!(text.matches("warning[unknown-name]").count(), 5);
+    assert!(text.contains("note[unknown-name]: 15 more times"), "{text}");
+    assert!(text.ends_with("20 warnings\n"));
+    assert_eq!(folder.check("", &[]).files().len(), 20);
+}
+
+#[test]
+fn every_faulty_statement_is_reported_and_the_sound_ones_are_linted() {
+    let script = "t.a = 1 +;\nt.a ? {\nv.b = %;\nv.b = q.is_babby;\n};\nv.c = (2;\nmath.sin(1, 2);\nv.d = 1 / 0;";
+    let report = Folder::with("statements", &[("a.molang", script.as_bytes())]).check("", &[]);
+    let expected = [
+        "1 syntax",
+        "3 syntax",
+        "4 unknown-query",
+        "6 syntax",
+        "7 syntax",
+        "8 division-by-zero",
+    ];
+    assert_eq!(report.list(&["line", "code"]), expected);
+    assert_eq!(
+        [&report.json["expressions"], &report.json["native"]],
+        [1, 0]
+    );
+}
+
+#[test]
+fn a_source_with_too_many_faults_says_that_it_has_more() {
+    let report = Folder::with("faults", &[("a.molang", "%;".repeat(60).as_bytes())]).check("", &[]);
+    let codes = report.list(&["code"]);
+    assert_eq!((codes.len(), codes[0].as_str()), (51, "limit"));
+}
+
+#[test]
+fn a_blockbench_project_and_a_mods_jar_are_read() {
+    let project = |format: &str| {
+        let points =
+            json!([{"x": "q.first\n", "y": "", "script": "/say !\nv.a = 1\n\nv.b = q.second"}]);
+        let animators = json!({"a": {"keyframes": [{"data_points": points}]}});
+        json!({"meta": {"model_format": format}, "animations": [{"animators": animators}]})
+            .to_string()
+    };
+    let (bedrock, other) = (project("bedrock"), project("free"));
+    let jar = zip(&[("assets/a/a.json", &animation("%")), ("A.class", b"\xca")]);
+    let files = [
+        ("a.bbmodel", bedrock.as_bytes()),
+        ("b.bbmodel", other.as_bytes()),
+        ("c.jar", &jar),
+    ];
+    let column = |text: &str, word: &str| text.find(word).unwrap() + 1;
+    let expected = [
+        format!("a.bbmodel {}", column(&bedrock, "q.first")),
+        format!("a.bbmodel {}", column(&bedrock, "q.second")),
+        format!("b.bbmodel {}", column(&other, "q.first")),
+        "c.jar/assets/a/a.json 37".to_owned(),
+    ];
+    assert_eq!(
+        Folder::with("formats", &files)
+            .check("", &[])
+            .list(&["file", "column"]),
+        expected
+    );
+}
+
+#[test]
+fn a_blank_screen_is_no_fault() {
+    let files: [(&str, &[u8]); 3] = [
+        ("a.json", &animation("1")),
+        ("ui/a.json", b"\r\n"),
+        ("ui/b.json", b"{"),
+    ];
+    assert_eq!(
+        Folder::with("screens", &files).check("", &[]).files(),
+        ["ui/b.json json"]
+    );
+}
+
+#[test]
+fn checking_needs_no_thread() {
+    let slots: Vec<String> = (0..300).map(|n| format!("v.a * {n}")).collect();
+    let folder = Folder::with("threads", &[("a.json", &animation(slots))]);
+    let output = Command::new(env!("CARGO_BIN_EXE_molang"))
+        .args(["check", folder.0.to_str().unwrap()])
+        .env("RUST_MIN_STACK", "999999999999999")
+        .output()
+        .unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+/// `ulimit -d` bounds the memory that a process may ask for.
+#[test]
+#[cfg(target_os = "linux")]
+fn neither_diagnostics_nor_a_long_array_take_much_memory() {
+    let zeros = format!("[{}0]", "0,".repeat(500_000));
+    let files: [(&str, &[u8]); 2] = [
+        ("a.json", &animation(vec!["%"; 60_000])),
+        ("b.json", zeros.as_bytes()),
+    ];
+    let folder = Folder::with("memory", &files);
+    let output = Command::new("sh")
+        .args([
+            "-c",
+            r#"ulimit -d 12000 && exec "$0" check "$1" --format json"#,
+        ])
+        .args([env!("CARGO_BIN_EXE_molang"), folder.0.to_str().unwrap()])
+        .output()
+        .unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(1), vec![]));
+    assert!(
+        output
+            .stdout
+            .ends_with(b"\"expressions\":60000,\"native\":0}\n")
+    );
 }

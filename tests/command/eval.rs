@@ -24,11 +24,45 @@ pub fn assert_fails(outcome: Outcome, status: i32, message: &str) {
 fn eval(arguments: &[&str]) -> String {
     let [first, others @ ..] = BACKENDS.map(|backend| {
         let outcome = molang(&[&["eval", "--backend", backend], arguments].concat());
-        assert_eq!((outcome.status, &*outcome.stderr), (0, ""), "{backend}");
+        assert_eq!(outcome.status, 0, "{backend}: {}", outcome.stderr);
         outcome.stdout
     });
     assert_eq!(others, [first.as_str(); 2], "{arguments:?}");
     first.strip_suffix('\n').unwrap().to_owned()
+}
+
+#[test]
+fn likely_mistakes_go_to_standard_error() {
+    let outcome = molang(&["eval", "math.sinn(3)"]);
+    assert_eq!((outcome.status, &*outcome.stdout), (0, "0\n"));
+    assert!(outcome.stderr.contains("did you mean `math.sin`?"));
+    // A name that is given a value is no mistake, and neither is a last assignment with no `;`.
+    let outcome = molang(&[
+        "eval",
+        "v.a = q.mana + ysm.yaw",
+        "--set",
+        "q.mana=1",
+        "--set",
+        "ysm.yaw=2",
+    ]);
+    assert_eq!((&*outcome.stdout, &*outcome.stderr), ("3\n", ""));
+}
+
+#[test]
+fn a_case_file_may_have_any_line_ends() {
+    for end in ["\n", "\r\n", "\r"] {
+        let cases = [
+            r#"{"expr": "v.a = 'b'; v.c.d = 1; return 0;", "value": 0}"#,
+            r#"{"expr": "1", "value": 2}"#,
+        ];
+        let outcome = molang_with(&["conform", "-"], cases.join(end).as_bytes());
+        assert!(
+            outcome.stdout.starts_with("FAILED -:2:"),
+            "{}",
+            outcome.stderr
+        );
+        assert!(outcome.stdout.ends_with("1 passed, 1 failed\n"));
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::text;
 ///
 /// A case file has one JSON object a line: `expr`, then `value` (and `tol`) or `"error": true`, and
 /// optionally `inputs`, `dialects` and `engine`. A case fails if it misses its value, or if two back
-/// ends differ in any bit.
+/// ends differ in any bit of the result or of a variable.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  molang conform tests/cases/language.jsonl")]
 pub struct Arguments {
@@ -96,7 +96,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 fn read(path: &Path) -> Result<Vec<Case>, Failure> {
-    let text: String = text::read(path)?;
+    let text: String = text::read(path)?.replace("\r\n", "\n").replace('\r', "\n");
     let case = |(line, number): (&str, usize)| -> Result<Case, Failure> {
         let place: String = format!("{}:{number}", path.display());
         Case::parse(line, &place)
@@ -215,7 +215,7 @@ impl Case {
 
             let names = self.inputs.iter().map(|(name, _)| name.as_str());
             let (row, is_vectorised): (Value, bool) =
-                one_row(&engine, &program, &start, names).map_err(message)?;
+                one_row(&engine, &program, &start, names, &mut []).map_err(message)?;
             if row
                 != engine
                     .cell(first.clone())
@@ -226,6 +226,8 @@ impl Case {
                     label(&"batch")
                 ));
             }
+            self.check_columns(&engine, &program, &start, &context)
+                .map_err(|fault| format!("{} {fault}", label(&"batch")))?;
             if optimise && backend == Backend::Jit {
                 paths.native &=
                     program.info().is_constant() || program.info().backend() == Backend::Jit;
@@ -237,5 +239,38 @@ impl Case {
             true => Ok(()),
             false => Err(format!("expected {expected}, got {number}")),
         }
+    }
+
+    /// Whether a batch leaves in its columns what an evaluation, from `start`, left in `end`.
+    fn check_columns(
+        &self,
+        engine: &Engine,
+        program: &Program,
+        start: &Context,
+        end: &Context,
+    ) -> Result<(), String> {
+        // No column can hold a struct or an array.
+        let fits = |slot, context: &Context| {
+            context
+                .value(slot)
+                .is_ok_and(|value| engine.cell(value).is_ok())
+        };
+        let written = program.info().writes().into_iter();
+        let mut variables: Vec<_> = written
+            .filter(|&slot| fits(slot, start) && fits(slot, end))
+            .map(|slot| (slot, start.cell(slot)))
+            .collect();
+        let names = self.inputs.iter().map(|(name, _)| name.as_str());
+        one_row(engine, program, start, names, &mut variables).map_err(message)?;
+        for (slot, cell) in variables {
+            let (left, expected) = (engine.value(cell), end.value(slot).map_err(message)?);
+            if left != expected {
+                let name = engine.name(slot).unwrap_or_default();
+                return Err(format!(
+                    "leaves {left} in `{name}`, but the reference leaves {expected}"
+                ));
+            }
+        }
+        Ok(())
     }
 }

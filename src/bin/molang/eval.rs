@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use molang_jit::{
-    Backend, Batch, Cell, Context, Engine, Error, Options, Program, Rows, Slot, Value,
+    Backend, Batch, Cell, Context, Engine, Error, Lint, Options, Program, Rows, Slot, Value,
 };
 
 use crate::failure::Failure;
-use crate::flags::{InputFlags, LanguageFlags, Source, SourceFlags};
+use crate::flags::{InputFlags, LanguageFlags, Source, SourceFlags, likely_field};
 
 /// Compile and run an expression, and print its result
 #[derive(clap::Args)]
@@ -45,9 +45,35 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     };
     let options: Options = arguments.language.options().backend(backend);
     let program: Program = source.compile(&engine, &options)?;
+    let given: Vec<Slot> = arguments
+        .inputs
+        .names()
+        .flat_map(|name| engine.slot(name))
+        .collect();
+    source.warn_unless(
+        &engine,
+        &options,
+        likely_field(&program),
+        |lint, marked| match lint {
+            // `v.x = 1` with no `;` is how one sees the value assigned.
+            Lint::MissingSemicolon => true,
+            Lint::UnknownQuery | Lint::UnknownName => {
+                engine.slot(marked).is_ok_and(|slot| given.contains(&slot))
+            }
+            _ => false,
+        },
+    );
 
-    let row: Option<Result<(Value, bool), Error>> = (arguments.backend == Runner::Batch)
-        .then(|| one_row(&engine, &program, &context, arguments.inputs.names()));
+    let row: Option<Result<(Value, bool), Error>> =
+        (arguments.backend == Runner::Batch).then(|| {
+            one_row(
+                &engine,
+                &program,
+                &context,
+                arguments.inputs.names(),
+                &mut [],
+            )
+        });
     let result: Result<Value, Error> = match row {
         // A program that goes row by row may give a struct or an array, which no column can hold.
         None | Some(Ok((_, false))) => program.eval_value(&mut context),
@@ -61,18 +87,20 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 /// Runs a program as a batch of one row, with a column for each of `names` that fits one. Gives its
-/// result, and whether it was vectorised.
+/// result, and whether it was vectorised. Each of `variables` is a column that it may assign.
 pub fn one_row<'a>(
     engine: &Engine,
     program: &Program,
     context: &Context,
     names: impl Iterator<Item = &'a str>,
+    variables: &mut [(Slot, Cell)],
 ) -> Result<(Value, bool), Error> {
     let mut slots: Vec<Slot> = names
         .map(|name| engine.slot(name))
         .collect::<Result<_, _>>()?;
     slots.sort_unstable();
     slots.dedup();
+    slots.retain(|&slot| variables.iter().all(|variable| variable.0 != slot));
     let mut numbers: Vec<(Slot, f32)> = Vec::new();
     let mut cells: Vec<(Slot, Cell)> = Vec::new();
     for slot in slots {
@@ -88,6 +116,9 @@ pub fn one_row<'a>(
     let rows: Rows = batch.rows(1).output(0, &mut result);
     let rows: Rows = numbers.iter().fold(rows, |rows, (slot, number)| {
         rows.column(*slot, std::slice::from_ref(number))
+    });
+    let rows = variables.iter_mut().fold(rows, |rows, (slot, cell)| {
+        rows.column_mut(*slot, std::slice::from_mut(cell))
     });
     cells
         .iter()

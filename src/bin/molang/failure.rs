@@ -2,6 +2,7 @@
 
 use molang_jit::printable;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use crate::text::is_coloured;
@@ -25,6 +26,10 @@ impl Failure {
                 .diagnostic()
                 .render(source, origin, is_coloured(&io::stderr())),
         )
+    }
+
+    pub fn unreadable(path: &Path, error: io::Error) -> Self {
+        Self::Usage(format!("cannot read {}: {error}", path.display()))
     }
 
     /// A flag gives a value to a name that cannot take it.

@@ -55,12 +55,29 @@ impl Source {
 
     /// Prints to standard error the warnings that are on by default and not `allowed`.
     pub fn warn(&self, engine: &Engine, options: &Options, field: Field, allowed: &[Lint]) {
-        let is_shown = |lint: Lint| lint.is_on_by_default() && !allowed.contains(&lint);
-        let is_coloured: bool = text::is_coloured(&io::stderr());
+        self.warn_unless(engine, options, field, |lint, _| allowed.contains(&lint));
+    }
+
+    /// The same, where `is_allowed` is given each warning's lint and the text that it marks.
+    pub fn warn_unless(
+        &self,
+        engine: &Engine,
+        options: &Options,
+        field: Field,
+        is_allowed: impl Fn(Lint, &str) -> bool,
+    ) {
+        let is_coloured = text::is_coloured(&io::stderr());
         // A source that does not parse has its error from `compile`.
         for warning in engine.lint(&self.text, field, options).unwrap_or_default() {
-            if warning.lint().is_some_and(is_shown) {
-                let shown: String = warning.render(&self.text, self.origin.as_deref(), is_coloured);
+            let marked = self
+                .text
+                .get(warning.span().unwrap_or_default())
+                .unwrap_or_default();
+            if warning
+                .lint()
+                .is_some_and(|lint| lint.is_on_by_default() && !is_allowed(lint, marked))
+            {
+                let shown = warning.render(&self.text, self.origin.as_deref(), is_coloured);
                 _ = writeln!(io::stderr(), "{shown}\n");
             }
         }

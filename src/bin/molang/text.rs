@@ -26,11 +26,11 @@ pub fn read(path: &Path) -> Result<String, Failure> {
         }
         decode(&bytes)
     };
-    read().map_err(|error| Failure::Usage(format!("cannot read {}: {error}", path.display())))
+    read().map_err(|error| Failure::unreadable(path, error))
 }
 
 /// UTF-8, or whatever a byte order mark says.
-pub fn decode(bytes: &[u8]) -> io::Result<String> {
+fn decode(bytes: &[u8]) -> io::Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (_, encoding, true) => Err(io::Error::other(format!(

@@ -1,42 +1,61 @@
-//! `--format json`
+//! `--format json`, written as it is found so that no diagnostic has to be kept.
 
-use std::io::{self, BufWriter, Write};
-use std::rc::Rc;
+use std::io::{self, Write};
 
+use molang_jit::Severity;
+use molang_jit::pack::Problem;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-#[derive(Default, Serialize)]
-pub struct Summary {
-    pub files: usize,
-    pub expressions: usize,
-    pub native: usize,
-    pub diagnostics: Vec<Record>,
-}
+use super::report::Counts;
 
 #[derive(Serialize)]
-pub struct Record {
-    /// Shared, since an archive can give a very long name to a file with very many faults.
-    #[serde(serialize_with = "as_text")]
-    pub file: Rc<str>,
-    pub line: usize,
-    pub column: usize,
-    pub severity: &'static str,
-    pub code: &'static str,
-    pub message: String,
+struct Record<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+    severity: &'static str,
+    code: &'static str,
+    message: String,
 }
 
-fn as_text<S: serde::Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(text)
+pub fn start(out: &mut impl Write) -> io::Result<()> {
+    out.write_all(br#"{"diagnostics":["#)
 }
 
-impl Summary {
-    pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let mut out: BufWriter<_> = BufWriter::new(out);
-        self.serialize(&mut Serializer::with_formatter(&mut out, Ascii))?;
-        writeln!(out)?;
-        out.flush()
+pub fn diagnostic(out: &mut impl Write, problem: &Problem, is_first: bool) -> io::Result<()> {
+    let diagnostic = problem.diagnostic();
+    let record = Record {
+        file: problem.file(),
+        line: problem.line(),
+        column: problem.column(),
+        severity: match diagnostic.severity() {
+            Severity::Error => "error",
+            _ => "warning",
+        },
+        code: diagnostic.code(),
+        message: match diagnostic.help() {
+            Some(help) => format!("{}; {help}", diagnostic.message()),
+            None => diagnostic.message().to_owned(),
+        },
+    };
+    if !is_first {
+        out.write_all(b",")?;
     }
+    Ok(record.serialize(&mut Serializer::with_formatter(out, Ascii))?)
+}
+
+pub fn end(out: &mut impl Write, counts: &Counts) -> io::Result<()> {
+    let Counts {
+        files,
+        expressions,
+        native,
+        ..
+    } = counts;
+    writeln!(
+        out,
+        r#"],"files":{files},"expressions":{expressions},"native":{native}}}"#
+    )
 }
 
 /// Escapes all but ASCII. JSON itself lets through characters that steer a terminal.

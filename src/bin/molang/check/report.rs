@@ -1,15 +1,16 @@
 //! Counts what is found, and shows it.
 
-use std::io::{self, Write};
-use std::rc::Rc;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasher;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
-use annotate_snippets::{Group, Level, Origin, Renderer};
 use indicatif::{ProgressBar, ProgressStyle};
-use molang_jit::{Diagnostic, Severity, printable};
+use molang_jit::pack::Problem;
+use molang_jit::pack::check::Listener;
+use molang_jit::{Severity, printable};
 
-use super::examine::Verdict;
-use super::json::{Record, Summary};
-use super::reader::Fault;
+use super::json;
+use super::levels::Levels;
 use crate::failure::Failure;
 use crate::flags::Format;
 use crate::text::is_coloured;
@@ -17,177 +18,189 @@ use crate::text::is_coloured;
 /// How many of a file's errors are drawn, and how many of its warnings. Each drawing scans the file.
 const DRAWN_PER_FILE: usize = 200;
 
+/// How often a lint's message is drawn, word for word, before it is only counted.
+const DRAWN_ALIKE: usize = 5;
+
+/// How many different messages are counted in that way.
+const MOST_MESSAGES: usize = 10_000;
+
+#[derive(Default)]
+pub struct Counts {
+    pub files: usize,
+    pub expressions: usize,
+    pub native: usize,
+    errors: usize,
+    warnings: usize,
+}
+
 pub struct Report {
+    pub levels: Levels,
     format: Format,
     is_coloured: bool,
-    pub progress: ProgressBar,
-    pub summary: Summary,
-    pub errors: usize,
-    warnings: usize,
+    progress: ProgressBar,
+    counts: Counts,
+    /// How many errors or warnings each file has had, by a hash of its name, which may be very long.
+    per_file: HashMap<(u64, Severity), usize>,
+    /// The file of the last problem, and how many of its problems have not been drawn.
+    left_out: (String, usize),
+    /// How often each lint has given each message.
+    repeats: BTreeMap<(&'static str, String), usize>,
     /// After a failure nothing more is written, but checking goes on so that the status is true.
-    output: io::Result<()>,
+    out: io::Result<BufWriter<Stdout>>,
 }
 
 impl Report {
-    /// `files` is the length of the progress bar.
-    pub fn new(format: Format, files: usize) -> Self {
-        let style: ProgressStyle = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")
+    pub fn new(format: Format) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {pos} {wide_msg}")
             .expect("the template is valid");
-        Self {
+        let mut report = Self {
+            levels: Levels::default(),
             format,
             is_coloured: is_coloured(&io::stdout()),
-            progress: ProgressBar::new(files as u64).with_style(style),
-            summary: Summary::default(),
-            errors: 0,
-            warnings: 0,
-            output: Ok(()),
-        }
-    }
-
-    /// Adds what was found in the Molang of the file `name`, whose content is `text`.
-    pub fn verdict(&mut self, name: &str, text: &str, verdict: &Verdict) {
-        self.summary.expressions += verdict.expressions;
-        self.summary.native += verdict.native;
-        let file: Rc<str> = name.into();
-        let mut place: Place = Place::START;
-        let (mut errors, mut warnings, mut undrawn): (usize, usize, usize) = (0, 0, 0);
-        for diagnostic in &verdict.diagnostics {
-            let count: &mut usize = match diagnostic.severity() {
-                Severity::Error => &mut errors,
-                _ => &mut warnings,
-            };
-            *count += 1;
-            if self.format == Format::Json {
-                place.advance(text, diagnostic.span().unwrap_or_default().start);
-                let (severity, code): (Severity, &str) = (diagnostic.severity(), diagnostic.code());
-                self.record(&file, &place, severity, code, in_one_line(diagnostic));
-            } else if *count <= DRAWN_PER_FILE {
-                self.print(&diagnostic.render(text, Some(name), self.is_coloured));
-            } else {
-                undrawn += 1;
+            progress: ProgressBar::new_spinner().with_style(style),
+            counts: Counts::default(),
+            per_file: HashMap::new(),
+            left_out: (String::new(), 0),
+            repeats: BTreeMap::new(),
+            out: Ok(BufWriter::new(io::stdout())),
+        };
+        if format == Format::Json {
+            // The object would be written across the progress line of a terminal that shows both.
+            if io::stdout().is_terminal() {
+                report.progress = ProgressBar::hidden();
             }
+            write(&mut report.out, json::start);
         }
-        self.errors += errors;
-        self.warnings += warnings;
-        if undrawn > 0 {
-            let name: String = printable(name);
-            self.print(&format!(
-                "note: {name} has {undrawn} more, which `--format json` lists"
-            ));
-        }
+        report
     }
 
-    /// Adds a fault of a file or a path as a whole, or of its JSON.
-    pub fn fault(&mut self, name: &str, text: &str, fault: Fault, severity: Severity) {
-        let (count, level): (&mut usize, Level<'_>) = match severity {
-            Severity::Error => (&mut self.errors, Level::ERROR),
-            _ => (&mut self.warnings, Level::WARNING),
-        };
-        *count += 1;
-        let mut place: Place = Place::START;
-        place.advance(text, fault.offset.unwrap_or(0));
-        if self.format == Format::Json {
-            return self.record(&name.into(), &place, severity, fault.code, fault.message);
-        }
-        let mut origin: Origin<'_> = Origin::path(printable(name));
-        if fault.offset.is_some() {
-            origin = origin.line(place.line).char_column(place.column);
-        }
-        let title = level
-            .primary_title(printable(&fault.message))
-            .id(fault.code);
-        let renderer: Renderer = match self.is_coloured {
-            true => Renderer::styled(),
-            false => Renderer::plain(),
-        };
-        self.print(&renderer.render(&[Group::with_title(title).element(origin)]));
-    }
-
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn finish(mut self) -> Result<(), Failure> {
         self.progress.finish_and_clear();
-        let Summary {
-            files,
-            expressions,
-            native,
-            ..
-        } = self.summary;
-        let written: io::Result<()> = self.output.and_then(|()| match self.format {
-            Format::Json => self.summary.write(io::stdout().lock()),
-            Format::Text => writeln!(
-                io::stdout(),
-                "{}, {} ({native} native): {}, {}",
-                counted(files, "file"),
-                counted(expressions, "expression"),
-                counted(self.errors, "error"),
-                counted(self.warnings, "warning"),
-            ),
-        });
-        match written {
+        match self.format {
+            Format::Json => write(&mut self.out, |out| json::end(out, &self.counts)),
+            Format::Text => self.summarise(),
+        }
+        match self.out.and_then(|mut out| out.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ if self.errors > 0 => Err(Failure::Reported),
+            _ if self.counts.errors > 0 => Err(Failure::Reported),
             _ => Ok(()),
         }
     }
 
-    fn record(
-        &mut self,
-        file: &Rc<str>,
-        place: &Place,
-        severity: Severity,
-        code: &'static str,
-        message: String,
-    ) {
-        self.summary.diagnostics.push(Record {
-            file: file.clone(),
-            line: place.line,
-            column: place.column,
-            severity: match severity {
-                Severity::Error => "error",
-                _ => "warning",
-            },
-            code,
-            message,
+    fn draw(&mut self, problem: &Problem) {
+        let diagnostic = problem.diagnostic();
+        if diagnostic.lint().is_some() {
+            let key = (diagnostic.code(), diagnostic.message().to_owned());
+            if self.repeats.len() < MOST_MESSAGES || self.repeats.contains_key(&key) {
+                let repeats = self.repeats.entry(key).or_default();
+                *repeats += 1;
+                if *repeats > DRAWN_ALIKE {
+                    return;
+                }
+            }
+        }
+        let file = self.per_file.hasher().hash_one(problem.file());
+        let count = self
+            .per_file
+            .entry((file, diagnostic.severity()))
+            .or_default();
+        *count += 1;
+        let is_drawn = *count <= DRAWN_PER_FILE;
+        if self.left_out.0 != problem.file() {
+            self.leave_file();
+            self.left_out.0 = problem.file().to_owned();
+        }
+        match is_drawn {
+            true => self.print(&problem.render(self.is_coloured)),
+            false => self.left_out.1 += 1,
+        }
+    }
+
+    fn leave_file(&mut self) {
+        let (file, left_out) = std::mem::take(&mut self.left_out);
+        if left_out > 0 {
+            let file = printable(&file);
+            self.print(&format!(
+                "note: {file} has {left_out} more, which `--format json` lists"
+            ));
+        }
+    }
+
+    fn summarise(&mut self) {
+        self.leave_file();
+        for ((code, message), count) in std::mem::take(&mut self.repeats) {
+            if count > DRAWN_ALIKE {
+                let more = counted(count - DRAWN_ALIKE, "more time");
+                self.print(&format!(
+                    "note[{code}]: {more}, which `--format json` lists: {message}"
+                ));
+            }
+        }
+        let Counts {
+            files,
+            expressions,
+            native,
+            errors,
+            warnings,
+        } = self.counts;
+        write(&mut self.out, |out| {
+            writeln!(
+                out,
+                "{}, {} ({native} native): {}, {}",
+                counted(files, "file"),
+                counted(expressions, "expression"),
+                counted(errors, "error"),
+                counted(warnings, "warning"),
+            )
         });
     }
 
     fn print(&mut self, paragraph: &str) {
-        if self.output.is_ok() {
-            let write = || writeln!(io::stdout(), "{paragraph}\n");
-            self.output = self.progress.suspend(write);
+        let print =
+            |out: &mut BufWriter<Stdout>| writeln!(out, "{paragraph}\n").and_then(|()| out.flush());
+        self.progress.suspend(|| write(&mut self.out, print));
+    }
+}
+
+impl Listener for Report {
+    fn file(&mut self, name: &str) {
+        self.counts.files += 1;
+        self.progress.set_message(printable(name));
+        self.progress.inc(1);
+    }
+
+    fn source(&mut self, is_native: bool) {
+        self.counts.expressions += 1;
+        self.counts.native += usize::from(is_native);
+    }
+
+    fn problem(&mut self, mut problem: Problem) {
+        let Some(severity) = self.levels.severity(problem.diagnostic()) else {
+            return;
+        };
+        if let Some(limit) = problem.limit() {
+            let flag = limit.replace('_', "-");
+            problem = problem.with_help(&format!("`--max-{flag}` raises the limit"));
+        }
+        let problem = problem.with_severity(severity);
+        let is_first = self.counts.errors + self.counts.warnings == 0;
+        match severity {
+            Severity::Error => self.counts.errors += 1,
+            _ => self.counts.warnings += 1,
+        }
+        match self.format {
+            Format::Json => write(&mut self.out, |out| {
+                json::diagnostic(out, &problem, is_first)
+            }),
+            Format::Text => self.draw(&problem),
         }
     }
 }
 
-/// A place in a text. It only moves forwards, so that finding all of a file's places is linear.
-struct Place {
-    offset: usize,
-    line: usize,
-    column: usize,
-}
-
-impl Place {
-    const START: Self = Self {
-        offset: 0,
-        line: 1,
-        column: 1,
-    };
-
-    fn advance(&mut self, text: &str, offset: usize) {
-        let offset: usize = text.floor_char_boundary(offset);
-        for character in text[self.offset..offset].chars() {
-            (self.line, self.column) = match character {
-                '\n' => (self.line + 1, 1),
-                _ => (self.line, self.column + 1),
-            };
-        }
-        self.offset = offset;
-    }
-}
-
-fn in_one_line(diagnostic: &Diagnostic) -> String {
-    match diagnostic.help() {
-        Some(help) => format!("{}; {help}", diagnostic.message()),
-        None => diagnostic.message().to_owned(),
+/// Writes, unless an earlier write has failed.
+fn write<W>(out: &mut io::Result<W>, write: impl FnOnce(&mut W) -> io::Result<()>) {
+    if let Ok(Err(error)) = out.as_mut().map(write) {
+        *out = Err(error);
     }
 }
 

@@ -3,11 +3,15 @@
 //! A path is steps joined by `/`. A step is `[]` for any element, `**` for any depth, or keys
 //! joined by `|`, in each of which one `*` stands for any text.
 
-use Slot::{Array, Channel, Event, Particle, Property, Script, Tags, Value};
+use crate::lint::Field;
+use Slot::{
+    Channel, Event, ForEffect, ForOwner, Lines, Optional, Particle, Property, Resource, Script,
+    Tags, Value,
+};
 
 /// What is at the end of a path. Unless it says otherwise, a list there holds more of the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slot {
+pub(super) enum Slot {
     /// An expression whose result is used.
     Value,
     /// Values at any depth, as in keyframes.
@@ -18,12 +22,20 @@ pub enum Slot {
     Property,
     /// A value. A list is plain data.
     Tags,
-    /// The elements of a render controller's array.
-    Array,
+    /// A value that must be a resource of this type.
+    Resource(&'static str),
+    /// A value, unless it is blank.
+    Optional,
     /// Statements. The lines of a list are one source.
     Script,
+    /// A script that assigns the variables of the effect that it starts.
+    ForEffect,
+    /// A script that assigns the variables of an attachable's owner.
+    ForOwner,
     /// Statements, a `/command` or an `@s event`.
     Event,
+    /// Events, one to a line, whose last `;` Blockbench adds when it exports them.
+    Lines,
 }
 
 impl Slot {
@@ -40,19 +52,30 @@ impl Slot {
             }
             Property => !is_word(),
             Event => !text.trim_start().starts_with(['/', '@']),
+            Lines => Event.takes(text) && Optional.takes(text),
+            Optional => !text.trim().is_empty(),
             _ => true,
+        }
+    }
+
+    /// Whether the lines of a list in this slot are one source.
+    pub fn joins_lines(self) -> bool {
+        matches!(self, Script | ForEffect | ForOwner)
+    }
+
+    pub fn field(self) -> Field {
+        match self {
+            Script | ForEffect | ForOwner | Event | Lines => Field::Script,
+            _ => Field::Value,
         }
     }
 }
 
 /// The members of a keyframe that hold a name.
-pub const KEYFRAME_SETTINGS: [&str; 2] = ["lerp_mode", "easing"];
-
-/// The top-level key whose members each have arrays of their own.
-pub const RENDER_CONTROLLERS: &str = "render_controllers";
+pub(super) const KEYFRAME_SETTINGS: [&str; 2] = ["lerp_mode", "easing"];
 
 /// The start of a path from the top of a file, and the ways in which it goes on.
-type Section = (&'static str, &'static [(&'static str, Slot)]);
+pub(super) type Section = (&'static str, &'static [(&'static str, Slot)]);
 
 const DISTRIBUTION: &[(&str, Slot)] = &[
     ("x|y|z|iterations|scatter_chance", Value),
@@ -60,29 +83,33 @@ const DISTRIBUTION: &[(&str, Slot)] = &[
 ];
 
 #[rustfmt::skip]
-pub const TABLE: &[Section] = &[
+pub(super) const TABLE: &[Section] = &[
     ("animations/*", &[
         ("bones/*/rotation|position|scale", Channel),
         ("anim_time_update|blend_weight|start_delay|loop_delay", Value),
         ("timeline/*", Event),
-        ("particle_effects|sound_effects/**/pre_effect_script", Script),
+        ("particle_effects|sound_effects/**/pre_effect_script", ForEffect),
     ]),
     ("animation_controllers/*/states/*", &[
         ("animations|transitions/[]/*", Value),
         ("variables/*/input", Value),
         ("parameters", Value),
         ("on_entry|on_exit", Event),
-        ("particle_effects/[]/pre_effect_script", Script),
+        ("particle_effects/[]/pre_effect_script", ForEffect),
     ]),
     ("render_controllers/*", &[
-        ("geometry|textures|light_color_multiplier", Value),
-        ("materials|part_visibility/[]/*", Value),
+        ("geometry", Resource("geometry")),
+        ("textures", Resource("texture")),
+        ("materials/[]/*", Resource("material")),
+        ("light_color_multiplier", Value),
+        ("part_visibility/[]/*", Value),
         ("color|overlay_color|on_fire_color|is_hurt_color/r|g|b|a", Value),
         ("uv_anim/offset|scale", Value),
-        ("arrays/*/*", Array),
+        ("arrays/*/*", Value),
     ]),
     ("minecraft:client_entity|minecraft:attachable/description", &[
-        ("scripts/initialize|pre_animation|parent_setup", Script),
+        ("scripts/initialize|pre_animation", Script),
+        ("scripts/parent_setup", ForOwner),
         ("scripts/scale*|should_update_*_offscreen|hide_held_items", Value),
         ("scripts/animate/[]/*", Value),
         ("render_controllers/[]/*", Value),
@@ -93,7 +120,8 @@ pub const TABLE: &[Section] = &[
     ("particle_effect", &[
         ("curves/*/input|horizontal_range|nodes", Value),
         ("curves/*/nodes/*/*value|*slope", Value),
-        ("events/**/expression|pre_effect_expression", Script),
+        ("events/**/expression", Script),
+        ("events/**/pre_effect_expression", ForEffect),
     ]),
     ("particle_effect/components", &[
         ("minecraft:emitter_initialization|minecraft:particle_initialization/*_expression", Script),
@@ -136,7 +164,7 @@ pub const TABLE: &[Section] = &[
     ("minecraft:block/**", &[
         ("condition", Value),
         ("bone_visibility/*", Value),
-        ("set_block_state/*", Property),
+        ("set_block_state|set_block_property/*", Property),
     ]),
     ("minecraft:item/**", &[("repair_amount|condition", Value)]),
     ("minecraft:entity|minecraft:block|minecraft:item|tiers", &[("**/tags", Tags)]),
@@ -145,10 +173,26 @@ pub const TABLE: &[Section] = &[
     ("minecraft:recipe_*/*", &[("**/tags", Tags)]),
     ("minecraft:*_feature|minecraft:feature_rules/distribution", DISTRIBUTION),
     ("minecraft:*_feature", DISTRIBUTION),
-    ("minecraft:*_feature", &[
+    ("minecraft:*_feature|minecraft:conditional_list", &[
         ("conditional_features/[]/condition", Value),
         ("width_modifier", Value),
     ]),
     ("minecraft:biome/**", &[("*surface_material_adjustments/adjustments/[]/height_range", Value)]),
     ("entity_sounds", &[("entities/*/variants/key", Value)]),
+];
+
+/// The same for a project of Blockbench's.
+#[rustfmt::skip]
+pub(super) const BLOCKBENCH: &[Section] = &[
+    ("animations/[]", &[
+        ("anim_time_update|blend_weight|start_delay|loop_delay", Optional),
+        ("animators/*/keyframes/[]/data_points/[]/x|y|z", Optional),
+        ("animators/*/keyframes/[]/data_points/[]/script", Lines),
+    ]),
+    ("animation_controllers/[]/states/[]", &[
+        ("animations/[]/blend_value", Optional),
+        ("transitions/[]/condition", Optional),
+        ("on_entry|on_exit", Lines),
+        ("particles/[]/pre_effect_script", Lines),
+    ]),
 ];
