@@ -80,6 +80,7 @@ pub use batch::{Batch, Direct, Element, Preparation, Role, Rows};
 pub use compile::{Info, Stage};
 pub use ir::options::{Backend, Options};
 pub use lint::{Field, Lint, lint_array};
+pub use runtime::arguments::Arguments;
 pub use runtime::context::Context;
 pub use runtime::host::Host;
 pub use state::Slot;

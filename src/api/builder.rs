@@ -8,6 +8,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::Limits;
 use crate::ir::{Definition, Definitions};
 use crate::math::Function;
+use crate::runtime::arguments::Arguments;
 use crate::runtime::host::{Closures, Host};
 use crate::state::{Registry, Texts, measure};
 use crate::syntax::path::Path;
@@ -69,6 +70,39 @@ impl<H: Host> EngineBuilder<H> {
                 function(state, arguments).into()
             }));
         self.bind(name, Definition::Function(index))
+    }
+
+    /// Binds a closure that answers for many rows at once, with a number for each. A batch calls it
+    /// once for those rows of a block that reach the call, and a single evaluation with one row.
+    ///
+    /// It may run more or less often than the source says, so it should only look things up. As for
+    /// [`function`](Self::function), a use with literal arguments still has a slot.
+    ///
+    /// ```
+    /// use molang_jit::Engine;
+    ///
+    /// let engine: Engine = Engine::builder()
+    ///     .column_function("query.heightmap", |(), arguments, heights| {
+    ///         for (height, x) in heights.iter_mut().zip(arguments.numbers(0)) {
+    ///             *height = 64.0 + x / 2.0;
+    ///         }
+    ///     })
+    ///     .build()?;
+    /// let (ground, x) = (engine.compile("q.heightmap(v.x, 0)")?, engine.slot("v.x")?);
+    ///
+    /// let mut heights = [0.0; 2];
+    /// ground.batch().rows(2).column(x, &[2.0, 8.0]).output(0, &mut heights).run()?;
+    /// assert_eq!(heights, [65.0, 68.0]);
+    /// # Ok::<(), molang_jit::Error>(())
+    /// ```
+    pub fn column_function(
+        mut self,
+        name: &str,
+        function: impl Fn(&mut H::State<'_>, &Arguments<'_>, &mut [f32]) + Send + Sync + 'static,
+    ) -> Self {
+        let index = self.closures.column_functions.len() as u32;
+        self.closures.column_functions.push(Box::new(function));
+        self.bind(name, Definition::Columns(index))
     }
 
     /// Binds a closure whose result depends on its arguments alone. On constant arguments it runs

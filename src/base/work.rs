@@ -34,6 +34,14 @@ impl Work {
             .ok_or_else(|| self.exhausted())
     }
 
+    pub fn spent(&self) -> usize {
+        self.limit - self.left
+    }
+
+    pub fn can_afford(&self, units: usize) -> bool {
+        units <= self.left
+    }
+
     pub fn affordable_values(&self) -> usize {
         self.left / WORK_PER_VALUE
     }

@@ -110,6 +110,13 @@ impl<'a> Borrowed<'a> {
         self.rows
     }
 
+    /// The same columns, cut short.
+    #[inline]
+    pub fn first(self, rows: usize) -> Self {
+        let rows = rows.min(self.rows);
+        Self { rows, ..self }
+    }
+
     pub fn bindings(self) -> &'a [Binding] {
         &self.columns.bindings
     }

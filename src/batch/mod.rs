@@ -4,6 +4,7 @@
 //! the rows out among threads. Each thread has a [`worker`]'s memory, and [`walk`]s through its rows
 //! a block at a time.
 
+mod budget;
 mod columns;
 mod direct;
 mod job;
@@ -71,6 +72,7 @@ pub struct Batch<H: Host = ()> {
     fallback: Option<Fallback>,
     backend: Backend,
     stopped: Vec<u32>,
+    first_not_run: Option<u32>,
 }
 
 struct PlanInUse {
@@ -92,6 +94,7 @@ impl<H: Host> Batch<H> {
             fallback: None,
             backend: Backend::Interpreter,
             stopped: Vec::new(),
+            first_not_run: None,
         }
     }
 
@@ -103,6 +106,9 @@ impl<H: Host> Batch<H> {
 
     /// The values of every name that has no column, of any kind, and the seed of the random
     /// numbers. Rows read it and never change it.
+    ///
+    /// A column of cells receives 0 for a struct, an array or an entity. The run then leaves an error
+    /// here, for [`Context::take_error`].
     pub fn context_mut(&mut self) -> &mut Context {
         &mut self.context
     }

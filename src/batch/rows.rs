@@ -16,6 +16,7 @@ pub struct Rows<'a, H: Host = ()> {
     pub(super) batch: &'a mut Batch<H>,
     pub(super) count: usize,
     pub(super) list: Option<&'a [u32]>,
+    pub(super) budget: Option<&'a mut u64>,
     pub(super) error: Option<Error>,
 }
 
@@ -27,6 +28,7 @@ impl<'a, H: Host> Rows<'a, H> {
             batch,
             count,
             list: None,
+            budget: None,
             error: None,
         }
     }

@@ -1,6 +1,7 @@
 //! Running the rows: checking them, finding their plan, and falling back.
 #![allow(unsafe_code)]
 
+use super::budget::{exhausted, vectorised_price};
 use super::columns::Borrowed;
 use super::job::{Job, Sharing};
 use super::row_by_row::RowByRow;
@@ -24,7 +25,8 @@ impl Rows<'_> {
     /// # Errors
     ///
     /// If a column, a slot or the list of rows is wrong; nothing changes then. If rows hit a limit,
-    /// the others still run, and [`Batch::stopped_rows`] lists those that gave 0.
+    /// the others still run, and [`Batch::stopped_rows`] lists those that gave 0. If the run's
+    /// [budget](Rows::budget) is used up, it stops.
     #[inline]
     pub fn run(self) -> Result<(), Error> {
         self.run_with(&mut (), |(), _| {})
@@ -100,9 +102,11 @@ impl<H: Host> Rows<'_, H> {
             batch,
             count,
             list,
+            mut budget,
             error,
         } = self;
         batch.stopped.clear();
+        batch.first_not_run = None;
         error.map_or(Ok(()), Err)?;
         check_rows(count, list)?;
         batch.compiled.admit(&mut batch.context)?;
@@ -114,11 +118,22 @@ impl<H: Host> Rows<'_, H> {
             batch.change_plan()?;
         }
 
+        let wanted = list.map_or(count, <[u32]>::len);
+        let row_at = |position: usize| list.map_or(position as u32, |list| list[position]);
+        let price = || vectorised_price(&batch.compiled.general);
+        let mut done = match &budget {
+            Some(left) => (**left / price()).min(wanted as u64) as usize,
+            None => wanted,
+        };
+
         // SAFETY: each pointer was taken from a slice with `count` rows, exclusively for a writable
         // one, and those borrows last as long as `self` did.
         let columns = unsafe { Borrowed::new(&batch.columns, count) };
         let in_use = &mut batch.plans[0];
-        let vectorised = in_use.run(&batch.context, columns, list, sharing);
+        let vectorised = match list {
+            Some(list) => in_use.run(&batch.context, columns, Some(&list[..done]), sharing),
+            None => in_use.run(&batch.context, columns.first(done), None, sharing),
+        };
         (batch.fallback, batch.backend) =
             (vectorised.err(), vectorised.unwrap_or(Backend::Interpreter));
         let mut outcome = Ok(());
@@ -133,15 +148,24 @@ impl<H: Host> Rows<'_, H> {
             let mut run_row = |row: u32| {
                 enter_row(state, row);
                 let closures = &batch.closures;
-                if let Err(error) = rows.run(row, &mut Bound { closures, state }) {
+                let world = &mut Bound { closures, state };
+                let result = match &mut budget {
+                    Some(left) => rows.run_within(left, row, world)?,
+                    None => rows.run(row, world),
+                };
+                if let Err(error) = result {
                     batch.stopped.push(row);
                     outcome = Err(error);
                 }
+                Some(())
             };
-            match list {
-                Some(list) => list.iter().copied().for_each(&mut run_row),
-                None => (0..count as u32).for_each(&mut run_row),
-            }
+            done = (0..wanted).map(row_at).map_while(&mut run_row).count();
+        } else if let Some(left) = budget {
+            *left -= done as u64 * price();
+        }
+        if done < wanted {
+            batch.first_not_run = Some(row_at(done));
+            outcome = Err(exhausted(row_at(done)));
         }
         if batch.compiled.general.draws {
             let run = &mut batch.context.cells[reserved::RUN as usize];

@@ -8,9 +8,11 @@ use super::plans::Plans;
 use crate::backend::native::{Native, Shortcut};
 use crate::base::fallback::Fallback;
 use crate::ir::options::Options;
-use crate::ir::{self, Column, Function, Shape, Target};
+use crate::ir::{self, Column, Function, Inst, Outputs, Shape, Target};
+use crate::math::Type;
 use crate::state::Registry;
 use crate::value::cell::Cell;
+use crate::vector::{Binding, Port};
 
 /// What tries an evaluation first. The general function is always there behind it.
 pub(crate) enum Body {
@@ -29,6 +31,8 @@ pub(crate) struct Compiled {
     /// Whether it makes no calls and counts no work, so that running its body twice costs little.
     pub is_self_contained: bool,
     outputs: usize,
+    /// Whether any of a group's sources may give something other than a number.
+    may_output_text: bool,
     pub general: Function,
     pub shape: Shape,
     pub options: Options,
@@ -45,7 +49,11 @@ impl Compiled {
         registry: &Arc<Registry>,
         options: &Options,
     ) -> Self {
+        let is_number = |reg: ir::Reg| general.types[reg.index()] == Type::Number;
+        let may_be_text =
+            |inst: &Inst| matches!(*inst, Inst::Output(_, value) if !is_number(value));
         Self {
+            may_output_text: general.insts.iter().any(may_be_text),
             body: Body::General,
             registry: registry.clone(),
             slots: general.slots(),
@@ -65,14 +73,32 @@ impl Compiled {
 
     /// The plain function for single evaluations, or for a batch with these columns.
     pub fn specialise(&self, columns: Option<&HashMap<u32, Column>>) -> Result<Function, Fallback> {
-        ir::specialise(
-            &self.general,
-            Target {
-                registry: &self.registry,
-                optimise: self.options.optimise,
-                columns,
-            },
-        )
+        self.specialise_for(columns, Outputs::Numbers)
+    }
+
+    pub(super) fn specialise_for(
+        &self,
+        columns: Option<&HashMap<u32, Column>>,
+        outputs: Outputs,
+    ) -> Result<Function, Fallback> {
+        let target = Target {
+            registry: &self.registry,
+            optimise: self.options.optimise,
+            columns,
+            outputs,
+        };
+        ir::specialise(&self.general, target)
+    }
+
+    /// What a group's outputs must be for a batch with these columns.
+    pub fn outputs_for(&self, bindings: &[Binding]) -> Outputs {
+        let takes_cells = |binding: &Binding| {
+            matches!(binding.port(), Port::Output(_)) && !binding.column().numbers
+        };
+        match self.may_output_text && bindings.iter().any(takes_cells) {
+            true => Outputs::Cells,
+            false => Outputs::Numbers,
+        }
     }
 
     /// The shortest way into its native code, or one that no context passes.

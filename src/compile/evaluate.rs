@@ -3,11 +3,33 @@
 use super::{Body, Compiled};
 use crate::backend::interpreter::{Memory, run_general, run_plain};
 use crate::base::error::Error;
+use crate::base::work::Work;
+use crate::ir::Outputs;
 use crate::runtime::calls::{Calls, World};
 use crate::runtime::context::Context;
-use crate::state::foreign;
+use crate::state::{Overflow, foreign};
 use crate::value::Value;
 use crate::value::cell::Cell;
+
+/// The result's cell, and its value if that is boxed.
+pub(crate) type Outcome = Result<(Cell, Value), Error>;
+
+/// What an evaluation may spend, and how it must run.
+pub(crate) struct Terms {
+    /// Only the general function takes from it. Native code has the engine's limit built in.
+    pub work: Work,
+    pub outputs: Outputs,
+    pub skips_body: bool,
+    /// The row that closures over columns are told.
+    pub row: u32,
+}
+
+/// The parts of a context that an evaluation changes, but for its journal.
+struct State<'a> {
+    cells: &'a mut [Cell],
+    overflow: &'a mut Overflow,
+    spill: &'a mut Vec<Cell>,
+}
 
 impl Compiled {
     /// Checks that the context is this engine's, and makes it large enough.
@@ -26,42 +48,88 @@ impl Compiled {
     /// having changed nothing, and [`evaluate`](Self::evaluate) must run.
     #[inline]
     pub(crate) fn attempt(&self, context: &mut Context, outputs: &mut [f32]) -> Cell {
-        let fits: bool = context.stamp == self.registry.stamp && context.cells.len() >= self.slots;
+        let fits = context.stamp == self.registry.stamp && context.cells.len() >= self.slots;
         match fits && self.is_self_contained {
             true => self.run_body(&mut context.cells, outputs, &mut context.spill, None),
             false => Cell::RETRY,
         }
     }
 
-    /// Gives the result's cell, and its value if that is boxed. `outputs` has the right length.
+    /// `outputs` has the right length.
     pub(crate) fn evaluate(
         &self,
         context: &mut Context,
         outputs: &mut [f32],
         world: &mut dyn World,
-    ) -> Result<(Cell, Value), Error> {
+    ) -> Outcome {
+        let mut terms = Terms {
+            work: Work::new(self.registry.limits.work),
+            outputs: Outputs::Numbers,
+            skips_body: false,
+            row: context.row(),
+        };
+        self.evaluate_on(&mut terms, context, outputs, world)
+    }
+
+    #[inline]
+    pub(crate) fn evaluate_on(
+        &self,
+        terms: &mut Terms,
+        context: &mut Context,
+        outputs: &mut [f32],
+        world: &mut dyn World,
+    ) -> Outcome {
         self.admit(context)?;
-        let Context {
-            cells,
-            overflow,
-            journal,
-            spill,
-            ..
-        } = context;
-        let mut calls: Calls = Calls::new(&self.registry, world, journal);
-        match self.run_body(cells, outputs, spill, Some(&mut calls)) {
-            Cell::RETRY => {
-                let memory: Memory = Memory {
-                    slots: cells,
-                    outputs,
-                    spill,
-                    work: self.registry.limits.work,
-                };
-                run_general(&self.general, memory, overflow, &mut calls)
-                    .inspect_err(|_| outputs.fill(0.0))
-            }
+        let state = State {
+            cells: &mut context.cells,
+            overflow: &mut context.overflow,
+            spill: &mut context.spill,
+        };
+        let mut calls = Calls::new(&self.registry, world, &mut context.journal);
+        calls.row = terms.row;
+        let result = match terms.skips_body {
+            true => Cell::RETRY,
+            false => self.run_body(state.cells, outputs, state.spill, Some(&mut calls)),
+        };
+        match result {
+            Cell::RETRY => self.run_general(terms, state, outputs, &mut calls),
             result => Ok((result, Value::Missing)),
         }
+    }
+
+    /// Evaluates in the general function alone, which first replays the calls made so far.
+    pub(crate) fn start_over(
+        &self,
+        terms: &mut Terms,
+        context: &mut Context,
+        outputs: &mut [f32],
+        calls: &mut Calls,
+    ) -> Outcome {
+        self.admit(context)?;
+        let state = State {
+            cells: &mut context.cells,
+            overflow: &mut context.overflow,
+            spill: &mut context.spill,
+        };
+        calls.row = terms.row;
+        self.run_general(terms, state, outputs, calls)
+    }
+
+    fn run_general(
+        &self,
+        terms: &mut Terms,
+        state: State,
+        outputs: &mut [f32],
+        calls: &mut Calls,
+    ) -> Outcome {
+        let memory = Memory {
+            slots: state.cells,
+            outputs,
+            spill: state.spill,
+            work: &mut terms.work,
+        };
+        run_general(&self.general, memory, state.overflow, terms.outputs, calls)
+            .inspect_err(|_| outputs.fill(0.0))
     }
 
     #[inline]
@@ -74,16 +142,15 @@ impl Compiled {
     ) -> Cell {
         match &self.body {
             Body::Native(native) => native.run(slots, outputs, calls),
-            Body::Plain(plain) => run_plain(
-                plain,
-                Memory {
+            Body::Plain(plain) => {
+                let memory = Memory {
                     slots,
                     outputs,
                     spill,
-                    work: self.registry.limits.work,
-                },
-                calls,
-            ),
+                    work: &mut Work::new(self.registry.limits.work),
+                };
+                run_plain(plain, memory, calls)
+            }
             Body::Constant(cells) => {
                 outputs
                     .iter_mut()

@@ -37,10 +37,15 @@ pub enum Stage {
     Brackets,
     /// The typed IR that runs.
     Ir,
-    /// Cranelift's IR, after its optimisations.
+    /// Cranelift's IR, after its optimisations. Given AVX2, a program without branches or calls is
+    /// generated without Cranelift, and this shows what that would have made.
     Clif,
     /// The machine code.
     Assembly,
+    /// The steps of a batch that has a column of numbers for each name and each output.
+    Plan,
+    /// The machine code of that batch's loops.
+    Loop,
 }
 
 impl Info {
@@ -131,6 +136,8 @@ impl Info {
                     .ok()?
                     .dump(&self.compiled.registry.names()),
             ),
+            Stage::Plan => self.dump_batch(Compiled::dump_plan),
+            Stage::Loop => self.dump_batch(Compiled::dump_loop),
             _ if !matches!(self.compiled.body, Body::Native(_)) => None,
             Stage::Clif => native::dump_clif(
                 &self.compiled.specialise(None).ok()?,
@@ -143,6 +150,13 @@ impl Info {
                 &self.compiled.registry.limits,
             ),
         }
+    }
+
+    fn dump_batch(&self, dump: fn(&Compiled, &[u32], &[u32]) -> Option<String>) -> Option<String> {
+        let index = |slot| self.compiled.registry.index(slot).ok();
+        let [reads, writes]: [Vec<u32>; 2] = [self.reads(), self.writes()]
+            .map(|slots| slots.into_iter().filter_map(index).collect());
+        dump(&self.compiled, &reads, &writes)
     }
 }
 

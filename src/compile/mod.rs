@@ -22,6 +22,7 @@ use crate::syntax::{self, tree::Statements};
 use crate::value::cell::Cell;
 
 pub(crate) use compiled::{Body, Compiled};
+pub(crate) use evaluate::{Outcome, Terms};
 pub use info::{Info, Stage};
 pub(crate) use plan::{Plan, Vectorised};
 pub(crate) use plans::make_plans;

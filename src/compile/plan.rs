@@ -140,11 +140,14 @@ impl Compiled {
     pub fn flatten(&self, bindings: &[Binding]) -> Result<Function, Fallback> {
         // The budget is the first thing to stop a `for_each`, but not the one to put right.
         let flat = self
-            .specialise(Some(&slot_columns(bindings)))
+            .specialise_for(Some(&slot_columns(bindings)), self.outputs_for(bindings))
             .map_err(|reason| match self.fallback {
                 Some(deeper @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) => deeper,
                 _ => reason,
             })?;
+        if !flat.sites.is_empty() {
+            return Err(Fallback::Closure);
+        }
         match flat.insts.len() <= self.registry.limits.native_instructions {
             true => Ok(flat),
             false => Err(Fallback::TooLarge),

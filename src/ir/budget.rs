@@ -1,6 +1,6 @@
 //! The work budget: what each instruction costs, and whether a function must count at all.
 
-use super::{Function, Inst};
+use super::{Function, Inst, Reg};
 use crate::math::Op;
 use crate::value::size::text_size;
 
@@ -46,6 +46,8 @@ struct Body {
     own: u32,
     /// Of one pass, with nested loops at their worst.
     worst: u64,
+    /// The part of that which goes on calls for one row at a time.
+    calls: u64,
     passes: u32,
 }
 
@@ -55,6 +57,7 @@ impl Body {
             start,
             own: 0,
             worst: 0,
+            calls: 0,
             passes,
         }
     }
@@ -66,14 +69,19 @@ impl Body {
 }
 
 /// Sets each `Charge` of a general function to the weight of the body that it starts, and notes the
-/// function's worst case. If that fits `budget`, unmarks them all in `keep`.
+/// function's worst case. If that fits `budget` and every evaluation is charged just that, unmarks
+/// them all in `keep`.
 pub(super) fn meter(function: &mut Function, budget: usize, keep: &mut [bool]) {
     let (mut bodies, mut outer) = (Vec::new(), Vec::new());
     let mut current = Body::new(0, 1);
     let mut in_loops: u32 = 0;
     let kept = (function.insts.iter().enumerate()).filter(|&(index, _)| keep[index]);
     for (index, &inst) in kept {
-        current.add(weight(function, inst));
+        let weight = weight(function, inst);
+        current.add(weight);
+        if matches!(inst, Inst::Call(site) if !function.sites[site as usize].takes_blocks()) {
+            current.calls = current.calls.saturating_add(weight.into());
+        }
         in_loops += u32::from(!outer.is_empty());
         if let Inst::Loop { most, .. } = inst {
             outer.push(std::mem::replace(&mut current, Body::new(index + 1, most)));
@@ -83,6 +91,8 @@ pub(super) fn meter(function: &mut Function, budget: usize, keep: &mut [bool]) {
             let inner = std::mem::replace(&mut current, enclosing);
             let passes = inner.worst.saturating_mul(inner.passes.into());
             current.worst = current.worst.saturating_add(passes);
+            let calls = inner.calls.saturating_mul(inner.passes.into());
+            current.calls = current.calls.saturating_add(calls);
             bodies.push(inner);
         }
     }
@@ -90,11 +100,35 @@ pub(super) fn meter(function: &mut Function, budget: usize, keep: &mut [bool]) {
     current.add(in_loops);
     function.entry_work = current.own as usize;
     function.worst_case = current.worst;
+    function.worst_calls = current.calls;
+    function.fits_budget = current.worst <= budget as u64;
+    function.is_counted = !function.fits_budget || passes_may_vary(function, keep);
 
-    let fits = current.worst <= budget as u64;
     bodies.push(current);
     for Body { start, own, .. } in bodies {
         function.insts[start] = Inst::Charge(own);
-        keep[start] = !fits;
+        keep[start] = function.is_counted;
     }
+}
+
+/// Whether any loop has a count that is computed, or can be skipped or left.
+fn passes_may_vary(function: &Function, keep: &[bool]) -> bool {
+    let is_constant = |reg: Reg| matches!(function.insts[reg.index()], Inst::Const(_));
+    let mut detours = 0;
+    let mut kept = function.insts.iter().zip(keep).filter(|&(_, &keep)| keep);
+    kept.any(|(inst, _)| {
+        match *inst {
+            Inst::If { .. } | Inst::Block { .. } => detours += 1,
+            Inst::EndIf { .. } | Inst::EndBlock => detours -= 1,
+            Inst::Loop { passes, .. } => {
+                let is_literal = match function.insts[passes.index()] {
+                    Inst::Apply(Op::Passes | Op::Dice, [count, ..]) => is_constant(count),
+                    _ => is_constant(passes),
+                };
+                return detours > 0 || !is_literal;
+            }
+            _ => {}
+        }
+        false
+    })
 }

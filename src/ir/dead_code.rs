@@ -1,6 +1,6 @@
 //! Removes from a plain function whatever no result, effect or jump depends on.
 
-use super::{Function, Inst, Place, Reg};
+use super::{CallSite, Function, Inst, Place, Reg};
 
 /// The function must be linked.
 pub(super) fn remove(function: &mut Function) {
@@ -19,9 +19,11 @@ pub(super) fn remove(function: &mut Function) {
             Inst::Write(..)
             | Inst::Output(..)
             | Inst::Return(_)
-            | Inst::Call(_)
             | Inst::Charge(_)
             | Inst::Exit { .. } => pending.push(index),
+            Inst::Call(site) if !can_be_dropped(&function.sites[site as usize]) => {
+                pending.push(index)
+            }
             _ => {}
         }
     }
@@ -64,6 +66,24 @@ pub(super) fn remove(function: &mut Function) {
     }
     function.retain(&live);
     renumber_locals(function);
+    renumber_sites(function);
+}
+
+/// A result that fits no cell costs work, used or not, and all back ends must agree on that.
+fn can_be_dropped(site: &CallSite) -> bool {
+    site.is_repeatable() && site.as_number
+}
+
+/// Each site has one call, unless that is gone.
+fn renumber_sites(function: &mut Function) {
+    let mut sites = std::mem::take(&mut function.sites).into_iter().enumerate();
+    for inst in &mut function.insts {
+        if let Inst::Call(site) = inst {
+            let own = sites.find(|&(index, _)| index == *site as usize);
+            *site = function.sites.len() as u32;
+            function.sites.extend(own.map(|(_, own)| own));
+        }
+    }
 }
 
 /// Most locals are gone by now, and the interpreter should not have to make room for them.

@@ -17,6 +17,8 @@ pub(crate) struct Definitions {
 pub(crate) enum Definition {
     /// The host's closure with this index.
     Function(u32),
+    /// The host's closure over columns with this index.
+    Columns(u32),
     Pure(PureFunction),
     Constant(Value),
 }

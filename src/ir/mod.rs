@@ -33,7 +33,7 @@ pub(crate) use arrays::Arrays;
 pub(crate) use definitions::{Definition, Definitions};
 pub(crate) use dump::snake_case;
 pub(crate) use resolve::{Shape, resolve};
-pub(crate) use specialise::{Column, Target, specialise};
+pub(crate) use specialise::{Column, Outputs, Target, specialise};
 pub(crate) use table::Table;
 pub(crate) use usage::Usage;
 pub(crate) use verify::{Form, verify};
@@ -81,6 +81,7 @@ pub(crate) enum Inst {
     Write(Place, Reg),
     /// What a group's output holds on entry, not yet cleaned.
     This(u32),
+    /// A number, unless the function is general or is for [`Outputs::Cells`].
     Output(u32, Reg),
     /// The last instruction.
     Return(Reg),
@@ -228,6 +229,8 @@ pub(crate) enum Callee {
     /// The host's closure with this index.
     Function(u32),
     Pure(PureFunction),
+    /// The host's closure over columns with this index.
+    Columns(u32),
     Log,
     /// A variable of the entity in the first argument.
     EntityVariable,
@@ -239,6 +242,7 @@ pub(crate) enum Callee {
 pub(crate) struct CallSite {
     pub callee: Callee,
     pub name: Arc<str>,
+    /// In a branch-free function, they are followed by the mask of the rows that make the call.
     pub arguments: Vec<Reg>,
     /// The path to take into the result.
     pub members: Arc<[String]>,
@@ -249,7 +253,12 @@ pub(crate) struct CallSite {
 impl CallSite {
     /// Whether its closure takes many rows at once.
     pub fn takes_blocks(&self) -> bool {
-        false
+        matches!(self.callee, Callee::Columns(_))
+    }
+
+    /// Whether it may be called more or less often than the source says.
+    pub fn is_repeatable(&self) -> bool {
+        matches!(self.callee, Callee::Pure(_) | Callee::Columns(_))
     }
 
     /// The part of a call's result that the program wants.
@@ -298,6 +307,13 @@ pub(crate) struct Function {
     pub entry_work: usize,
     /// Of a general function: the most work of an evaluation in which every value fits a cell.
     pub worst_case: u64,
+    /// Of a general function: the part of that which goes on calls for one row at a time.
+    pub worst_calls: u64,
+    /// Of a general function: whether it has `Charge`s, since its worst case does not fit the
+    /// budget or a batch cannot tell its work ahead.
+    pub is_counted: bool,
+    /// Of a general function: whether its worst case fits, so that the plain one need not count.
+    pub fits_budget: bool,
     /// Of a general function: slots that it reads in place of a closure, if they are set.
     pub stand_ins: Vec<u32>,
     /// Of a general function: the names that it calls, and that nothing answers.
@@ -342,10 +358,11 @@ impl Function {
     /// Whether it makes no calls and counts no work. A plain function like that gives up only on
     /// entry.
     pub fn is_self_contained(&self) -> bool {
-        !self
-            .insts
-            .iter()
-            .any(|inst| matches!(inst, Inst::Call(_) | Inst::Charge(_)))
+        self.insts.iter().all(|inst| match inst {
+            Inst::Call(_) => false,
+            Inst::Charge(_) => self.fits_budget,
+            _ => true,
+        })
     }
 
     /// Whether every guard holds for these cells.

@@ -20,6 +20,7 @@ impl Form {
             Inst::Const(_)
             | Inst::Apply(..)
             | Inst::Lookup(..)
+            | Inst::Call(_)
             | Inst::Read(Place::Slot(_))
             | Inst::Write(Place::Slot(_), _)
             | Inst::This(_)
@@ -28,7 +29,6 @@ impl Form {
             Inst::Read(Place::Local(_))
             | Inst::Write(Place::Local(_), _)
             | Inst::ReadNumber(_)
-            | Inst::Call(_)
             | Inst::Charge(_)
             | Inst::If { .. }
             | Inst::Else { .. }

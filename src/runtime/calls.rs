@@ -6,7 +6,8 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::ir::{CallSite, Callee};
+use super::arguments::{Arguments, Values};
+use crate::ir::CallSite;
 use crate::state::Registry;
 use crate::value::Value;
 use crate::value::cell::Cell;
@@ -14,7 +15,30 @@ use crate::value::cell::Cell;
 /// The host's closures and state, with their types erased.
 pub(crate) trait World {
     fn call(&mut self, site: &CallSite, arguments: &[Value]) -> Value;
+    fn call_columns(&mut self, site: &CallSite, arguments: &Arguments, results: &mut [f32]);
     fn is_alive(&mut self, entity: u64) -> bool;
+
+    /// Calls a closure over columns, unless there are no rows. `cells` has argument after argument,
+    /// each with a cell for every row, and `results` receives a finite number for every row.
+    #[allow(dead_code)]
+    fn call_block(
+        &mut self,
+        site: &CallSite,
+        rows: &[u32],
+        cells: &[Cell],
+        registry: &Registry,
+        results: &mut [f32],
+    ) {
+        if !rows.is_empty() {
+            results.fill(0.0);
+            Arguments::lend(rows, Values::Cells(cells, registry), |arguments| {
+                self.call_columns(site, arguments, results);
+            });
+            for result in results {
+                *result = Cell::from(*result).float();
+            }
+        }
+    }
 }
 
 /// Room that calls reuse from one evaluation to the next.
@@ -31,6 +55,8 @@ const KEPT_VALUES: usize = 64;
 pub(crate) struct Calls<'a> {
     pub registry: &'a Registry,
     pub world: &'a mut dyn World,
+    /// The row that closures over columns are told.
+    pub row: u32,
     journal: &'a mut Journal,
     replayed: usize,
     /// A closure's panic, which cannot cross native frames. It resumes when the replay reaches it.
@@ -44,6 +70,7 @@ impl<'a> Calls<'a> {
             registry,
             world,
             journal,
+            row: 0,
             replayed: 0,
             panic: None,
         }
@@ -51,12 +78,12 @@ impl<'a> Calls<'a> {
 
     /// A call from a plain function. Gives [`Cell::RETRY`] if it panics or its result is not plain.
     pub fn plain(&mut self, site: &CallSite, arguments: impl Iterator<Item = Cell>) -> Cell {
-        let registry: &Registry = self.registry;
-        let is_pure: bool = matches!(site.callee, Callee::Pure(_));
+        let registry = self.registry;
+        let is_repeatable = site.is_repeatable();
         let attempt = AssertUnwindSafe(|| {
-            let result: Value = self.invoke(site, arguments.map(|cell| registry.value(cell)));
-            let cell: Cell = registry.cell(&result);
-            if !is_pure {
+            let result = self.invoke(site, arguments.map(|cell| registry.value(cell)));
+            let cell = registry.cell(&result);
+            if !is_repeatable {
                 self.journal.results.push(result);
             }
             cell
@@ -65,8 +92,8 @@ impl<'a> Calls<'a> {
             Ok(cell) if cell.is_plain() => cell,
             Ok(_) => Cell::RETRY,
             Err(panic) => {
-                // A pure closure is simply called again.
-                self.panic = (!is_pure).then_some(panic);
+                // A closure that can be repeated is simply called again.
+                self.panic = (!is_repeatable).then_some(panic);
                 Cell::RETRY
             }
         }
@@ -74,7 +101,7 @@ impl<'a> Calls<'a> {
 
     /// A call from a general function.
     pub fn general(&mut self, site: &CallSite, arguments: impl Iterator<Item = Value>) -> Value {
-        if !matches!(site.callee, Callee::Pure(_)) {
+        if !site.is_repeatable() {
             if let Some(result) = self.journal.results.get_mut(self.replayed) {
                 self.replayed += 1;
                 return std::mem::take(result);
@@ -89,6 +116,13 @@ impl<'a> Calls<'a> {
     fn invoke(&mut self, site: &CallSite, arguments: impl Iterator<Item = Value>) -> Value {
         self.journal.arguments.clear();
         self.journal.arguments.extend(arguments);
+        if site.takes_blocks() {
+            let (values, mut result) = (Values::Whole(&self.journal.arguments), [0.0]);
+            Arguments::lend(&[self.row], values, |arguments| {
+                self.world.call_columns(site, arguments, &mut result);
+            });
+            return Value::from(result[0]);
+        }
         site.wanted(&self.world.call(site, &self.journal.arguments))
     }
 }

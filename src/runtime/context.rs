@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::work::Work;
 use crate::runtime::calls::Journal;
@@ -43,7 +44,7 @@ pub struct Context {
     /// A seed has 64 bits and its cell only 32, so the other half is added to the row's number.
     row_offset: u32,
     is_seeded: bool,
-    error: Option<Error>,
+    error: OnceLock<Error>,
 }
 
 impl Context {
@@ -58,7 +59,7 @@ impl Context {
             public: Vec::new(),
             row_offset: 0,
             is_seeded: false,
-            error: None,
+            error: OnceLock::new(),
         };
         context.grow();
         context.seed_at_random();
@@ -112,16 +113,34 @@ impl Context {
         }
     }
 
-    /// Reads a slot as a batch's column of cells would receive it: what fits no cell is 0.
+    /// Reads a slot as a batch's column of cells would receive it. A struct, an array, an entity, or
+    /// a string that the engine has no room for, gives 0 and leaves an error for
+    /// [`take_error`](Self::take_error).
     #[inline]
     pub fn cell(&self, slot: Slot) -> Cell {
         match self.cells.get(slot.index_under(self.stamp)) {
-            Some(cell) => cell.published(),
-            None => self
-                .registry
-                .cell(&self.value(slot).unwrap_or_default())
-                .published(),
+            Some(cell) if cell.is_plain() => cell.published(),
+            _ => self.cell_slowly(slot),
         }
+    }
+
+    #[cold]
+    fn cell_slowly(&self, slot: Slot) -> Cell {
+        let Ok(index) = self
+            .registry
+            .index(slot)
+            .map_err(|error| self.report(error))
+        else {
+            return Cell::UNSET;
+        };
+        match self.registry.intern(&self.read(index)) {
+            Ok(Some(cell)) => return cell,
+            Ok(None) => {
+                self.report_no_cell(|| quoted(&self.registry.names().tree.full_name(index)))
+            }
+            Err(error) => self.report(error),
+        }
+        Cell::ZERO
     }
 
     /// Sets a value of any kind, replacing a struct whole. [`Value::Missing`] unsets. An `array.`
@@ -233,7 +252,7 @@ impl Context {
     pub fn reset(&mut self) {
         self.cells[reserved::THIS as usize..].fill(Cell::UNSET);
         self.overflow = Overflow::default();
-        self.error = None;
+        self.error.take();
     }
 
     /// Starts the random numbers afresh. Contexts with one seed and one row draw the same numbers,
@@ -241,9 +260,7 @@ impl Context {
     pub fn seed(&mut self, seed: u64) {
         // An odd multiplier loses nothing, and keeps neighbouring seeds apart in both halves.
         let spread = seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let row = self.cells[reserved::ROW as usize]
-            .bits()
-            .wrapping_sub(self.row_offset);
+        let row = self.row();
         self.cells[reserved::SEED as usize] = Cell::from_bits(spread as u32);
         self.cells[reserved::RUN as usize] = Cell::from_bits(0);
         (self.row_offset, self.is_seeded) = ((spread >> 32) as u32, true);
@@ -256,13 +273,33 @@ impl Context {
     }
 
     /// The first failure since the last call, of those methods that give 0 instead of an error:
-    /// an evaluation that hit a limit, or a slot or program of another engine.
+    /// an evaluation that hit a limit, a value that fits no cell, or a slot, cell or program of
+    /// another engine.
     pub fn take_error(&mut self) -> Option<Error> {
         self.error.take()
     }
 
-    pub(crate) fn report(&mut self, error: Error) {
-        self.error.get_or_insert(error);
+    pub(crate) fn report(&self, error: Error) {
+        _ = self.error.set(error);
+    }
+
+    /// Reports that a cell has become 0 in place of what `name` holds.
+    #[cold]
+    pub(crate) fn report_no_cell(&self, name: impl FnOnce() -> String) {
+        self.error.get_or_init(|| {
+            let message = format!(
+                "{} is a struct, an array or an entity, and fits no cell",
+                name()
+            );
+            Error::new(ErrorKind::Usage, message)
+        });
+    }
+
+    /// As given to `set_row`.
+    #[inline]
+    pub(crate) fn row(&self) -> u32 {
+        let row = self.cells[reserved::ROW as usize];
+        row.bits().wrapping_sub(self.row_offset)
     }
 
     fn seed_at_random(&mut self) {
@@ -352,7 +389,7 @@ impl Clone for Context {
             journal: Journal::default(),
             spill: Vec::new(),
             public: self.public.clone(),
-            error: None,
+            error: OnceLock::new(),
             ..*self
         };
         if !self.is_seeded {

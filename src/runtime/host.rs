@@ -1,6 +1,7 @@
 //! How an engine reaches its host's world.
 
 use crate::ir::{CallSite, Callee};
+use crate::runtime::arguments::Arguments;
 use crate::runtime::calls::World;
 use crate::value::Value;
 
@@ -43,12 +44,14 @@ impl Host for () {
 }
 
 type Function<H> = dyn Fn(&mut <H as Host>::State<'_>, &[Value]) -> Value + Send + Sync;
+type ColumnFunction<H> = dyn Fn(&mut <H as Host>::State<'_>, &Arguments, &mut [f32]) + Send + Sync;
 type IsAlive<H> = dyn Fn(&mut <H as Host>::State<'_>, u64) -> bool + Send + Sync;
 type Ask<H> = dyn Fn(&mut <H as Host>::State<'_>, u64, &str, &[Value]) -> Value + Send + Sync;
 
 /// The closures that need the host's state.
 pub(crate) struct Closures<H: Host> {
     pub functions: Vec<Box<Function<H>>>,
+    pub column_functions: Vec<Box<ColumnFunction<H>>>,
     pub log: Option<Box<Function<H>>>,
     pub is_alive: Option<Box<IsAlive<H>>>,
     pub entity_variable: Option<Box<Ask<H>>>,
@@ -59,6 +62,7 @@ impl<H: Host> Default for Closures<H> {
     fn default() -> Self {
         Self {
             functions: Vec::new(),
+            column_functions: Vec::new(),
             log: None,
             is_alive: None,
             entity_variable: None,
@@ -75,12 +79,14 @@ pub(crate) struct Bound<'a, 's, H: Host> {
 
 impl<H: Host> World for Bound<'_, '_, H> {
     fn call(&mut self, site: &CallSite, arguments: &[Value]) -> Value {
-        let closures: &Closures<H> = self.closures;
-        let ask: &Option<Box<Ask<H>>> = match &site.callee {
+        let closures = self.closures;
+        let ask = match &site.callee {
             Callee::Function(index) => {
                 return closures.functions[*index as usize](self.state, arguments);
             }
             Callee::Pure(function) => return function(arguments),
+            // `call_columns` takes these.
+            Callee::Columns(_) => return Value::Missing,
             Callee::Log => {
                 return closures
                     .log
@@ -96,6 +102,12 @@ impl<H: Host> World for Bound<'_, '_, H> {
                 ask(self.state, *entity, &site.name, arguments)
             }
             _ => Value::Missing,
+        }
+    }
+
+    fn call_columns(&mut self, site: &CallSite, arguments: &Arguments, results: &mut [f32]) {
+        if let Callee::Columns(index) = site.callee {
+            self.closures.column_functions[index as usize](self.state, arguments, results);
         }
     }
 

@@ -21,6 +21,11 @@ impl Overflow {
         self.values.get(&slot).map(|(value, _)| value)
     }
 
+    /// How many slots have something here.
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = (u32, &Value)> {
         self.values.iter().map(|(&slot, (value, _))| (slot, value))
     }

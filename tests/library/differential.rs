@@ -454,6 +454,11 @@ impl Scenario {
                         .as_ref()
                         .map_or(Value::Number(0.0), |results| results[index].clone())
                 });
+                // A single evaluation of a group gives 0 for the text that a column of cells receives.
+                let value = value.map(|value| match self.value(after, row) {
+                    text if self.is_group && text.text().is_some() && value == 0.0.into() => text,
+                    _ => value,
+                });
                 assert!(
                     self.holds(after, before, row, value.as_ref(), false),
                     "output {index}, row {row}: {after:?} for {value:?}, {about}"
@@ -499,13 +504,8 @@ impl Scenario {
                 value.is_some_and(|value| value.number().to_bits() == after[row].to_bits()),
             ),
             (Column::Cells(after), Column::Cells(before)) => {
-                let cell =
-                    value.map(
-                        |value| match value.text().is_some_and(|text| text.len() > 256) {
-                            true => Cell::from(0.0),
-                            false => self.engine.cell(value.clone()).unwrap_or(Cell::from(0.0)),
-                        },
-                    );
+                let cell = |value: &Value| self.engine.cell(value.clone()).unwrap_or(0.0.into());
+                let cell = value.map(cell);
                 (after[row] == before[row], cell == Some(after[row]))
             }
             _ => unreachable!(),

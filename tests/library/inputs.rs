@@ -100,6 +100,44 @@ fn a_slot_answers_for_a_closure_while_it_is_set() {
 }
 
 #[test]
+fn a_closure_over_columns_gets_numbers_strings_and_its_rows() {
+    let engine: Engine = Engine::builder()
+        .column_function("q.look", |(), arguments, results| {
+            for (position, result) in results.iter_mut().enumerate() {
+                let letters = arguments.value(1, position).text().map_or(0, str::len);
+                let row = arguments.rows()[position] as usize;
+                let digits = 10 * letters + 100 * row + 1000 * arguments.len();
+                *result = digits as f32
+                    + 1.0 / arguments.numbers(0)[position]
+                    + arguments.numbers(9)[position];
+            }
+        })
+        .build()
+        .unwrap();
+    let cases = [
+        ("q.look(0.5, 'abc')", "2032"),
+        ("q.look", "0"),
+        ("q.look(1).x ?? 7", "7"),
+    ];
+    assert_all(&engine, &Options::new(), &engine.context(), &cases);
+
+    let (source, x) = ("v.x ? q.look(1 / v.x)", engine.slot("v.x").unwrap());
+    let mut context = engine.context();
+    context.set(x, 2.0);
+    context.set_row(7);
+    assert_eq!(engine.compile(source).unwrap().eval(&mut context), 1702.0);
+    for mut batch in batches(&engine, source) {
+        let mut results = [9.0; 4];
+        let rows = batch
+            .rows(4)
+            .column(x, &[1.0, 2.0, 0.0, 4.0])
+            .only(&[1, 2, 3]);
+        rows.output(0, &mut results).run().unwrap();
+        assert_eq!(results, [9.0, 1102.0, 0.0, 1304.0]);
+    }
+}
+
+#[test]
 fn calls_that_nothing_answers_are_listed() {
     let engine: Engine = Engine::builder()
         .function("q.bound", |(), _| 1.0)

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod batches;
+mod cells;
 mod contexts;
 mod differential;
 mod direct;

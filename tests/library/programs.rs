@@ -133,6 +133,17 @@ fn the_optimiser_folds_shares_and_drops() {
 }
 
 #[test]
+fn a_batchs_plan_and_loop_can_be_dumped() {
+    let dump = |source, stage| Engine::new().compile(source).unwrap().info().dump(stage);
+    assert!(dump("v.x * 2", Stage::Plan).unwrap().contains("variable.x"));
+    assert_eq!(
+        dump("v.x * 2", Stage::Loop).is_some(),
+        cfg!(feature = "jit")
+    );
+    assert_eq!(dump("loop(v.n, { v.x = v.x * 2; })", Stage::Plan), None);
+}
+
+#[test]
 fn a_wrong_count_of_arguments_is_reported_at_its_call() {
     insta::assert_snapshot!(Engine::new().compile("1 + math.clamp(v.x, 2)").unwrap_err());
 }

@@ -1,6 +1,6 @@
 //! What evaluating and compiling may cost.
 
-use molang_jit::{Engine, Fallback, Limits, Options, Stage, Value};
+use molang_jit::{Engine, ErrorKind, Fallback, Limits, Options, Stage, Value};
 
 use crate::limits::{assert_names, limited};
 use crate::runners::{RUNNERS, singles};
@@ -58,6 +58,97 @@ fn the_worst_case_is_a_budget_that_is_always_enough() {
     assert!(worst_case("math.cos(q.x * 38.17) * 80") < 100);
     assert!(worst_case("loop(1024, { loop(1024, { t.n = t.n * q.x + 1; }); });") > 1 << 22);
     assert!(worst_case("math.die_roll(q.x, 1, 6)") > 1 << 32);
+}
+
+/// On every back end: the results, the first row that did not run, and what is left of the budget.
+fn within(
+    engine: &Engine,
+    source: &str,
+    (counts, list): (&[f32], Option<&[u32]>),
+    budget: u64,
+) -> (Vec<f32>, Option<u32>, u64) {
+    let outcomes = RUNNERS.map(|runner| {
+        let program = engine.compile_with(source, &runner.options(Options::new()).optimise(true));
+        let (mut batch, mut left) = (program.unwrap().batch(), budget);
+        let mut results = vec![-1.0; counts.len()];
+        let mut rows = batch
+            .rows(counts.len())
+            .column(engine.slot("v.n").unwrap(), counts);
+        if let Some(list) = list {
+            rows = rows.only(list);
+        }
+        let outcome = rows.output(0, &mut results).budget(&mut left).run();
+        let is_cut_short = batch.first_row_not_run().is_some() || !batch.stopped_rows().is_empty();
+        assert_eq!(
+            outcome.err().map(|error| error.kind()),
+            is_cut_short.then_some(ErrorKind::Budget)
+        );
+        (results, batch.first_row_not_run(), left)
+    });
+    assert!(
+        outcomes.iter().all(|other| *other == outcomes[0]),
+        "{outcomes:?}"
+    );
+    outcomes[0].clone()
+}
+
+#[test]
+fn a_run_stops_at_the_first_row_that_its_budget_cannot_pay_for() {
+    let (engine, counts) = (Engine::new(), [5.0; 100]);
+    for source in [
+        "math.sin(v.n * 18) * 5",
+        "loop(200, { loop(2, { t.k = v.n; }); }); return t.k;",
+        "loop(v.n, { t.k = t.k + 1; }); return t.k;",
+        "t.a.x = v.n; t.b = t.a; return t.b.x;",
+    ] {
+        let (_, _, left) = within(&engine, source, (&counts[..1], None), u64::MAX);
+        let price = u64::MAX - left;
+        assert_eq!(
+            within(&engine, source, (&counts, None), 100 * price),
+            (vec![5.0; 100], None, 0)
+        );
+
+        let (results, first, left) = within(&engine, source, (&counts, None), 38 * price - 1);
+        assert_eq!(
+            (results, first),
+            ([&[5.0; 37][..], &[-1.0; 63]].concat(), Some(37)),
+            "{source}"
+        );
+        assert!(left < price);
+        let (results, first, _) = within(&engine, source, (&counts[..4], Some(&[1, 3])), price);
+        assert_eq!(
+            (results, first),
+            (vec![-1.0, 5.0, -1.0, -1.0], Some(3)),
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn a_row_pays_for_the_passes_that_it_makes() {
+    let engine = Engine::new();
+    let spent = |source, count| u64::MAX - within(&engine, source, (&[count], None), u64::MAX).2;
+    for source in [
+        "loop(v.n, { t.k = t.k + 1; });",
+        "loop(1024, { t.k = t.k + 1; t.k >= v.n ? break; });",
+        "v.n > 2 ? loop(1000, { t.k = t.k + 1; });",
+    ] {
+        assert!(
+            spent(source, 2.0) < 100 && spent(source, 1000.0) > 4000,
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn rows_that_hit_the_limit_on_work_use_up_a_runs_budget() {
+    let engine = limited(Limits::new().work(1000));
+    let source = "loop(v.n, { t.k = t.k + 1; }); return 1;";
+    let (results, first, left) = within(&engine, source, (&[1024.0; 5], None), 2500);
+    assert_eq!(
+        (results, first, left),
+        (vec![0.0, 0.0, -1.0, -1.0, -1.0], Some(2), 0)
+    );
 }
 
 #[test]

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use super::{Frame, Memory, Tier, run};
 use crate::base::error::Error;
 use crate::base::work::{WORK_PER_VALUE, Work};
-use crate::ir::{Function, Inst, Place, Reg};
+use crate::ir::{Function, Inst, Outputs, Place, Reg};
 use crate::math::Op;
 use crate::runtime::calls::Calls;
 use crate::state::{Layout, Overflow, Registry, Variables, reserved};
@@ -26,6 +26,7 @@ struct General<'a, 'c> {
     local_overflow: Option<Overflow>,
     boxes: Vec<Value>,
     draws: u32,
+    outputs: Outputs,
     /// What stopped the evaluation, unless that was a `Charge`.
     error: Option<Error>,
 }
@@ -35,6 +36,7 @@ pub(crate) fn run_general(
     function: &Function,
     memory: Memory,
     overflow: &mut Overflow,
+    kinds: Outputs,
     calls: &mut Calls,
 ) -> Result<(Cell, Value), Error> {
     let Memory {
@@ -51,10 +53,11 @@ pub(crate) fn run_general(
         local_overflow: None,
         boxes: Vec::new(),
         draws: 0,
+        outputs: kinds,
         error: None,
     };
     // The first `Charge` also pays for setting up the registers, so it is checked ahead of that.
-    let result = match function.entry_work <= work {
+    let result = match work.can_afford(function.entry_work) {
         true => {
             let memory = Memory {
                 slots,
@@ -71,7 +74,7 @@ pub(crate) fn run_general(
         *run = Cell::from_bits(run.bits().wrapping_add(1));
     }
     match (result, function.insts.last()) {
-        (Cell::RETRY, _) => Err(general.error.unwrap_or_else(|| Work::new(work).exhausted())),
+        (Cell::RETRY, _) => Err(general.error.unwrap_or_else(|| work.exhausted())),
         (Cell::BOXED, Some(Inst::Return(reg))) => {
             Ok((result, general.boxes.swap_remove(reg.index())))
         }
@@ -103,6 +106,10 @@ impl Tier for General<'_, '_> {
                 _ if op == Op::ZeroIfMissing => self.value(operands[0], frame),
                 _ => return self.inspect(op, operands, frame).map(truth),
             },
+            Inst::Output(output, value) => {
+                frame.outputs[output as usize] = self.output(value, frame)?.float();
+                return Some(Cell::UNSET);
+            }
             Inst::Draw => return Some(self.draw(frame)),
             Inst::Call(site) => {
                 let site = &self.function.sites[site as usize];
@@ -207,7 +214,7 @@ impl General<'_, '_> {
             overflow,
             layout,
         };
-        act(&mut variables, index, &mut frame.work)
+        act(&mut variables, index, frame.work)
             .map_err(|error| self.error = Some(error))
             .ok()
     }
@@ -234,6 +241,18 @@ impl General<'_, '_> {
             })?;
         }
         Some(Cell::UNSET)
+    }
+
+    /// What a group's output receives for a value that is no number.
+    fn output(&mut self, reg: Reg, frame: &mut Frame) -> Option<Cell> {
+        match (self.outputs, frame.registers[reg.index()]) {
+            (Outputs::Numbers, _) => Some(Cell::ZERO),
+            (Outputs::Cells, Cell::BOXED) => (self.registry.intern(&self.boxes[reg.index()]))
+                .map(|cell| cell.unwrap_or(Cell::BOXED))
+                .map_err(|error| self.error = Some(error))
+                .ok(),
+            (Outputs::Cells, cell) => Some(cell),
+        }
     }
 
     /// A test on one or two values, at least one of which is boxed.

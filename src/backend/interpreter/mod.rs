@@ -20,7 +20,7 @@ pub(crate) struct Memory<'a> {
     pub outputs: &'a mut [f32],
     /// Room for the registers of a function too large for the stack.
     pub spill: &'a mut Vec<Cell>,
-    pub work: usize,
+    pub work: &'a mut Work,
 }
 
 struct Frame<'a> {
@@ -28,7 +28,7 @@ struct Frame<'a> {
     locals: &'a mut [Cell],
     slots: &'a mut [Cell],
     outputs: &'a mut [f32],
-    work: Work,
+    work: &'a mut Work,
 }
 
 impl Frame<'_> {
@@ -49,7 +49,8 @@ impl Frame<'_> {
 
 /// What differs between plain and general functions.
 trait Tier {
-    /// Runs a call or a general instruction, and gives its register. `None` ends the evaluation.
+    /// Runs a call, a general instruction, or the output of what is no number, and gives its register.
+    /// `None` ends the evaluation.
     fn step(&mut self, index: usize, frame: &mut Frame) -> Option<Cell>;
 
     /// Learns that a conditional's value has moved from one register to another.
@@ -119,7 +120,7 @@ fn run(function: &Function, memory: Memory, tier: &mut impl Tier) -> Cell {
             locals,
             slots,
             outputs,
-            work: Work::new(work),
+            work,
         },
         tier,
     )
@@ -149,7 +150,7 @@ fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Opti
             Inst::This(output) => {
                 frame.registers[at] = Cell::from_float(frame.outputs[*output as usize])
             }
-            Inst::Output(output, value) => {
+            Inst::Output(output, value) if !register(value).float().is_nan() => {
                 frame.outputs[*output as usize] = register(value).float() + 0.0
             }
             Inst::Return(value) => return Some(register(value)),

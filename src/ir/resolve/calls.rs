@@ -76,7 +76,8 @@ impl Resolver<'_> {
     ) -> Typed {
         let asks_entity = matches!(callee, Callee::EntityVariable | Callee::EntityQuery);
         let entity = self.entity.filter(|_| asks_entity);
-        let as_number = matches!(want, Want::Number | Want::Nothing);
+        let as_number =
+            matches!(want, Want::Number | Want::Nothing) || matches!(callee, Callee::Columns(_));
         self.function.sites.push(CallSite {
             callee,
             name: name.into(),
@@ -102,7 +103,7 @@ impl Resolver<'_> {
     }
 
     fn answer_to_call(&mut self, reference: &Reference, call: &Call, want: Want) -> Option<Answer> {
-        let has_slot = matches!(call.callee, Callee::Function(_))
+        let has_slot = matches!(call.callee, Callee::Function(_) | Callee::Columns(_))
             && !reference.arguments.is_empty()
             && want != Want::Nothing;
         let path = reference

@@ -41,7 +41,7 @@ impl Resolver<'_> {
             self.expr(statement, Want::Nothing)?;
         }
         let value = match last {
-            Some(last) => self.result_of(last)?,
+            Some(last) => self.settled(last)?,
             None => self.constant(Cell::ZERO),
         };
         let Some(result) = self.result else {
@@ -50,17 +50,7 @@ impl Resolver<'_> {
         };
         self.effect(Inst::Store(result, value.reg));
         self.close_block(self.finish);
-        Ok(match self.output {
-            Some(_) => self.push(Inst::ReadNumber(result), Type::Number),
-            None => self.push(Inst::Load(result), Type::Any),
-        })
-    }
-
-    fn result_of(&mut self, expr: &Expr) -> Result<Typed, Error> {
-        match self.output {
-            Some(_) => self.expr(expr, Want::Number),
-            None => self.settled(expr),
-        }
+        Ok(self.push(Inst::Load(result), Type::Any))
     }
 
     pub(super) fn statements(&mut self, statements: &[Expr]) -> Result<Typed, Error> {
@@ -201,7 +191,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn early_return(&mut self, value: &Expr) -> Result<Typed, Error> {
-        let value = self.result_of(value)?;
+        let value = self.settled(value)?;
         self.finish_with(value);
         Ok(self.constant(Cell::ZERO))
     }

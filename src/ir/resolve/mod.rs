@@ -26,7 +26,7 @@ use flow::{Label, LoopLabels};
 pub(crate) enum Shape {
     /// One value of any kind.
     Program,
-    /// A number for each source, in place of the one that is its `this`.
+    /// A value for each source, in place of the number that is its `this`.
     Group,
 }
 

@@ -85,6 +85,13 @@ impl Resolver<'_> {
         if let Some((Definition::Function(index), members)) = bound {
             return Ok(call(Callee::Function(*index), members));
         }
+        if let Some((Definition::Columns(index), members)) = bound {
+            // It gives numbers, which have no members.
+            return Ok(match members.is_empty() && reference.members.is_empty() {
+                true => call(Callee::Columns(*index), members),
+                false => Meaning::Constant(Value::Missing),
+            });
+        }
         if let Some((Definition::Constant(value), members)) =
             input.as_ref().and_then(|path| self.definitions.find(path))
         {

@@ -30,6 +30,16 @@ pub(crate) struct Target<'a> {
     pub optimise: bool,
     /// For a batch, the slots that differ from row to row. The function then has no control flow.
     pub columns: Option<&'a HashMap<u32, Column>>,
+    pub outputs: Outputs,
+}
+
+/// What a group's outputs receive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outputs {
+    /// 0 for whatever is no number.
+    Numbers,
+    /// Strings and resources too, for a batch's columns of cells.
+    Cells,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,13 +182,14 @@ impl Specialiser<'_> {
                 self.write(self.draw_count(), next);
                 self.out.apply(Op::Unit, &[self.key, count])
             }
-            Inst::Call(site) => self.call(&self.general.sites[site as usize], ty)?,
+            Inst::Call(site) => self.call(&self.general.sites[site as usize], ty),
+            Inst::Charge(_) if self.general.fits_budget => return Ok(()),
             Inst::Charge(_) if self.flattening => return Err(Fallback::Budget),
-            Inst::Output(_, value) if let Some(deferred) = &mut self.deferred => {
-                deferred.push(inst);
+            Inst::Output(output, value) => {
+                self.output(output, value);
                 value
             }
-            Inst::Charge(_) | Inst::Output(..) | Inst::Return(_) => self.out.effect(inst),
+            Inst::Charge(_) | Inst::Return(_) => self.out.effect(inst),
             Inst::Boxed(constant) => {
                 return Err(self.general.constants[constant as usize].fallback());
             }
@@ -206,17 +217,32 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    fn call(&mut self, site: &CallSite, ty: Type) -> Result<Reg, Fallback> {
-        let arguments: Vec<Reg> = site
+    fn output(&mut self, output: u32, mut value: Reg) {
+        if self.target.outputs == Outputs::Numbers && self.out.ty(value) != Type::Number {
+            value = self.out.apply(Op::AsNumber, &[value]);
+        }
+        match &mut self.deferred {
+            Some(deferred) => deferred.push(Inst::Output(output, value)),
+            None => _ = self.out.effect(Inst::Output(output, value)),
+        }
+    }
+
+    fn call(&mut self, site: &CallSite, ty: Type) -> Reg {
+        let mut arguments: Vec<Reg> = site
             .arguments
             .iter()
             .map(|reg| self.map[reg.index()])
             .collect();
         if let Some(cell) = self.fold_call(site, &arguments) {
-            return Ok(self.out.constant(cell));
+            return self.out.constant(cell);
         }
-        if self.flattening {
-            return Err(Fallback::Closure);
+        if self.target.columns.is_some() {
+            arguments.push(match self.active {
+                Active::Where(mask) => mask,
+                Active::All | Active::None => {
+                    self.out.share(Inst::Const(Cell::TRUE), Type::Boolean)
+                }
+            });
         }
         let sites = &mut self.out.function.sites;
         sites.push(CallSite {
@@ -224,7 +250,7 @@ impl Specialiser<'_> {
             ..site.clone()
         });
         let call = Inst::Call(sites.len() as u32 - 1);
-        Ok(self.out.push(call, ty))
+        self.out.push(call, ty)
     }
 
     fn fold_call(&self, site: &CallSite, arguments: &[Reg]) -> Option<Cell> {

@@ -16,9 +16,10 @@ const BATCH_GROWTH: usize = 64;
 const LARGEST_LOOP: usize = 512;
 
 /// Roughly the time that it takes to generate an instruction's code. Most only name a value.
-fn bulk(inst: &Inst) -> usize {
+fn bulk(inst: &Inst, general: &Function) -> usize {
     match inst {
         Inst::Draw => 48,
+        Inst::Charge(_) if general.fits_budget => 0,
         Inst::Call(_) | Inst::Charge(_) | Inst::Loop { .. } => 32,
         Inst::Apply(op, _) if op.is_linked() => 16,
         Inst::Apply(Op::Round | Op::Between | Op::IntegerBetween, _)
@@ -42,7 +43,7 @@ impl<'a> Unrolling<'a> {
         let mut total = 0;
         let add = |inst| {
             let before = total;
-            total += bulk(inst);
+            total += bulk(inst, general);
             before
         };
         let bulk_before = general.insts.iter().map(add).collect();
