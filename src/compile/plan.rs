@@ -196,7 +196,7 @@ impl Vectorised {
         let steps = || schedule.stages.iter().flat_map(|stage| &stage.steps);
         let weights = steps().map(|step| match step.work {
             Work::Apply(op) if op.is_wide() => 100,
-            Work::Apply(op) if op.is_linked() => 25,
+            Work::Apply(op) if op.is_costly() => 25,
             _ => 1,
         });
         let uniforms = (0..).zip(schedule.uniforms.iter().copied());

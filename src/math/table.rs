@@ -26,7 +26,7 @@ macro_rules! operations {
         impl Op {
             /// Whether it needs f64, which generated code does not have.
             pub const fn is_wide(self) -> bool {
-                self.is_linked() && !matches!(self, $(Op::$costly)|*)
+                self.is_costly() && !matches!(self, $(Op::$costly)|*)
             }
 
             /// Computes an operation that is not wide, on any kind of lanes.
@@ -101,7 +101,7 @@ macro_rules! operations {
             }
 
             /// Whether it is costly or wide.
-            pub const fn is_linked(self) -> bool {
+            pub const fn is_costly(self) -> bool {
                 matches!(self, $(Op::$linked)|*)
             }
 

@@ -21,7 +21,7 @@ fn bulk(inst: &Inst, general: &Function) -> usize {
         Inst::Draw => 48,
         Inst::Charge(_) if general.fits_budget => 0,
         Inst::Call(_) | Inst::Charge(_) | Inst::Loop { .. } => 32,
-        Inst::Apply(op, _) if op.is_linked() => 16,
+        Inst::Apply(op, _) if op.is_costly() => 16,
         Inst::Apply(Op::Round | Op::Between | Op::IntegerBetween, _)
         | Inst::Inspect(Op::CellsEqual | Op::CellsLooselyEqual, _) => 24,
         Inst::Apply(..) | Inst::Lookup(..) | Inst::If { .. } | Inst::Exit { .. } => 8,

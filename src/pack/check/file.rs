@@ -97,7 +97,7 @@ impl<'a> Checker<'a> {
                 .undeclared(&self.suggester)
                 .for_each(|problem| self.listener.problem(problem));
         }
-        match role.is_linked() {
+        match role.is_costly() {
             true => self.links.pieces.push(draft.piece),
             false => self.room.0 = room_before,
         }

@@ -49,7 +49,7 @@ impl Role {
     }
 
     /// Whether its names can be judged only with those of other files.
-    pub fn is_linked(self) -> bool {
+    pub fn is_costly(self) -> bool {
         self <= Self::Effect
     }
 }

@@ -139,7 +139,7 @@ impl Recorder {
             let starts_chain = op.is_arithmetic() && self.known(operand).is_none();
             if starts_chain && is_unbounded(self.facts[operand.index()]) {
                 self.watch(operand);
-            } else if op.is_linked() {
+            } else if op.is_costly() {
                 self.settle(operand);
             }
         }

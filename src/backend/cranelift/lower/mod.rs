@@ -233,7 +233,7 @@ impl Lowering<'_, '_> {
             _ => self.values[reg.index()],
         });
         match &mut self.speculation {
-            _ if op.is_linked() => {
+            _ if op.is_costly() => {
                 let arguments: Vec<Value> = regs[..op.arity()]
                     .iter()
                     .map(|&reg| self.scalar(reg))
