@@ -1,134 +1,91 @@
-//! Drawing one emitter to a GIF. Each particle is a soft spot of light, in place of its texture.
+//! Drawing one emitter to a GIF. Each quad is a soft spot of light, in place of its texture.
 
-use std::io::Write;
+use molang_jit::play::{Instance, Layer, Library};
 
-use molang_jit::Engine;
+use crate::{FRAME_RATE, Result, Scene, WARM_UP};
 
-use crate::effect::{Effect, WARM_UP};
-use crate::particles::Particles;
-use crate::playback::comparison::Scene;
-use crate::playback::json::File;
-use crate::playback::table::{Column, Route};
-use crate::playback::{FRAME_RATE, Result};
-
+/// From the scene to the camera, which looks 28 degrees down.
+pub const BACK: [f32; 3] = [0.0, 8.0 / 17.0, 15.0 / 17.0];
 const SIZE: [usize; 2] = [480, 270];
 /// The GIF has every second frame.
 const STRIDE: usize = 2;
-/// How far the camera looks down, in degrees.
-const TILT: f32 = 28.0;
-/// The palette has every mix of this many shades of red, green and blue.
-const SHADES: u8 = 6;
 
-/// A particle as the camera sees it.
-struct Spot {
-    centre: [f32; 2],
-    radii: [f32; 2],
-    degrees: f32,
-    light: [f32; 3],
+/// A quad as the camera sees it: its centre, its right and its up.
+fn seen(instance: &Instance, zoom: f32) -> [[f32; 2]; 3] {
+    [instance.position, instance.right, instance.up]
+        .map(|[x, y, z]| [x * zoom, (z * BACK[1] - y * BACK[2]) * zoom])
 }
 
-pub fn record(file: &File, frames: usize, output: impl Write) -> Result<()> {
+pub fn record(library: &Library, frames: usize) -> Result<Vec<u8>> {
     // An effect plays the same each time, so a first showing can find what the camera must cover.
-    let (mut low, mut high): ([f32; 2], [f32; 2]) = ([f32::MAX; 2], [f32::MIN; 2]);
-    play(file, frames, |spots| {
-        for (spot, axis) in spots.iter().flat_map(|spot| [(spot, 0), (spot, 1)]) {
-            low[axis] = low[axis].min(spot.centre[axis] - spot.radii[axis]);
-            high[axis] = high[axis].max(spot.centre[axis] + spot.radii[axis]);
+    let (mut low, mut high) = ([f32::MAX; 2], [f32::MIN; 2]);
+    play(library, frames, |instances| {
+        for [centre, right, up] in instances.map(|instance| seen(instance, 1.0)) {
+            for axis in 0..2 {
+                let reach = right[axis].hypot(up[axis]);
+                low[axis] = low[axis].min(centre[axis] - reach);
+                high[axis] = high[axis].max(centre[axis] + reach);
+            }
         }
         Ok(())
     })?;
     let fit = |axis: usize| SIZE[axis] as f32 / (high[axis] - low[axis]).max(1.0);
-    let zoom: f32 = fit(0).min(fit(1));
-    let to_pixels = |spot: &Spot| Spot {
-        centre: [0, 1].map(|axis| {
-            (spot.centre[axis] - low[axis].midpoint(high[axis])) * zoom + SIZE[axis] as f32 / 2.0
-        }),
-        radii: spot.radii.map(|radius| (radius * zoom).max(1.0)),
-        ..*spot
-    };
+    let zoom = fit(0).min(fit(1));
+    let shift = [0, 1].map(|axis| SIZE[axis] as f32 / 2.0 - low[axis].midpoint(high[axis]) * zoom);
 
-    let [width, height]: [u16; 2] = SIZE.map(|side| side as u16);
-    let mut encoder = gif::Encoder::new(output, width, height, &palette())?;
+    let [width, height] = SIZE.map(|side| side as u16);
+    let mut encoder = gif::Encoder::new(Vec::new(), width, height, &[])?;
     encoder.set_repeat(gif::Repeat::Infinite)?;
-    play(file, frames, |spots| {
-        let mut pixels: Vec<[f32; 3]> = vec![[0.0; 3]; SIZE[0] * SIZE[1]];
-        spots
-            .iter()
-            .for_each(|spot| to_pixels(spot).draw(&mut pixels));
-        let indices: Vec<u8> = pixels.into_iter().map(palette_index).collect();
-        let mut frame: gif::Frame = gif::Frame::from_indexed_pixels(width, height, indices, None);
+    play(library, frames, |instances| {
+        let mut pixels = vec![[0.0; 3]; SIZE[0] * SIZE[1]];
+        for instance in instances {
+            let [[x, y], right, up] = seen(instance, zoom);
+            shine(
+                [[x + shift[0], y + shift[1]], right, up],
+                instance.color,
+                &mut pixels,
+            );
+        }
+        // Light saturates gradually, as on film. Six shades of each colour fit a GIF's palette.
+        let shade = |light: &f32| ((1.0 - (-2.0 * light).exp()) * 5.0).round() as u8 * 51;
+        let pixels: Vec<u8> = pixels.as_flattened().iter().map(shade).collect();
+        let mut frame = gif::Frame::from_rgb(width, height, &pixels);
         frame.delay = (100 * STRIDE / FRAME_RATE) as u16;
         Ok(encoder.write_frame(&frame)?)
     })?;
-    Ok(encoder.into_inner()?.flush()?)
+    Ok(encoder.into_inner()?)
 }
 
-fn play(file: &File, frames: usize, mut show: impl FnMut(&[Spot]) -> Result<()>) -> Result<()> {
-    let mut effect: Effect = Effect::load(file, &Engine::new(), Route::Batch, 1)?;
+fn play(
+    library: &Library,
+    frames: usize,
+    mut show: impl FnMut(&mut dyn Iterator<Item = &Instance>) -> Result<()>,
+) -> Result<()> {
+    let mut scene = Scene::new(library, 1)?;
     for frame in 0..WARM_UP + frames {
-        effect.step()?;
+        let layers = scene.frame()?;
         if frame >= WARM_UP && frame.is_multiple_of(STRIDE) {
-            let particles: &Particles = &effect.particles;
-            let spots: Vec<Spot> = (0..particles.table.rows)
-                .map(|row| Spot::of(particles, row))
-                .collect();
-            show(&spots)?;
+            show(&mut layers.iter().flat_map(Layer::instances))?;
         }
     }
     Ok(())
 }
 
-impl Spot {
-    fn of(particles: &Particles, row: usize) -> Self {
-        let get = |column: Column| particles.table[column][row];
-        let [x, y, z, degrees]: [f32; 4] = particles.body.position.map(get);
-        let [red, green, blue, alpha] = particles.colour.map(|part| get(part).clamp(0.0, 1.0));
-        let (sin, cos): (f32, f32) = TILT.to_radians().sin_cos();
-        Self {
-            centre: [x, z * sin - y * cos],
-            radii: particles.size.map(|side| get(side).abs()),
-            degrees,
-            light: [red, green, blue].map(|part| part * alpha),
-        }
-    }
-
-    fn draw(&self, pixels: &mut [[f32; 3]]) {
-        let reach: f32 = self.radii[0].max(self.radii[1]);
-        let range = |axis: usize| {
-            let (start, end) = (self.centre[axis] - reach, self.centre[axis] + reach + 1.0);
-            start as usize..SIZE[axis].min(end as usize)
-        };
-        let (sin, cos): (f32, f32) = self.degrees.to_radians().sin_cos();
-        for (x, y) in range(1).flat_map(|y| range(0).map(move |x| (x, y))) {
-            let (dx, dy): (f32, f32) = (x as f32 - self.centre[0], y as f32 - self.centre[1]);
-            let u: f32 = (dx * cos - dy * sin) / self.radii[0];
-            let v: f32 = (dx * sin + dy * cos) / self.radii[1];
-            let strength: f32 = (1.0 - u * u - v * v).max(0.0).powi(2);
-            for (sum, light) in pixels[y * SIZE[0] + x].iter_mut().zip(self.light) {
-                *sum += light * strength;
-            }
-        }
-    }
-}
-
-fn palette() -> Vec<u8> {
-    let shades = |index: u8| {
-        [
-            index / SHADES / SHADES,
-            index / SHADES % SHADES,
-            index % SHADES,
-        ]
+fn shine([centre, right, up]: [[f32; 2]; 3], color: [f32; 4], pixels: &mut [[f32; 3]]) {
+    let range = |axis: usize| {
+        let reach = right[axis].hypot(up[axis]);
+        (centre[axis] - reach) as usize..SIZE[axis].min((centre[axis] + reach + 1.0) as usize)
     };
-    (0..SHADES.pow(3))
-        .flat_map(shades)
-        .map(|shade| shade * (255 / (SHADES - 1)))
-        .collect()
-}
-
-fn palette_index(light: [f32; 3]) -> u8 {
-    // Light saturates gradually, as on film, so that crowded places keep some colour.
-    let shade = |light: f32| ((1.0 - (-2.0 * light).exp()) * f32::from(SHADES - 1)).round() as u8;
-    light
-        .into_iter()
-        .fold(0, |index, part| index * SHADES + shade(part))
+    let area = right[0] * up[1] - right[1] * up[0];
+    for (x, y) in range(1).flat_map(|y| range(0).map(move |x| (x, y))) {
+        let (dx, dy) = (x as f32 - centre[0], y as f32 - centre[1]);
+        let (u, v) = (
+            (dx * up[1] - dy * up[0]) / area,
+            (dy * right[0] - dx * right[1]) / area,
+        );
+        let strength = (1.0 - u * u - v * v).max(0.0).powi(2) * color[3];
+        for (sum, light) in pixels[y * SIZE[0] + x].iter_mut().zip(color) {
+            *sum += light * strength;
+        }
+    }
 }

@@ -20,6 +20,8 @@ pub(super) struct Record {
     pub leader: Option<Emitter>,
     pub particles: u32,
     pub state: State,
+    /// Whether the host has stopped it, and so those that are bound to it.
+    pub is_stopped: bool,
     /// Whether its creation stage has run.
     is_created: bool,
     last_position: Vector,
@@ -33,8 +35,6 @@ pub(super) enum State {
     /// It gives only the particles that it is asked for, and goes with the last of them.
     Passing,
     Expired,
-    /// The host has stopped it, and so those that are bound to it.
-    Stopped,
     /// Its particles go too, and no event fires.
     Removed,
 }
@@ -65,8 +65,8 @@ pub(super) struct Emitters {
     pub requests: Vec<Request>,
     /// The rows from this one on have not begun their first loop.
     begun: usize,
-    /// The handles' indices of those that are to expire once they have begun, and their next states.
-    pub endings: Vec<(u32, State)>,
+    /// The handles' indices of those that are to expire once they have begun.
+    pub endings: Vec<u32>,
     /// Likewise of those that may have nothing left to do.
     pub idle: Vec<u32>,
     /// How many are bound to another.
@@ -116,6 +116,7 @@ impl Emitters {
             leader: None,
             particles: 0,
             state,
+            is_stopped: false,
             is_created: false,
             last_position: placement.position,
             velocity: [0.0; 3],
@@ -167,7 +168,7 @@ impl Emitters {
             let state = self.records[row].state;
             if state == State::Emitting && rules.is_instant {
                 self.request_count(row, rules);
-                let ending = (self.table.owners[row], State::Expired);
+                let ending = self.table.owners[row];
                 self.endings.extend(rules.ends_with_burst.then_some(ending));
             }
             if state != State::Removed {
@@ -178,10 +179,16 @@ impl Emitters {
         Ok(())
     }
 
+    pub fn stop(&mut self, row: usize) {
+        if !mem::replace(&mut self.records[row].is_stopped, true) {
+            self.endings.push(self.table.owners[row]);
+        }
+    }
+
     pub fn run_endings(&mut self, rules: &Rules, shared: &mut Shared) -> Result<(), Error> {
         for index in 0..self.endings.len() {
-            let (owner, state) = self.endings[index];
-            self.end(shared.handles.row(owner), state, rules, shared)?;
+            let row = shared.handles.row(self.endings[index]);
+            self.end(row, State::Expired, rules, shared)?;
         }
         self.endings.clear();
         Ok(())

@@ -161,9 +161,8 @@ impl Particles {
 
     /// Has an emitter expire, with those that are bound to it. Their particles live on.
     pub fn stop(&mut self, emitter: Emitter) {
-        if let Some((effect, _)) = self.locate(emitter) {
-            let ending = (emitter.index(), State::Stopped);
-            self.effects[effect].emitters.endings.push(ending);
+        if let Some((effect, row)) = self.locate(emitter) {
+            self.effects[effect].emitters.stop(row);
         }
     }
 

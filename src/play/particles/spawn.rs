@@ -210,19 +210,17 @@ impl Particles {
             let Some(leader) = record.leader.filter(|_| record.state != State::Removed) else {
                 continue;
             };
-            let is_emitting = record.state == State::Emitting;
             let leader = self
                 .record(leader)
-                .map(|leader| (leader.placement, leader.state));
+                .map(|leader| (leader.placement, leader.is_stopped));
             let effect = &mut self.effects[effect];
-            let Some((placement, state)) = leader else {
+            let Some((placement, is_stopped)) = leader else {
                 effect.remove(row, &mut self.shared);
                 continue;
             };
             effect.place(row, placement);
-            if state == State::Stopped && is_emitting {
-                let emitters = &mut effect.emitters;
-                emitters.endings.push((emitters.table.owners[row], state));
+            if is_stopped {
+                effect.emitters.stop(row);
             }
         }
     }

@@ -1,0 +1,246 @@
+//! Rates, lifetimes, variables and handles.
+
+use molang_jit::Value;
+
+use super::*;
+
+#[test]
+fn a_steady_rate_carries_its_fraction_over_and_keeps_to_its_cap() {
+    for (rate, most, expected) in [(10, 99, 10), (35, 99, 35), (75, 99, 75), (75, 20, 20)] {
+        let (mut stage, _) = Stage::playing(json!({
+            "emitter_rate_steady": { "spawn_rate": rate, "max_particles": most },
+        }));
+        assert_eq!(stage.step(50).count(), expected);
+    }
+}
+
+#[test]
+fn an_emitter_emits_for_exactly_its_active_time_in_each_loop() {
+    let rate = json!({ "spawn_rate": 200, "max_particles": 999 });
+    let (mut once, _) = Stage::playing(json!({
+        "emitter_rate_steady": rate, "emitter_lifetime_once": { "active_time": 0.15 },
+    }));
+    assert_eq!(once.step(20).count(), 30);
+    let (mut looping, _) = Stage::playing(json!({
+        "emitter_rate_steady": rate,
+        "emitter_lifetime_looping": { "active_time": 0.05, "sleep_time": 0.06 },
+    }));
+    // Ten loops.
+    assert_eq!(looping.step(54).count(), 100);
+}
+
+#[test]
+fn each_loop_bursts_and_draws_anew_but_creation_runs_once() {
+    let (mut stage, _) = Stage::playing(showing(
+        "v.starts",
+        "v.drawn",
+        json!({
+            "emitter_initialization": { "creation_expression": "v.starts = v.starts + 1;" },
+            "emitter_lifetime_looping": { "active_time": 0.1 },
+            "emitter_shape_point": { "offset": ["v.drawn = v.emitter_random_1; return 0;", 0, 0] },
+        }),
+    ));
+    assert_eq!(stage.step(4).count(), 1);
+    let sizes: Vec<[f32; 2]> = stage.step(1).particles().iter().map(|p| p.size).collect();
+    assert_eq!([sizes[0][0], sizes[1][0]], [1.0, 1.0]);
+    assert_ne!(sizes[0][1], sizes[1][1]);
+}
+
+#[test]
+fn a_lifetime_by_expression_bursts_whenever_it_wakes() {
+    let (mut stage, emitter) = Stage::playing(json!({
+        "emitter_lifetime_expression": { "activation_expression": "v.on", "expiration_expression": "v.off" },
+        "emitter_rate_instant": { "num_particles": 2.6 },
+        "particle_lifetime_expression": { "expiration_expression": "v.off" },
+    }));
+    let counts = [0.0, 1.0, 1.0, 0.0, 1.0].map(|on| {
+        stage.all(|scene| scene.set(emitter, "v.on", on).unwrap());
+        stage.step(1).count()
+    });
+    assert_eq!(counts, [0, 3, 3, 3, 6]);
+    stage.all(|scene| scene.set(emitter, "v.off", true).unwrap());
+    assert!(!stage.step(1).all(|scene| scene.is_alive(emitter)));
+}
+
+#[test]
+fn a_burst_precedes_the_first_test_for_expiry() {
+    for lifetime in [
+        json!({ "emitter_lifetime_once": { "active_time": 0 } }),
+        json!({ "emitter_lifetime_expression": { "expiration_expression": 1 } }),
+    ] {
+        assert_near([Stage::playing(lifetime).0.step(3).one().age], [0.06]);
+    }
+}
+
+#[test]
+fn a_manual_emitter_gives_what_it_is_asked_for_up_to_its_cap() {
+    let (mut stage, emitter) = Stage::playing(json!({
+        "emitter_lifetime_expression": {},
+        "emitter_rate_manual": { "max_particles": "v.most ?? 3" },
+        "particle_lifetime_expression": { "max_lifetime": 0.09 },
+    }));
+    assert_eq!(stage.step(2).count(), 0);
+    stage.all(|scene| scene.ask(emitter, 5));
+    assert_eq!(stage.step(1).count(), 3);
+    stage.all(|scene| scene.set(emitter, "v.most", 4.0).unwrap());
+    stage.all(|scene| scene.ask(emitter, 5));
+    assert_eq!(stage.step(1).count(), 4);
+
+    let single = stage.all(|scene| scene.emit("t:a", [0.0; 3]).unwrap());
+    assert_eq!(stage.step(1).count(), 5);
+    let alive = stage
+        .step(5)
+        .all(|scene| [emitter, single].map(|e| scene.is_alive(e)));
+    assert_eq!(alive, [true, false]);
+}
+
+#[test]
+fn particles_watch_their_emitter_but_keep_what_they_assign() {
+    let mut stage = Stage::new(&[effect(
+        "t:a",
+        showing(
+            "v.shared",
+            "v.own",
+            json!({
+                "emitter_initialization": {
+                    "creation_expression": "v.own = 100;", "per_update_expression": "v.shared = v.shared + v.pace;",
+                },
+                "emitter_rate_instant": { "num_particles": 2 },
+                "particle_initialization": { "per_update_expression": "v.own = v.own + 1;" },
+            }),
+        ),
+    )]);
+    for pace in [1.0, 10.0] {
+        let emitter = stage.start("t:a", [0.0; 3]);
+        stage.all(|scene| scene.set(emitter, "Variable.Pace", pace).unwrap());
+        stage.step(2);
+    }
+    let sizes: Vec<[f32; 2]> = stage.particles().iter().map(|p| p.size).collect();
+    assert_eq!(
+        sizes,
+        [[4.0, 104.0], [4.0, 104.0], [20.0, 102.0], [20.0, 102.0]]
+    );
+    assert_eq!(
+        stage.all(|scene| scene.inputs("t:a").unwrap()),
+        ["variable.pace"]
+    );
+}
+
+#[test]
+fn the_host_gives_structs_strings_and_queries() {
+    let height = "(q.kind == 'big' ? 8 : 1) * v.entity_scale + v.copy.deep.g";
+    let (mut stage, emitter) = Stage::playing(showing(
+        "v.color.r",
+        height,
+        json!({
+            "emitter_initialization": { "creation_expression": "v.cfg; v.n = v.cfg.count; v.copy = v.cfg;" },
+            "emitter_rate_instant": { "num_particles": "v.n" },
+        }),
+    ));
+    let deep = Value::structure([("g", 0.5)]);
+    let settings = [
+        ("v.color", Value::structure([("r", 0.25)])),
+        (
+            "v.cfg",
+            Value::structure([("count", 1.0.into()), ("deep", deep)]),
+        ),
+        ("q.kind", "big".into()),
+        ("v.unread", 1.0.into()),
+    ];
+    for (name, value) in settings {
+        stage.all(|scene| scene.set(emitter, name, value.clone()).unwrap());
+    }
+    assert_eq!(stage.step(1).one().size, [0.25, 8.5]);
+    stage.all(|scene| scene.set(emitter, "v.color.r", 3.0).unwrap());
+    assert_eq!(stage.one().size, [3.0, 8.5]);
+    assert!(stage.all(|scene| scene.set(emitter, "t.x", 1.0).is_err()));
+}
+
+#[test]
+fn a_closure_is_told_which_emitter_asks() {
+    let builder = Library::builder().function("q.tag", |caller, _| (caller.id() % 100) as f32);
+    let files = [effect(
+        "t:a",
+        showing("q.tag(v.particle_age)", "1", json!({})),
+    )];
+    let mut stage = Stage::with(builder, &files);
+    let emitters = [(); 2].map(|()| stage.start("t:a", [0.0; 3]));
+    let tags: Vec<f32> = stage
+        .step(1)
+        .particles()
+        .iter()
+        .map(|p| p.size[0])
+        .collect();
+    assert_eq!(tags, emitters.map(|emitter| (emitter.id() % 100) as f32));
+}
+
+#[test]
+fn handles_stay_good_while_others_end_and_do_nothing_afterwards() {
+    let mut stage = Stage::new(&[effect(
+        "t:a",
+        showing(
+            "v.tag",
+            "1",
+            json!({
+                "emitter_lifetime_expression": {},
+                "particle_lifetime_expression": { "expiration_expression": "v.tag < 0" },
+            }),
+        ),
+    )]);
+    let emitters = [(); 5].map(|()| stage.start("t:a", [0.0; 3]));
+    stage.step(1).all(|scene| {
+        scene.remove(emitters[0]);
+        scene.stop(emitters[1]);
+        scene.stop(emitters[2]);
+        scene.set(emitters[2], "v.tag", -1.0).unwrap();
+    });
+    let newer = stage.step(1).start("t:a", [0.0; 3]);
+    assert!(!emitters.contains(&newer));
+    for (emitter, tag) in emitters.into_iter().zip(10..) {
+        stage.all(|scene| scene.set(emitter, "v.tag", tag as f32).unwrap());
+    }
+    let mut tags: Vec<_> = (stage
+        .step(1)
+        .particles()
+        .iter()
+        .map(|p| (p.size[0] as u32, p.emitter)))
+    .collect();
+    tags.sort_unstable();
+    assert_eq!(
+        tags,
+        [
+            (0, newer),
+            (11, emitters[1]),
+            (13, emitters[3]),
+            (14, emitters[4])
+        ]
+    );
+}
+
+#[test]
+fn a_seed_repeats_a_run_with_threads_or_without() {
+    let files = [effect(
+        "t:a",
+        json!({
+            "emitter_rate_instant": { "num_particles": 40_000 }, "emitter_shape_sphere": {},
+        }),
+    )];
+    let run = |seed, is_parallel| {
+        let mut scene = Stage::new(&files).scenes.swap_remove(0);
+        scene.seed(seed);
+        scene.set_parallel(is_parallel);
+        scene.start("t:a", [0.0; 3]).unwrap();
+        scene.step(STEP, &mut ()).unwrap();
+        let camera = Camera::looking_at([0.0, 0.0, 9.0], [0.0; 3]);
+        scene.draw(&camera, &mut ())[0].instances().to_vec()
+    };
+    let first = run(7, true);
+    assert!(first == run(7, false) && first != run(8, true));
+}
+
+#[test]
+fn a_scene_can_move_to_another_thread() {
+    let mut scene = Library::new(Stack::new()).particles();
+    let stepping = std::thread::spawn(move || scene.step(STEP, &mut ()));
+    assert!(stepping.join().unwrap().is_ok());
+}
