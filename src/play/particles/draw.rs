@@ -2,17 +2,23 @@
 
 use std::mem;
 
+use super::cast::{self, FIELDS};
 use super::effect::Effect;
 use super::scene::Particles;
 use super::shared::Shared;
 use super::{Camera, Emitter, World};
 use crate::base::error::Error;
+use crate::batch::Role;
 
-/// The numbers in an [`Instance`], and those that the last stage gives in all.
-const FIELDS: usize = 17;
-const OUTPUTS: usize = 20;
-/// The rows that are computed before they are turned from columns into instances.
-const BLOCK: usize = 256;
+/// The last stage's outputs: an instance's fields, then the width, the height and the angle.
+const OUTPUTS: [Role; FIELDS + 3] = {
+    let (mut roles, mut index) = ([Role::Other; FIELDS + 3], 0);
+    while index < roles.len() {
+        roles[index] = Role::Output(index);
+        index += 1;
+    }
+    roles
+};
 
 /// One particle's quad, whose corners are `position` ± `right` ± `up`. It is seen from both sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -47,7 +53,8 @@ pub struct Layer {
 pub enum Blending {
     /// `particles_opaque`: alpha is ignored.
     Opaque,
-    /// `particles_alpha`, and any unknown material: opaque, but for what has an alpha of 0.
+    /// `particles_alpha`, and any unknown material: opaque, but where the texture's alpha is 0.
+    /// The colour's alpha is ignored.
     CutOut,
     /// `particles_blend`: mixed in by its alpha.
     Blend,
@@ -118,10 +125,9 @@ pub struct Particle {
     pub instance: Instance,
 }
 
-/// Room for drawing.
+/// Room for sorting.
 #[derive(Default)]
 pub(super) struct Easel {
-    columns: Vec<[f32; BLOCK]>,
     /// Each instance's nearness in the high half, and its index in the low.
     order: Vec<u64>,
     sorted: Vec<Instance>,
@@ -134,7 +140,7 @@ impl Particles {
     /// This is the game's drawn frame, so it runs each `per_render_expression`.
     pub fn draw(&mut self, camera: &Camera, world: &mut dyn World) -> &[Layer] {
         self.begin_drawing(camera);
-        let (mut layers, mut easel) = (mem::take(&mut self.layers), mem::take(&mut self.easel));
+        let mut layers = mem::take(&mut self.layers);
         layers.iter_mut().for_each(|layer| layer.len = 0);
         for index in 0..self.effects.len() {
             if self.effects[index].swarm.table.len() == 0 {
@@ -143,7 +149,7 @@ impl Particles {
             self.turn(index, |effect, shared| {
                 let layer = &mut layers[effect.layer];
                 let instances = layer.room(effect.swarm.table.len());
-                effect.draw(instances, &mut easel.columns, shared, None)?;
+                effect.look(shared, true, (cast::fields(instances), &OUTPUTS[..FIELDS]))?;
                 if effect.rules.is_lit {
                     world.light(instances);
                 }
@@ -153,10 +159,10 @@ impl Particles {
         }
         for layer in &mut layers {
             if camera.sorts && layer.blending() == Blending::Blend {
-                easel.sort(&mut layer.instances, layer.len, camera);
+                self.easel.sort(&mut layer.instances, layer.len, camera);
             }
         }
-        (self.layers, self.easel) = (layers, easel);
+        self.layers = layers;
         &self.layers
     }
 
@@ -168,24 +174,27 @@ impl Particles {
     /// Every particle as the next [`draw`](Self::draw) would show it. No variable changes.
     pub fn list(&mut self, camera: &Camera) -> Vec<Particle> {
         self.begin_drawing(camera);
-        let (mut particles, mut columns) = (Vec::new(), Vec::new());
+        let mut particles = Vec::new();
         for index in 0..self.effects.len() {
             self.turn(index, |effect, shared| {
-                let mut instances = vec![Instance::default(); effect.swarm.table.len()];
-                let mut shapes: Vec<[f32; 3]> = Vec::new();
-                let run = effect.swarm.stages.look.position(shared);
-                effect.draw(&mut instances, &mut columns, shared, Some(&mut shapes))?;
-                effect.swarm.stages.look.rewind(run);
+                let mut records = vec![[0.0; OUTPUTS.len()]; effect.swarm.table.len()];
+                let position = effect.swarm.stages.look.position(shared);
+                effect.look(shared, false, (records.as_flattened_mut(), &OUTPUTS))?;
+                effect.swarm.stages.look.rewind(position);
                 let table = &effect.swarm.table;
-                let particle = |row: usize| Particle {
-                    effect: effect.rules.id.to_string(),
-                    emitter: shared.handles.handle(table.owners[row]),
-                    age: table.get(effect.rules.slots.age, row),
-                    size: [shapes[row][0], shapes[row][1]],
-                    rotation: shapes[row][2],
-                    instance: instances[row],
-                };
-                particles.extend((0..table.len()).map(particle));
+                for (row, [fields @ .., width, height, rotation]) in records.into_iter().enumerate()
+                {
+                    let mut instance = [Instance::default()];
+                    cast::fields(&mut instance).copy_from_slice(&fields);
+                    particles.push(Particle {
+                        effect: effect.rules.id.to_string(),
+                        emitter: shared.handles.handle(table.owners[row]),
+                        age: table.get(effect.rules.slots.age, row),
+                        size: [width, height],
+                        rotation,
+                        instance: instance[0],
+                    });
+                }
                 Ok(())
             });
         }
@@ -203,43 +212,16 @@ impl Particles {
 }
 
 impl Effect {
-    /// Given `shapes`, it also lists each size and angle, and assigns nothing.
-    fn draw(
+    fn look(
         &mut self,
-        instances: &mut [Instance],
-        columns: &mut Vec<[f32; BLOCK]>,
         shared: &mut Shared,
-        mut shapes: Option<&mut Vec<[f32; 3]>>,
+        assigns: bool,
+        records: (&mut [f32], &[Role]),
     ) -> Result<(), Error> {
         let swarm = &mut self.swarm;
         swarm.refresh(&mut self.emitters, shared);
-        columns.resize(OUTPUTS, [0.0; BLOCK]);
-        let wanted = if shapes.is_some() { OUTPUTS } else { FIELDS };
-        for (instances, first) in instances.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
-            let count = instances.len();
-            let outputs = columns[..wanted].iter_mut().enumerate();
-            let (rows, assigns) = (first..first + count, shapes.is_none());
-            (swarm.stages.look).run_into(&mut swarm.table, rows, shared, assigns, |run| {
-                outputs.fold(run, |run, (index, column)| {
-                    run.output(index, &mut column[..count])
-                })
-            })?;
-            let columns = &columns[..OUTPUTS];
-            for (row, instance) in instances.iter_mut().enumerate().take(BLOCK) {
-                let field = |first: usize| move |part: usize| columns[first + part][row];
-                *instance = Instance {
-                    position: std::array::from_fn(field(0)),
-                    right: std::array::from_fn(field(3)),
-                    up: std::array::from_fn(field(6)),
-                    uv: std::array::from_fn(field(9)),
-                    color: std::array::from_fn(field(13)),
-                };
-                if let Some(shapes) = &mut shapes {
-                    shapes.push(std::array::from_fn(field(FIELDS)));
-                }
-            }
-        }
-        Ok(())
+        let rows = 0..swarm.table.len();
+        (swarm.stages.look).run_into(&mut swarm.table, rows, shared, assigns, records)
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) struct Effect {
     pub stops: Vec<String>,
     /// Whether it has been stopped in this step, and the work that it has done in it.
     pub is_halted: bool,
-    pub spent: usize,
+    pub spent: u64,
     pub has_moved: bool,
     pub has_removals: bool,
 }

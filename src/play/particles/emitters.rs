@@ -11,7 +11,6 @@ use super::slots::signal;
 use super::stage::Stage;
 use super::table::Table;
 use crate::base::error::Error;
-use crate::value::cell::Cell;
 
 /// What an emitter has beside its columns.
 pub(super) struct Record {
@@ -104,8 +103,8 @@ impl Emitters {
     ) -> Emitter {
         let row = self.table.len();
         let emitter = shared.handles.add(self.effect, row as u32);
-        let rows = self.table.extend(emitter.index(), 1);
-        (self.table.slices(rows).0).for_each(|cells| cells.fill(Cell::UNSET));
+        self.table.extend(emitter.index(), 1);
+        self.table.reset(row);
         let slots = &rules.slots;
         self.table.set(slots.entity_scale, row, 1.0);
         self.table.set(slots.next_time, row, rules.emitter.time(0));
@@ -135,12 +134,12 @@ impl Emitters {
         self.begun < self.table.len() || !self.requests.is_empty() || !self.endings.is_empty()
     }
 
-    /// Runs the creation stage for the newest emitter now, so that a script can follow it.
-    pub fn create_last(&mut self, shared: &mut Shared) -> Result<usize, Error> {
+    /// Runs the creation stage for the newest emitter now, and then another file's script.
+    pub fn prepare_last(&mut self, script: usize, shared: &mut Shared) -> Result<(), Error> {
         let row = self.table.len() - 1;
         self.records[row].is_created = true;
         (self.stages.create).run(&mut self.table, row..row + 1, shared)?;
-        Ok(row)
+        self.run_other(script, row, shared)
     }
 
     pub fn run_other(

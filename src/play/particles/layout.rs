@@ -164,16 +164,29 @@ impl Layout {
             let is_assigned = emitter_assigns.contains(slot) || particle_assigns.contains(slot);
             !slots.holds(*slot) && !is_assigned && names.tree.members(*slot).len() == 0
         };
-        let table = |all: &SlotSet, lasting: &SlotSet| {
-            let column = |&slot: &u32| Column {
-                slot,
-                lasts: lasting.contains(&slot),
-            };
-            Table::new(all.iter().map(column).collect())
+        // Only the value of a number shows, unless a stage takes the variable or its struct whole.
+        let loads = composed
+            .particle
+            .iter()
+            .flat_map(|function| &function.insts);
+        let loads = loads.filter(|inst| matches!(inst, Inst::Load(_)));
+        let wholes: SlotSet = loads
+            .filter_map(|inst| Some(names.tree.root(inst.slot()?)))
+            .collect();
+        let of_particle = |&slot: &u32| Column {
+            slot,
+            lasts: lasting.contains(&slot),
+            is_numbers: !wholes.contains(&names.tree.root(slot))
+                && names.tree.members(slot).len() == 0,
+        };
+        let of_emitter = |&slot: &u32| Column {
+            slot,
+            lasts: true,
+            is_numbers: slots.holds(slot),
         };
         Ok(Self {
-            emitters: table(&of_emitters, &of_emitters),
-            particles: table(&all, &lasting),
+            emitters: Table::new(of_emitters.iter().map(of_emitter).collect()),
+            particles: Table::new(all.iter().map(of_particle).collect()),
             watched: inherited.filter(is_watched).collect(),
             inputs: of_emitters.iter().copied().filter(is_input).collect(),
             filled,

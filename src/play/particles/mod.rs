@@ -6,12 +6,14 @@
 //! an event, is signalled by a stage and then handled for that row alone.
 
 mod camera;
+mod cast;
 mod compose;
 mod contact;
 mod draw;
 mod effect;
 mod emitters;
 mod events;
+mod follow;
 mod handles;
 mod layout;
 mod placement;

@@ -9,7 +9,9 @@ use super::contact::Questions;
 use super::draw::{Easel, Layer};
 use super::effect::Effect;
 use super::emitters::{Record, Request, State};
+use super::follow::Following;
 use super::shared::Shared;
+use super::stage::Stage;
 use super::{Emitter, ParticleEvent, Placement, World};
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
@@ -34,6 +36,8 @@ pub struct Particles {
     pub(super) layers: Vec<Layer>,
     pub(super) easel: Easel,
     pub(super) problems: Vec<Problem>,
+    /// By their stamps.
+    pub(super) herds: HashMap<u64, Following>,
     questions: Questions,
 }
 
@@ -48,6 +52,7 @@ impl Library {
             layers: Vec::new(),
             easel: Easel::default(),
             problems: Vec::new(),
+            herds: HashMap::default(),
             questions: Questions::new(),
         }
     }
@@ -186,6 +191,15 @@ impl Particles {
             .sum()
     }
 
+    /// Whether every effect has last run as vector loops. One that uses an array, a struct as a whole
+    /// or a long loop goes a particle at a time, which is many times slower.
+    pub fn is_vectorised(&self) -> bool {
+        self.effects.iter().all(|effect| {
+            let mut stages = (effect.emitters.stages.iter()).chain(effect.swarm.stages.iter());
+            stages.all(Stage::is_vectorised)
+        })
+    }
+
     /// Plays every effect for a time, in one piece. An effect that passes a limit loses its
     /// emitters and particles and is among the [problems](Self::take_problems). The rest play on.
     ///
@@ -286,11 +300,10 @@ impl Particles {
 
     fn counting<T>(&mut self, index: usize, act: impl FnOnce(&mut Effect, &mut Shared) -> T) -> T {
         let (effect, shared) = (&mut self.effects[index], &mut self.shared);
-        shared.begin_turn(effect.spent);
-        let allowance = shared.allowance();
         shared.values = shared.values.saturating_sub(effect.values(0, 0));
-        let result = act(effect, shared);
-        effect.spent += allowance - shared.allowance();
+        let mut spent = effect.spent;
+        let result = shared.allowing(&mut spent, |shared| act(effect, shared));
+        effect.spent = spent;
         shared.values += effect.values(0, 0);
         result
     }

@@ -10,7 +10,7 @@ use crate::math::Op;
 use crate::play::Limits;
 
 /// However much the others have spent, an effect may spend this share of a step's work.
-const LEAST_SHARE: usize = 1024;
+const LEAST_SHARE: u64 = 1024;
 
 #[derive(Default)]
 pub(super) struct Shared {
@@ -25,9 +25,9 @@ pub(super) struct Shared {
     /// The values that all effects hold, but for the one that has its turn.
     pub values: usize,
     /// The work that the step has left.
-    work: usize,
+    work: u64,
     /// How much of it the effect that has its turn may still do.
-    allowance: usize,
+    pub allowance: u64,
     draws: u32,
 }
 
@@ -40,26 +40,26 @@ impl Shared {
     }
 
     pub fn renew_work(&mut self) {
-        self.work = self.limits.particle_work;
+        self.work = self.limits.particle_work as u64;
     }
 
-    /// An effect may take half of what is left, so that a greedy one cannot starve those after it.
-    pub fn begin_turn(&mut self, spent: usize) {
-        let least = (self.limits.particle_work / LEAST_SHARE).saturating_sub(spent);
-        self.allowance = (self.work / 2).max(least);
-    }
-
-    pub fn allowance(&self) -> usize {
-        self.allowance
+    /// Gives an effect its turn, and adds the work that it does to `spent`. It may take half of
+    /// what is left, so that a greedy one cannot starve those after it.
+    #[inline]
+    pub fn allowing<T>(&mut self, spent: &mut u64, act: impl FnOnce(&mut Self) -> T) -> T {
+        let least = (self.limits.particle_work as u64 / LEAST_SHARE).saturating_sub(*spent);
+        let allowance = (self.work / 2).max(least);
+        self.allowance = allowance;
+        let result = act(self);
+        *spent += allowance - self.allowance;
+        self.work = self.work.saturating_sub(allowance - self.allowance);
+        result
     }
 
     #[inline]
     pub fn spend(&mut self, work: usize) -> Result<(), Error> {
-        self.allowance = self
-            .allowance
-            .checked_sub(work)
-            .ok_or_else(|| self.overworked())?;
-        self.work = self.work.saturating_sub(work);
+        let left = self.allowance.checked_sub(work as u64);
+        self.allowance = left.ok_or_else(|| self.overworked())?;
         Ok(())
     }
 

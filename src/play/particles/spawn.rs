@@ -195,11 +195,7 @@ impl Particles {
                 emitters.followers += 1;
                 shared.handles.entry_mut(leader.index()).followers += 1;
             }
-            if let Some(script) = target.script {
-                let row = emitters.create_last(shared)?;
-                emitters.run_other(script, row, shared)?;
-            }
-            Ok(())
+            (target.script).map_or(Ok(()), |script| emitters.prepare_last(script, shared))
         });
     }
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::cast;
 use super::layout::Usage;
 use super::shared::Shared;
 use super::slots::Slots;
-use super::table::Table;
+use super::table::{Column, Table};
 use crate::base::error::Error;
-use crate::batch::{Batch, Rows};
+use crate::batch::{Batch, Element, Role, Rows};
 use crate::ir::Function;
 use crate::play::Caller;
 use crate::play::workshop::Workshop;
@@ -15,28 +16,32 @@ use crate::runtime::context::Context;
 use crate::state::{Slot, reserved};
 use crate::value::cell::Cell;
 
-/// The rows that one vector instruction is taken to cover, in counting work.
-const ROWS_PER_WORK: usize = 16;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
     None,
-    Read(Slot),
+    Read,
     /// Read only once some emitter is turned. Until then the batch's context has the same numbers.
-    Axis(Slot),
-    Write(Slot),
+    Axis,
+    Write,
+}
+
+/// What a stage does with one column.
+#[derive(Clone, Copy)]
+struct Port {
+    slot: Slot,
+    access: Access,
+    is_numbers: bool,
 }
 
 pub(super) struct Stage {
     batch: Batch<Caller>,
     /// For each column of the table.
-    access: Vec<Access>,
+    ports: Vec<Port>,
     /// Each with its place among the scene's uniforms.
     uniforms: Vec<(Slot, usize)>,
     pub usage: Usage,
     /// Whether any emitter has had other axes than the world's.
     pub is_turned: bool,
-    instructions: usize,
     /// What sets its random numbers apart from those of other stages.
     salt: u64,
     seed: Option<u64>,
@@ -52,26 +57,30 @@ impl Stage {
     ) -> Self {
         let registry = &shop.engine.registry;
         let usage = Usage::of(&function, &registry.names().tree);
-        let instructions = function.insts.len();
         let mut batch = shop.compile(function).batch();
         let axes = slots.axes.as_flattened();
         for (index, &slot) in axes.iter().enumerate() {
             (batch.context_mut()).set(registry.slot(slot), f32::from(index % 4 == 0));
         }
-        let access = |slot: u32| match registry.slot(slot) {
-            name if usage.assigned.contains(&slot) => Access::Write(name),
-            _ if !usage.inputs.contains(&slot) => Access::None,
-            name if axes.contains(&slot) => Access::Axis(name),
-            name => Access::Read(name),
+        let port = |&Column {
+                        slot, is_numbers, ..
+                    }| Port {
+            slot: registry.slot(slot),
+            access: match usage.inputs.contains(&slot) {
+                _ if usage.assigned.contains(&slot) => Access::Write,
+                true if axes.contains(&slot) => Access::Axis,
+                true => Access::Read,
+                false => Access::None,
+            },
+            is_numbers,
         };
         let uniform = |&slot: &u32| Some((registry.slot(slot), slots.uniform(slot)?));
         Self {
             batch,
-            access: (table.columns().iter().map(|column| access(column.slot))).collect(),
+            ports: table.columns().iter().map(port).collect(),
             uniforms: usage.inputs.iter().filter_map(uniform).collect(),
             usage,
             is_turned: false,
-            instructions,
             salt,
             seed: None,
         }
@@ -89,7 +98,7 @@ impl Stage {
         rows: Range<usize>,
         shared: &mut Shared,
     ) -> Result<(), Error> {
-        self.run_into(table, rows, shared, true, |rows| rows)
+        self.run_into(table, rows, shared, true, (&mut [], &[]))
     }
 
     /// Runs a list of increasing rows, a stretch of neighbours at a time.
@@ -105,43 +114,49 @@ impl Stage {
         })
     }
 
-    /// Runs with the outputs that `bind` gives. Unless `assigns`, the table stays as it is.
-    pub fn run_into<'a>(
-        &'a mut self,
-        table: &'a mut Table,
+    /// Runs with a record of outputs for each row. Unless `assigns`, the table stays as it is.
+    pub fn run_into(
+        &mut self,
+        table: &mut Table,
         rows: Range<usize>,
         shared: &mut Shared,
         assigns: bool,
-        bind: impl FnOnce(Rows<'a, Caller>) -> Rows<'a, Caller>,
+        (records, fields): (&mut [f32], &[Role]),
     ) -> Result<(), Error> {
         if rows.is_empty() {
             return Ok(());
         }
-        shared.spend(
-            rows.len()
-                .div_ceil(ROWS_PER_WORK)
-                .saturating_mul(self.instructions),
-        )?;
         self.follow_seed(shared);
         self.batch.set_parallel(!shared.is_serial);
         let mut run = self.batch.rows(rows.len());
         for &(slot, index) in &self.uniforms {
             run = run.uniform(slot, shared.uniforms[index]);
         }
+        run = run.records_mut(records, fields);
         let (columns, owners) = table.slices(rows);
-        for (cells, &access) in columns.zip(&self.access) {
-            run = match access {
+        for (cells, port) in columns.zip(&self.ports) {
+            let writes = assigns && port.access == Access::Write;
+            run = match port.access {
                 Access::None => run,
-                Access::Axis(_) if !self.is_turned => run,
-                Access::Write(slot) if assigns => run.column_mut(slot, cells),
-                Access::Read(slot) | Access::Axis(slot) | Access::Write(slot) => {
-                    run.column(slot, cells)
-                }
+                Access::Axis if !self.is_turned => run,
+                _ if port.is_numbers => bind(run, port.slot, cast::numbers(cells), writes),
+                _ => bind(run, port.slot, cells, writes),
             };
         }
-        bind(run).run_with(&mut Caller(0), |caller, row| {
-            *caller = Caller(shared.handles.handle(owners[row as usize]).id());
+        let outcome = run
+            .budget(&mut shared.allowance)
+            .run_with(&mut Caller(0), |caller, row| {
+                *caller = Caller(shared.handles.handle(owners[row as usize]).id());
+            });
+        outcome.map_err(|error| match self.batch.first_row_not_run() {
+            Some(_) => shared.overworked(),
+            None => error,
         })
+    }
+
+    /// Whether its last run was vectorised, or it has had none.
+    pub fn is_vectorised(&self) -> bool {
+        self.batch.fallback().is_none()
     }
 
     /// How far its random numbers have got.
@@ -159,5 +174,18 @@ impl Stage {
         if self.seed.replace(shared.seed) != Some(shared.seed) {
             self.batch.context_mut().seed(shared.seed ^ self.salt);
         }
+    }
+}
+
+#[inline]
+fn bind<'a, T: Element>(
+    run: Rows<'a, Caller>,
+    slot: Slot,
+    column: &'a mut [T],
+    writes: bool,
+) -> Rows<'a, Caller> {
+    match writes {
+        true => run.column_mut(slot, column),
+        false => run.column(slot, column),
     }
 }

@@ -96,11 +96,12 @@ impl Swarm {
         }
         let rows = self.table.extend(request.owner, request.count as usize);
         for &(slot, fill) in &self.fills {
-            self.table.column_mut(slot)[rows.clone()].fill(match fill {
-                Fill::Emitter => emitters.table.column(slot)[emitter],
+            let cell = match fill {
+                Fill::Emitter => self.table.converter(slot)(emitters.table.column(slot)[emitter]),
                 Fill::Given(place) => Cell::from(given.as_flattened()[place]),
                 Fill::Constant(number) => Cell::from(number),
-            });
+            };
+            self.table.column_mut(slot)[rows.clone()].fill(cell);
         }
     }
 
@@ -121,12 +122,13 @@ impl Swarm {
             .filter(|watched| watched.is_stale)
         {
             watched.is_stale = false;
+            let convert = self.table.converter(watched.slot);
             let (copies, owners) = self.table.with_owners(watched.slot);
             match emitters.table.column(watched.slot) {
-                &[only] => copies.fill(only),
+                &[only] => copies.fill(convert(only)),
                 cells => {
                     for (copy, &owner) in copies.iter_mut().zip(owners) {
-                        *copy = cells[shared.handles.row(owner)];
+                        *copy = convert(cells[shared.handles.row(owner)]);
                     }
                 }
             }

@@ -14,6 +14,8 @@ pub(super) struct Column {
     pub slot: u32,
     /// Whether a row's value matters after the run that it is filled for.
     pub lasts: bool,
+    /// Whether it only ever holds numbers, which a batch reads and writes faster than other cells.
+    pub is_numbers: bool,
 }
 
 pub(super) struct Table {
@@ -60,6 +62,32 @@ impl Table {
         let index = (*self.indices.get(slot as usize)?)? as usize;
         let start = self.start + index * self.stride;
         Some(start..start + self.len())
+    }
+
+    /// What a cell of an emitter becomes in this table's column for the same slot.
+    #[inline]
+    pub fn converter(&self, slot: u32) -> impl Fn(Cell) -> Cell + use<> {
+        let index = self.indices.get(slot as usize).copied().flatten();
+        let is_numbers = index.is_some_and(|index| self.columns[index as usize].is_numbers);
+        move |cell| {
+            if is_numbers {
+                Cell::from(cell.float())
+            } else {
+                cell
+            }
+        }
+    }
+
+    /// Gives a row of each column no value.
+    pub fn reset(&mut self, row: usize) {
+        let columns = self.cells[self.start..].chunks_exact_mut(self.stride);
+        for (cells, column) in columns.zip(&self.columns) {
+            cells[row] = if column.is_numbers {
+                Cell::ZERO
+            } else {
+                Cell::UNSET
+            };
+        }
     }
 
     /// A slot's cells, or none if it has no column.

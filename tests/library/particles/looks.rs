@@ -77,6 +77,33 @@ fn every_form_of_colour_is_read_and_clamped() {
 }
 
 #[test]
+fn whole_effects_run_as_vector_loops() {
+    let files = [
+        include_str!("../../../examples/particles/galaxy.json"),
+        include_str!("../../../examples/pack/particles/sparks.particle.json"),
+        include_str!("../../../examples/pack/particles/dust.particle.json"),
+    ];
+    let files: Vec<_> = (0..)
+        .zip(files)
+        .map(|(n, file)| (format!("{n}.json"), file.to_owned()))
+        .collect();
+    let mut stage = Stage::new(&files);
+    for id in ["example:galaxy", "example:sparks", "example:dust"] {
+        stage.start(id, [0.0; 3]);
+    }
+    assert_eq!(stage.step(5).particles().len(), 100 + 16 + 6);
+    assert!(stage.all(|scene| scene.is_vectorised()));
+
+    let (mut looping, _) = Stage::playing(showing(
+        "loop(v.particle_age, { t.a = 1; }); return t.a;",
+        "1",
+        json!({}),
+    ));
+    assert_eq!(looping.step(1).one().size, [1.0, 1.0]);
+    assert!(!looping.all(|scene| scene.is_vectorised()));
+}
+
+#[test]
 fn a_particle_of_negative_size_is_listed_but_has_no_quad() {
     let particle = Stage::playing(showing("-0.5", "1", json!({})))
         .0

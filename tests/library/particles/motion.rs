@@ -121,6 +121,23 @@ fn a_parametric_particle_is_on_its_path_from_its_first_frame() {
 }
 
 #[test]
+fn math_that_is_moved_to_birth_gives_what_it_would_on_each_frame() {
+    let formula =
+        |random| format!("math.pow({random} * 2, 3) * v.particle_age + math.sin({random})");
+    for script in ["", "v.particle_random_1 = v.particle_random_1 + 1;"] {
+        let (mut stage, _) = Stage::playing(showing(
+            &formula("v.particle_random_1"),
+            &formula("v.copy"),
+            json!({
+                "particle_initialization": { "per_update_expression": format!("{script} v.copy = v.particle_random_1;") },
+            }),
+        ));
+        let [moved, kept] = stage.step(3).one().size;
+        assert!(moved == kept && moved > 0.0);
+    }
+}
+
+#[test]
 fn a_kill_plane_is_relative_to_the_emitter_and_works_both_ways() {
     for speed in [1, -1] {
         let mut stage = Stage::new(&[effect(

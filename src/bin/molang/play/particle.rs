@@ -65,7 +65,11 @@ impl Effects {
                 down: up.map(|part| part * -2.0),
                 uv,
                 texture,
-                color,
+                // Mojang's explosion is cut out, and shows although its alpha is 0.
+                color: match blend {
+                    Blend::CutOut => [color[0], color[1], color[2], 1.0],
+                    _ => color,
+                },
                 overlay: [0.0; 4],
                 blend,
                 is_shaded: false,

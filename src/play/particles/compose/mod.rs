@@ -5,6 +5,7 @@ mod code;
 mod curves;
 mod emitter;
 mod events;
+mod hoist;
 mod look;
 mod motion;
 mod rules;
@@ -20,6 +21,7 @@ use crate::ir::compose::{Composer, Expression};
 use crate::pack::{Definition, Json};
 use crate::play::workshop::Workshop;
 use code::Code;
+use hoist::Hoisted;
 use source::{Field, Source};
 
 pub(super) use events::{ChildKind, Node};
@@ -115,10 +117,17 @@ pub(super) fn effect(shop: &Workshop, definition: Definition) -> Result<Composed
         advance: code.stage(|code| code.advance(!rules.emitter.timeline.is_empty()))?,
         others: (event_scripts.into_iter().map(script)).collect::<Result<_, _>>()?,
     };
+    let mut update = code.stage(|code| code.update(!rules.particle.timeline.is_empty()))?;
+    let mut look = code.stage(Code::look)?;
+    let hoisted = Hoisted::from([&mut update, &mut look], &rules.slots, shop)?;
+    let birth = code.stage(|code| {
+        code.birth();
+        hoisted.compose(code);
+    })?;
     let particle = ParticleStages {
-        birth: code.stage(Code::birth)?,
-        update: code.stage(|code| code.update(!rules.particle.timeline.is_empty()))?,
-        look: code.stage(Code::look)?,
+        birth,
+        update,
+        look,
     };
     Ok(Composed {
         rules,
