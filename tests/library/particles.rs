@@ -2,6 +2,7 @@
 
 mod emitters;
 mod events;
+mod following;
 mod limits;
 mod looks;
 mod motion;

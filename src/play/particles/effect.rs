@@ -115,6 +115,16 @@ impl Effect {
         Ok(self.emitters.add(placement, state, &self.rules, shared))
     }
 
+    /// Adds an emitter, which gives one particle and goes with it if the effect is manual.
+    pub fn emit(&mut self, placement: Placement, shared: &mut Shared) -> Result<Emitter, Error> {
+        if !self.rules.is_manual {
+            return self.add(placement, State::Emitting, shared);
+        }
+        let emitter = self.add(placement, State::Passing, shared)?;
+        self.emitters.ask(emitter, 1);
+        Ok(emitter)
+    }
+
     pub fn place(&mut self, row: usize, placement: Placement) {
         let old = mem::replace(&mut self.emitters.records[row].placement, placement);
         self.has_moved |= old != placement;

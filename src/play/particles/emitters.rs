@@ -178,6 +178,11 @@ impl Emitters {
         Ok(())
     }
 
+    pub fn ask(&mut self, emitter: Emitter, count: u32) {
+        let (owner, from) = (emitter.index(), None);
+        self.requests.push(Request { owner, count, from });
+    }
+
     pub fn stop(&mut self, row: usize) {
         if !mem::replace(&mut self.records[row].is_stopped, true) {
             self.endings.push(self.table.owners[row]);

@@ -10,7 +10,6 @@ use super::effect::Target;
 use super::placement::{WORLD_AXES, add, subtract, turn};
 use super::scene::Particles;
 use super::{Emitter, Placement};
-use crate::base::error::Error;
 use crate::play::{Entity, Event, EventKind, Herd, Look};
 
 /// From a geometry's axes and units to blocks in a right-handed world.
@@ -52,18 +51,8 @@ impl Particles {
     /// `place` says where an entity is. With the world's axes it faces -z, and its geometry is
     /// mirrored in x, as the game draws it. A new emitter takes the inputs that it reads from its
     /// entity, and then runs its `pre_effect_script`. It is removed with the entity if it is bound.
-    ///
-    /// # Errors
-    ///
-    /// The first effect that is missing or past a limit. A missing one is given once, and all the
-    /// others play.
-    pub fn follow<P: Into<Placement>>(
-        &mut self,
-        herd: &Herd,
-        mut place: impl FnMut(Entity) -> P,
-    ) -> Result<(), Error> {
+    pub fn follow<P: Into<Placement>>(&mut self, herd: &Herd, mut place: impl FnMut(Entity) -> P) {
         let mut following = mem::take(self.herds.entry(herd.stamp()).or_default());
-        let mut outcome = Ok(());
         self.renew_work();
         following.stops.clear();
         for event in herd.events() {
@@ -73,18 +62,15 @@ impl Particles {
                     (following.stops).insert((entity, source), following.attached.len());
                 }
                 (EventKind::Particle, Some(look)) => {
-                    let (cue, loaded) = self.cue(&mut following.cues, event);
+                    let cue = self.cue(&mut following.cues, event);
                     let at = on_locator(look, cue.locator.as_deref(), place(entity).into());
                     let started = self.start_cue(&cue, herd, entity, at);
-                    (following.attached).extend(started.iter().flatten().map(|&emitter| {
-                        Attached {
-                            entity,
-                            source,
-                            emitter,
-                            cue: event.is_bound().then(|| cue.clone()),
-                        }
+                    following.attached.extend(started.map(|emitter| Attached {
+                        entity,
+                        source,
+                        emitter,
+                        cue: event.is_bound().then_some(cue),
                     }));
-                    outcome = outcome.and(loaded).and(started.map(drop));
                 }
                 _ => {}
             }
@@ -110,15 +96,9 @@ impl Particles {
         }
         (following.attached).retain(|attached| self.is_alive(attached.emitter));
         self.herds.insert(herd.stamp(), following);
-        outcome
     }
 
-    /// The event's cue, and whether it could be loaded if it is new.
-    fn cue(
-        &mut self,
-        cues: &mut HashMap<u32, Arc<Cue>>,
-        event: Event,
-    ) -> (Arc<Cue>, Result<(), Error>) {
+    fn cue(&mut self, cues: &mut HashMap<u32, Arc<Cue>>, event: Event) -> Arc<Cue> {
         let script = event.script().map(|script| script.text());
         // A herd that is reloaded numbers its sources anew.
         let is_current = |cue: &&Arc<Cue>| {
@@ -126,10 +106,14 @@ impl Particles {
                 == (event.name(), script, event.locator())
         };
         if let Some(cue) = cues.get(&event.source()).filter(is_current) {
-            return (cue.clone(), Ok(()));
+            return cue.clone();
         }
         let loaded = self.load(event.name());
-        let target = loaded.as_ref().ok().map(|&effect| Target {
+        if let (Err(error), Some(place)) = (&loaded, event.place()) {
+            self.problems
+                .push(place.error("missing", error.diagnostic().message()));
+        }
+        let target = loaded.ok().map(|effect| Target {
             effect,
             script: event.script().and_then(|script| self.adopt(effect, script)),
         });
@@ -141,7 +125,7 @@ impl Particles {
             target,
         });
         cues.insert(event.source(), cue.clone());
-        (cue, loaded.map(drop))
+        cue
     }
 
     fn inputs_of(&self, target: Target) -> Vec<(String, u32)> {
@@ -166,12 +150,13 @@ impl Particles {
         herd: &Herd,
         entity: Entity,
         at: Placement,
-    ) -> Result<Option<Emitter>, Error> {
-        let Some(target) = cue.target else {
-            return Ok(None);
-        };
-        let emitter = self.emit_loaded(target.effect, at)?;
+    ) -> Option<Emitter> {
+        let target = cue
+            .target
+            .filter(|target| !self.effects[target.effect].is_halted)?;
+        let mut started = None;
         self.turn(target.effect, |effect, shared| {
+            let emitter = *started.insert(effect.emit(at, shared)?);
             let row = shared.handles.row(emitter.index());
             let scale = herd.look(entity).map_or(1.0, |look| look.scale()[1]);
             effect.set_cell(row, effect.rules.slots.entity_scale, scale.into());
@@ -187,7 +172,7 @@ impl Particles {
                 effect.emitters.prepare_last(script, shared)
             })
         });
-        Ok(Some(emitter))
+        started
     }
 }
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::contact::Questions;
 use super::draw::{Easel, Layer};
 use super::effect::Effect;
-use super::emitters::{Record, Request, State};
+use super::emitters::{Record, State};
 use super::follow::Following;
 use super::shared::Shared;
 use super::stage::Stage;
@@ -79,16 +79,7 @@ impl Particles {
     /// As for `start`.
     pub fn emit(&mut self, effect: &str, at: impl Into<Placement>) -> Result<Emitter, Error> {
         let effect = self.find(effect)?;
-        self.emit_loaded(effect, at.into())
-    }
-
-    pub(super) fn emit_loaded(&mut self, effect: usize, at: Placement) -> Result<Emitter, Error> {
-        if !self.effects[effect].rules.is_manual {
-            return self.add(effect, at, State::Emitting);
-        }
-        let emitter = self.add(effect, at, State::Passing)?;
-        self.ask(emitter, 1);
-        Ok(emitter)
+        self.counting(effect, |effect, shared| effect.emit(at.into(), shared))
     }
 
     /// Starts an emitter. A manual one waits to be [asked](Self::ask) for particles.
@@ -98,7 +89,9 @@ impl Particles {
     /// If the packs have no such effect, or it or the scene is past a limit.
     pub fn start(&mut self, effect: &str, at: impl Into<Placement>) -> Result<Emitter, Error> {
         let effect = self.find(effect)?;
-        self.add(effect, at.into(), State::Emitting)
+        self.counting(effect, |effect, shared| {
+            effect.add(at.into(), State::Emitting, shared)
+        })
     }
 
     /// The names that an effect reads and never assigns, such as `variable.color.r`: what the host
@@ -150,9 +143,8 @@ impl Particles {
             let Effect {
                 emitters, rules, ..
             } = &mut self.effects[effect];
-            let (owner, from) = (emitter.index(), None);
             if rules.is_manual && emitters.records[row].state < State::Expired {
-                emitters.requests.push(Request { owner, count, from });
+                emitters.ask(emitter, count);
             }
         }
     }
@@ -324,10 +316,6 @@ impl Particles {
 
     fn find(&mut self, id: &str) -> Result<usize, Error> {
         self.load(id).map_err(|error| self.with_nearest(error, id))
-    }
-
-    fn add(&mut self, effect: usize, at: Placement, state: State) -> Result<Emitter, Error> {
-        self.counting(effect, |effect, shared| effect.add(at, state, shared))
     }
 
     /// The effect and the row of an emitter that is there and has not been removed.

@@ -6,6 +6,7 @@ use molang_jit::{Error, Value};
 
 use super::entity_picture::add_quads;
 use super::entity_report::Report;
+use super::particle::Effects;
 use super::{Cast, Event, Player, refusal};
 use crate::draw::{Quad, Textures};
 use crate::failure::Failure;
@@ -15,6 +16,8 @@ pub struct Entities {
     herd: Herd,
     held: Vec<Herd>,
     first: Entity,
+    /// What they set off, which only a picture shows.
+    effects: Option<Effects>,
 }
 
 impl Entities {
@@ -30,6 +33,13 @@ impl Entities {
                 items.hold(item, &mut self.herd, holder)?;
             }
             items.step(seconds)?;
+        }
+        if let Some(effects) = &mut self.effects {
+            for herd in std::iter::once(&self.herd).chain(&self.held) {
+                effects.follow(herd);
+            }
+            effects.step(seconds);
+            effects.draw();
         }
         Ok(())
     }
@@ -60,6 +70,9 @@ impl Player for Entities {
     type Report = Report;
 
     fn start(cast: &Cast) -> Result<Self, Failure> {
+        // An entity plays the same alone, and the picture is of the first.
+        let count = if cast.is_pictured { 1 } else { cast.count };
+        let cast = &Cast { count, ..*cast };
         let herd = populate(cast.library.herd(cast.id).map_err(refusal)?, cast);
         let hold = |id: &String| {
             let mut items = populate(cast.library.attachable(id)?, cast);
@@ -71,6 +84,7 @@ impl Player for Entities {
             first: herd.entities()[0],
             held: held.map_err(refusal)?,
             herd,
+            effects: cast.is_pictured.then(|| Effects::new(cast)),
         })
     }
 
@@ -129,7 +143,9 @@ impl Player for Entities {
     }
 
     fn problems(&mut self) -> Vec<Problem> {
-        self.herds().flat_map(Herd::take_problems).collect()
+        let mut problems: Vec<Problem> = self.herds().flat_map(Herd::take_problems).collect();
+        problems.extend(self.effects.iter_mut().flat_map(Effects::problems));
+        problems
     }
 
     fn quads(&mut self, textures: &mut Textures, quads: &mut Vec<Quad>) {
@@ -143,6 +159,9 @@ impl Player for Entities {
         {
             look.draws()
                 .for_each(|draw| add_quads(draw, scale, textures, quads));
+        }
+        if let Some(effects) = &self.effects {
+            effects.quads(textures, quads);
         }
     }
 }

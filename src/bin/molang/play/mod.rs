@@ -95,6 +95,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 }
 
 /// What is to be played.
+#[derive(Clone, Copy)]
 pub struct Cast<'a> {
     pub library: &'a Library,
     pub id: &'a str,
@@ -102,6 +103,8 @@ pub struct Cast<'a> {
     pub count: usize,
     pub seed: u64,
     pub floor: Option<f32>,
+    /// Whether it is played for its picture, and not measured.
+    pub is_pictured: bool,
 }
 
 #[derive(Serialize)]
@@ -116,7 +119,7 @@ pub trait Player: Sized {
     /// Its own part of the JSON.
     type Report: Serialize;
 
-    /// A picture needs a second showing, so each must be the same.
+    /// A picture needs two more showings, so each must be the same.
     fn start(cast: &Cast) -> Result<Self, Failure>;
     /// The names, in full, that a host would set.
     fn inputs(&self) -> Vec<String>;

@@ -2,8 +2,8 @@
 
 use molang_jit::pack::Problem;
 use molang_jit::play::{
-    Blending, Camera, Emitter, Floor, Instance, Library, Particle, ParticleEventKind, Particles,
-    World,
+    Blending, Camera, Emitter, Floor, Herd, Instance, Particle, ParticleEventKind, Particles,
+    Placement, World,
 };
 use molang_jit::{Error, Value};
 use serde::Serialize;
@@ -17,21 +17,32 @@ const CAMERA_DISTANCE: f32 = 10_000.0;
 
 /// A scene of particles under the picture's camera.
 pub struct Effects {
-    pub scene: Particles,
+    scene: Particles,
     world: Box<dyn World>,
     camera: Camera,
 }
 
 impl Effects {
-    pub fn new(library: &Library, seed: u64, floor: Option<f32>) -> Self {
-        let mut scene = library.particles();
-        scene.seed(seed);
+    pub fn new(cast: &Cast) -> Self {
+        let mut scene = cast.library.particles();
+        scene.seed(cast.seed);
         scene.set_parallel(false);
         Self {
             scene,
-            world: floor.map_or(Box::new(()), |height| Box::new(Floor(height))),
+            world: (cast.floor).map_or(Box::new(()), |height| Box::new(Floor(height))),
             camera: Camera::looking_at(View::BACK.map(|part| part * CAMERA_DISTANCE), [0.0; 3]),
         }
+    }
+
+    /// Plays what a herd at the origin has just set off.
+    pub fn follow(&mut self, herd: &Herd) {
+        // No pack says how large an entity is, so this is a player's box.
+        let place = Placement::from([0.0; 3]).on_entity([-0.3, 0.0, -0.3], [0.3, 1.8, 0.3]);
+        self.scene.follow(herd, |_| place);
+    }
+
+    pub fn problems(&mut self) -> Vec<Problem> {
+        self.scene.take_problems()
     }
 
     pub fn step(&mut self, seconds: f32) {
@@ -107,7 +118,7 @@ impl Player for Emitters {
     type Report = Report;
 
     fn start(cast: &Cast) -> Result<Self, Failure> {
-        let mut effects = Effects::new(cast.library, cast.seed, cast.floor);
+        let mut effects = Effects::new(cast);
         let scene = &mut effects.scene;
         let inputs = scene.inputs(cast.id).map_err(refusal)?;
         let start = |_| {
@@ -172,7 +183,7 @@ impl Player for Emitters {
     }
 
     fn problems(&mut self) -> Vec<Problem> {
-        self.effects.scene.take_problems()
+        self.effects.problems()
     }
 
     fn quads(&mut self, textures: &mut Textures, quads: &mut Vec<Quad>) {

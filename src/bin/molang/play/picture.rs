@@ -1,4 +1,4 @@
-//! The picture of `-o`. The first showing finds what the camera must cover, and a second is drawn.
+//! The picture of `-o`. One showing finds what the camera must cover, and a second is drawn.
 
 use std::error::Error;
 use std::fmt::Display;
@@ -21,9 +21,6 @@ pub struct Picture<'a> {
     kind: Kind,
     /// The steps from one frame to the next.
     stride: usize,
-    textures: Textures<'a>,
-    bounds: Bounds,
-    quads: Vec<Quad>,
 }
 
 impl<'a> Picture<'a> {
@@ -39,53 +36,54 @@ impl<'a> Picture<'a> {
             path,
             kind,
             stride: stride.clamp(show.steps.div_ceil(MOST_FRAMES), show.steps),
-            textures: Textures::new(|path| texture(show.cast.library.stack(), path)),
-            bounds: Bounds::EMPTY,
-            quads: Vec::new(),
         })
     }
 
-    /// Takes in the step with this number, in the first showing.
-    pub fn frame(&mut self, player: &mut impl Player, number: usize) {
-        if self.gather(player, number) {
-            self.bounds.cover(&self.quads);
+    /// Plays it all, and hands over the quads of each step that shows. The last always does.
+    fn play<P: Player>(
+        &self,
+        textures: &mut Textures,
+        mut frame: impl FnMut(&mut Vec<Quad>, &Textures) -> Result<(), Box<dyn Error>>,
+    ) -> Result<(), Failure> {
+        let (mut run, mut quads) = (self.show.start::<P>(true)?, Vec::new());
+        for number in 1..=self.show.steps {
+            self.show.advance(&mut run, number)?;
+            run.player.draw();
+            self.show.print_problems(&mut run.player);
+            if (self.show.steps - number).is_multiple_of(self.stride) {
+                quads.clear();
+                run.player.quads(textures, &mut quads);
+                frame(&mut quads, textures).map_err(|error| undrawable(self.path, error))?;
+            }
         }
+        Ok(())
     }
 
-    /// Lists a step's quads, if it is one that shows. The last always does.
-    fn gather(&mut self, player: &mut impl Player, number: usize) -> bool {
-        let shows = (self.show.steps - number).is_multiple_of(self.stride);
-        if shows {
-            self.quads.clear();
-            player.quads(&mut self.textures, &mut self.quads);
-        }
-        shows
-    }
-
-    pub fn write<P: Player>(mut self) -> Result<(), Failure> {
+    pub fn write<P: Player>(self) -> Result<(), Failure> {
         let (show, path) = (self.show, self.path);
-        self.textures.faults.iter().for_each(|fault| note(fault));
-        if self.bounds.is_empty() {
+        let mut textures = Textures::new(|name| texture(show.cast.library.stack(), name));
+        let mut bounds = Bounds::EMPTY;
+        self.play::<P>(&mut textures, |quads, _| {
+            bounds.cover(quads);
+            Ok(())
+        })?;
+        textures.faults.iter().for_each(|fault| note(fault));
+        if bounds.is_empty() {
             note(match self.kind {
                 Kind::Gif => "there is nothing to draw",
                 Kind::Png => "there is nothing to draw at the last step",
             });
         }
-        let floor = (show.cast.floor).filter(|_| !self.bounds.is_empty());
-        let floor = floor.map(|height| floor_under(&self.bounds, height));
-        self.bounds.cover(floor.as_slice());
+        let floor = show.cast.floor.filter(|_| !bounds.is_empty());
+        let floor = floor.map(|height| floor_under(&bounds, height));
+        bounds.cover(floor.as_slice());
+
         let failure = |error: Box<dyn Error>| undrawable(path, error);
-        let mut film = Film::new(View::framing(&self.bounds), self.kind).map_err(failure)?;
-        let mut run = show.start::<P>()?;
-        for number in 1..=show.steps {
-            show.advance(&mut run, number)?;
-            run.player.draw();
-            if self.gather(&mut run.player, number) {
-                self.quads.extend(floor);
-                let seconds = (self.stride as f64 * show.step) as f32;
-                (film.add(&self.quads, &self.textures, seconds)).map_err(failure)?;
-            }
-        }
+        let mut film = Film::new(View::framing(&bounds), self.kind).map_err(failure)?;
+        self.play::<P>(&mut textures, |quads, textures| {
+            quads.extend(floor);
+            film.add(quads, textures, (self.stride as f64 * show.step) as f32)
+        })?;
         let bytes = film.finish().map_err(failure)?;
         std::fs::write(path, bytes).map_err(|error| undrawable(path, error))
     }

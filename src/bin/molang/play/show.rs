@@ -1,5 +1,7 @@
 //! The clock that steps a player, and what is measured and reported.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
@@ -24,6 +26,8 @@ pub struct Show<'a> {
     /// The length of each.
     pub step: f64,
     arguments: &'a Arguments,
+    /// The problems so far, which a later showing meets again.
+    printed: RefCell<HashSet<String>>,
 }
 
 #[derive(Serialize)]
@@ -62,6 +66,7 @@ impl<'a> Show<'a> {
                 count: arguments.count as usize,
                 seed: arguments.seed,
                 floor: arguments.floor.map(|height| height as f32),
+                is_pictured: false,
             },
             // There is nothing to show before a step, so even no time at all takes one.
             steps: steps.max(1.0) as usize,
@@ -71,11 +76,16 @@ impl<'a> Show<'a> {
                 arguments.seconds
             },
             arguments,
+            printed: RefCell::default(),
         })
     }
 
-    pub fn start<P: Player>(&self) -> Result<Run<P>, Failure> {
-        let (inputs, mut player) = (Inputs::new(self.arguments)?, P::start(&self.cast)?);
+    pub fn start<P: Player>(&self, is_pictured: bool) -> Result<Run<P>, Failure> {
+        let cast = Cast {
+            is_pictured,
+            ..self.cast
+        };
+        let (inputs, mut player) = (Inputs::new(self.arguments)?, P::start(&cast)?);
         inputs.set(&mut player)?;
         Ok(Run { player, inputs })
     }
@@ -86,15 +96,21 @@ impl<'a> Show<'a> {
         Ok(timed(|| run.player.step(self.step as f32)))
     }
 
+    pub fn print_problems(&self, player: &mut impl Player) {
+        let mut problems = player.problems();
+        problems.retain(|problem| self.printed.borrow_mut().insert(problem.to_string()));
+        print_problems(&problems);
+    }
+
     fn time(&self, steps: usize) -> f32 {
         (steps as f64 * self.step) as f32
     }
 
     pub fn perform<P: Player>(&self) -> Result<(), Failure> {
         let output = self.arguments.output.as_deref();
-        let mut picture = output.map(|path| Picture::new(self, path)).transpose()?;
-        let mut run = self.start::<P>()?;
-        print_problems(&run.player.problems());
+        let picture = output.map(|path| Picture::new(self, path)).transpose()?;
+        let mut run = self.start::<P>(false)?;
+        self.print_problems(&mut run.player);
         note_unset(&run);
 
         let (mut report, mut events, mut alive, mut times) = (None, Vec::new(), 0, Vec::new());
@@ -109,10 +125,7 @@ impl<'a> Show<'a> {
             if events.len() < MOST_EVENTS {
                 player.events(self.time(number), &mut events);
             }
-            print_problems(&player.problems());
-            if let Some(picture) = &mut picture {
-                picture.frame(player, number);
-            }
+            self.print_problems(player);
         }
         if events.len() >= MOST_EVENTS {
             note(&format!(
