@@ -46,8 +46,8 @@ limits! {
     /// The 32-bit values that a scene's emitters, particles and instances hold. Default: 2^27.
     particle_values = 1 << 27;
     /// The work of one step or one drawing of a scene's particles, in units of about one cheap
-    /// instruction. Each effect may take half of what is left. Default: 2^29.
-    particle_work = 1 << 29;
+    /// instruction. Each effect may take half of what is left. Default: 2^28.
+    particle_work = 1 << 28;
 }
 
 impl Default for Limits {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Entity;
-use crate::pack::Molang;
+use crate::pack::{Molang, Place};
 
 /// What an [`Event`] asks of the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,8 @@ pub(super) struct Notice {
     pub locator: Option<String>,
     pub script: Option<Molang>,
     pub is_bound: bool,
+    /// Where the entity's file names the effect.
+    pub place: Option<Place>,
 }
 
 impl Notice {
@@ -37,6 +39,7 @@ impl Notice {
             locator: None,
             script: None,
             is_bound: false,
+            place: None,
         }
     }
 }
@@ -90,6 +93,10 @@ impl<'a> Event<'a> {
     /// The `pre_effect_script`, to be run on the new emitter.
     pub fn script(&self) -> Option<&'a Molang> {
         self.notice.script.as_ref()
+    }
+
+    pub(in crate::play) fn place(&self) -> Option<&'a Place> {
+        self.notice.place.as_ref()
     }
 }
 

@@ -171,6 +171,11 @@ impl Herd {
         self.stages.slow_count() == 0
     }
 
+    /// What tells it from other herds, even after a reload.
+    pub(in crate::play) fn stamp(&self) -> u64 {
+        self.inputs.stamp
+    }
+
     pub(super) fn row(&self, entity: Entity) -> Result<usize, Error> {
         let absent = || Error::new(ErrorKind::Usage, "the entity is not in this herd");
         self.roster.row(entity).ok_or_else(absent)

@@ -79,7 +79,7 @@ pub(super) fn split_arrow(text: &str) -> Option<(&str, &str)> {
 pub(super) struct Inputs {
     pub names: Vec<InputName>,
     /// That of the herd's first engine, which no other herd has.
-    stamp: u64,
+    pub stamp: u64,
     /// For each handle that has been given out, its slot and its column.
     pub handles: Vec<(u32, usize)>,
     by_slot: HashMap<u32, usize>,

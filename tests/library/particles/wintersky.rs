@@ -1,6 +1,6 @@
 //! What Snowstorm's engine, wintersky 1.3.3, gives for effects of ours at 50 steps a second.
 //!
-//! Its particles take a step at birth, and their Molang reads the age from before a step. The
+//! Its particles take a step at birth, and all but their UVs read the age from before a step. The
 //! counts of steps here allow for both.
 
 use super::*;

@@ -63,6 +63,7 @@ impl<'a> Reader<'a> {
                 .map(str::to_ascii_lowercase),
             script: json.get("pre_effect_script").and_then(Json::script),
             is_bound: json.get("bind_to_actor").and_then(Json::as_bool) != Some(false),
+            place: Some(id.place()),
             ..Notice::new(kind, self.text(id.get("effect").unwrap_or(id))?)
         }))
     }

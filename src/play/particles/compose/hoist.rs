@@ -83,7 +83,7 @@ impl Hoisted {
         *self.indices.entry(inst).or_insert_with(|| {
             self.is_slow.push(match inst {
                 Inst::Apply(op, operands) => {
-                    op.is_linked() || operands.iter().any(|reg| self.is_slow[reg.index()])
+                    op.is_costly() || operands.iter().any(|reg| self.is_slow[reg.index()])
                 }
                 _ => false,
             });
