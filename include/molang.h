@@ -9,8 +9,8 @@
 //
 // These fail with `MOLANG_ERROR_USAGE`: NULL where it is not allowed; a handle of the wrong type;
 // another engine's context or slot; text that is not UTF-8; a number that is no value of its enum,
-// no slot or no cell; overlapping writable columns; and a callback's use of the context or the
-// batch that is running.
+// no slot or no cell; overlapping writable columns; and a callback's use of the context, the
+// batch or the direct call that is running.
 //
 // OWNERSHIP
 //
@@ -45,7 +45,7 @@ enum molang_status
   MOLANG_ERROR_SYNTAX,
   // A `molang_limit` was passed. The message names it.
   MOLANG_ERROR_LIMIT,
-  // An evaluation used up `MOLANG_LIMIT_WORK`.
+  // An evaluation used up `MOLANG_LIMIT_WORK`, or a run its budget.
   MOLANG_ERROR_BUDGET,
   // The call was wrong, and did nothing.
   MOLANG_ERROR_USAGE,
@@ -228,6 +228,11 @@ typedef uint32_t molang_element;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// A block's arguments as values of any kind. They last until the callback returns.
+//
+// Threads: the callback's.
+typedef struct molang_arguments molang_arguments;
+
 // Runs a program or a group over many rows, with SIMD and, for large runs, threads. Keep it from
 // frame to frame: it plans once for each set of columns, then allocates nothing on one thread.
 //
@@ -251,6 +256,15 @@ typedef struct molang_builder molang_builder;
 // Threads: one at a time, even to read.
 typedef struct molang_context molang_context;
 
+// Calls a program or a group on one record at a time, for a host that keeps a struct for each
+// entity. Native code reads the record in place, which is quicker than filling a context.
+//
+// Each call is a run of one row of a batch. Names that are not in the record come from a context of
+// its own, which starts empty, and what a call assigns lasts only for that call.
+//
+// Threads: one at a time.
+typedef struct molang_direct molang_direct;
+
 // Compiles Molang, and gives its programs and contexts one set of names, bindings and limits.
 // Make one for each entity type or effect: every context has room for all of its engine's names.
 //
@@ -272,6 +286,12 @@ typedef struct molang_group molang_group;
 //
 // Threads: any number at once.
 typedef struct molang_options molang_options;
+
+// Makes the plans and the code that batches would otherwise make in their first runs: all in one
+// module, and on all cores. The batches may be of any engines.
+//
+// Threads: any number at once.
+typedef struct molang_preparation molang_preparation;
 
 // A compiled source.
 //
@@ -323,6 +343,29 @@ typedef void (*molang_callback)(const molang_call *call, molang_result *result);
 // binding fails.
 typedef void (*molang_destructor)(void *user_data);
 
+// What a callback over columns is asked. It and all that it points to last until the callback
+// returns. Later versions may add fields at the end.
+typedef struct {
+  // As given when the callback was bound.
+  void *user_data;
+  // As given to the evaluation.
+  void *state;
+  // The rows that make the call, in increasing order. There is at least one. A single evaluation
+  // has the row that its context was seeded with.
+  const uint32_t *rows;
+  size_t row_count;
+  // Argument `a` for `rows[i]` is `numbers[a * row_count + i]`, which is 0 if it is no number.
+  const float *numbers;
+  // However many the source gives.
+  size_t argument_count;
+  // For `molang_arguments_value`.
+  molang_arguments *arguments;
+} molang_block;
+
+// A function of the host that answers for many rows: `results` has a number for each of the block's
+// rows, and starts as zeroes. The rules of `molang_callback` hold for it.
+typedef void (*molang_column_callback)(const molang_block *block, float *results);
+
 // A name that an engine has resolved. It is good for every context and program of that engine,
 // and no other. 0 is never a slot.
 typedef uint64_t molang_slot;
@@ -358,6 +401,21 @@ typedef struct {
   size_t unbound_call_count;
 } molang_info;
 
+// One of the groups for `molang_compile_groups`.
+typedef struct {
+  const char *const *sources;
+  size_t count;
+  // May be NULL.
+  const molang_options *options;
+} molang_group_sources;
+
+// Takes rows of a run until none are left. Any number of threads may call it at once.
+typedef void (*molang_task)(void *task_data);
+
+// Has `task(task_data)` called on as many of the host's threads as it likes, its own included, and
+// returns once all those calls have. Whatever rows they leave, the library runs afterwards.
+typedef void (*molang_share)(void *user_data, molang_task task, void *task_data);
+
 // One of the host's arrays, with an element for each row. One that may be written must overlap
 // no other.
 typedef struct {
@@ -368,6 +426,36 @@ typedef struct {
   void *data;
 } molang_column;
 
+// A column whose rows may lie apart, such as one field of an array of structs. One that may be
+// written must share no element with another, nor lie among one of another stride.
+typedef struct {
+  molang_role role;
+  molang_element element;
+  // A `molang_slot`, or an output's number. A program's output is number 0.
+  uint64_t key;
+  // The element of row 0.
+  void *data;
+  // The bytes from one row's element to the next's, a multiple of 4. With 0 they are neighbours.
+  size_t stride;
+} molang_strided_column;
+
+// All that a run can be given. Start from zeroes, and fill in what you need.
+typedef struct {
+  const molang_strided_column *columns;
+  size_t column_count;
+  size_t row_count;
+  // Whether to run only the rows in `list`, which must be increasing.
+  bool has_list;
+  const uint32_t *list;
+  size_t list_count;
+  // Unless it is NULL, the run takes its work from this count, in the units of
+  // `MOLANG_LIMIT_WORK`. At the first row that it cannot pay for, it stops with
+  // `MOLANG_ERROR_BUDGET`. Lend one count to all of a frame's runs to bound that frame.
+  uint64_t *budget;
+  // What callbacks receive.
+  void *state;
+} molang_run;
+
 // How a batch's last run went. Later versions may add fields at the end.
 typedef struct {
   // The rows that hit a limit, and so gave 0.
@@ -375,6 +463,14 @@ typedef struct {
   size_t stopped_count;
   // Why it went row by row, in words for people, or NULL if it was vectorised.
   const char *fallback;
+  // Which column of cells received 0 for a struct, an array or an entity, in words for people, or
+  // NULL if none did.
+  const char *lost;
+  // `MOLANG_BACKEND_JIT` if a generated loop took any rows.
+  molang_backend backend;
+  // Whether its budget stopped it. If so, the rows from `first_row_not_run` on are as they were.
+  bool was_cut_short;
+  uint32_t first_row_not_run;
 } molang_report;
 
 #ifdef __cplusplus
@@ -455,6 +551,16 @@ molang_status molang_builder_pure_function(molang_builder *builder,
                                            molang_destructor destructor,
                                            molang_error **error);
 
+// Binds a function that answers for many rows at once, with a number for each. A batch calls it
+// once for those rows of a block that reach the call, and a single evaluation with one row. It may
+// run more or less often than the source says, so it should only look things up.
+molang_status molang_builder_column_function(molang_builder *builder,
+                                             const char *name,
+                                             molang_column_callback callback,
+                                             void *user_data,
+                                             molang_destructor destructor,
+                                             molang_error **error);
+
 // Binds a hook.
 molang_status molang_builder_hook(molang_builder *builder,
                                   molang_hook hook,
@@ -481,6 +587,14 @@ molang_status molang_result_set_public(molang_result *result,
                                        molang_context *context,
                                        const char *name,
                                        molang_error **error);
+
+// Gives one argument for `rows[position]`, such as a string. Past the last of either, it is missing.
+// Its text lasts until the next value is given, or the callback returns.
+molang_status molang_arguments_value(molang_arguments *arguments,
+                                     size_t argument,
+                                     size_t position,
+                                     molang_value *value,
+                                     molang_error **error);
 
 // Makes an engine from a builder as it is now, or with the defaults if `builder` is NULL.
 molang_status molang_engine_new(const molang_builder *builder,
@@ -614,20 +728,6 @@ molang_status molang_compile(const molang_engine *engine,
                              molang_program **program,
                              molang_error **error);
 
-// Compiles `count` separate sources into one module of code, which is quicker to make, smaller
-// and faster to run than a module each. `options` may be NULL.
-//
-// Each of `programs` receives its source's program, or NULL. Unless `errors` is NULL, each of
-// them receives its source's error, or NULL. The status and `error` tell of the first failure.
-// Whatever the status, free all that is not NULL.
-molang_status molang_compile_all(const molang_engine *engine,
-                                 const char *const *sources,
-                                 size_t count,
-                                 const molang_options *options,
-                                 molang_program **programs,
-                                 molang_error **errors,
-                                 molang_error **error);
-
 // Evaluates to a number, which is 0 for a result of any other kind. Callbacks receive `state`,
 // which may be anything. If the evaluation hits a limit, the assignments before that stand.
 molang_status molang_program_eval(const molang_program *program,
@@ -677,6 +777,38 @@ molang_status molang_group_info(const molang_group *group,
 // Frees a group. Its batches go on working.
 molang_status molang_group_free(molang_group *group);
 
+// Compiles `count` separate sources into one module of code, which is quicker to make, smaller
+// and faster to run than a module each. `options` may be NULL.
+//
+// Each of `programs` receives its source's program, or NULL. Unless `errors` is NULL, each of
+// them receives its source's error, or NULL. The status and `error` tell of the first failure.
+// Whatever the status, free all that is not NULL.
+molang_status molang_compile_all(const molang_engine *engine,
+                                 const char *const *sources,
+                                 size_t count,
+                                 const molang_options *options,
+                                 molang_program **programs,
+                                 molang_error **errors,
+                                 molang_error **error);
+
+// Like `molang_compile_all`, with one of `options` for each source. Each may be NULL.
+molang_status molang_compile_each(const molang_engine *engine,
+                                  const char *const *sources,
+                                  size_t count,
+                                  const molang_options *const *options,
+                                  molang_program **programs,
+                                  molang_error **errors,
+                                  molang_error **error);
+
+// Like `molang_compile_all`, for groups. Of a group's error, `molang_error_index` tells which of
+// that group's sources is faulty.
+molang_status molang_compile_groups(const molang_engine *engine,
+                                    const molang_group_sources *sources,
+                                    size_t count,
+                                    molang_group **groups,
+                                    molang_error **errors,
+                                    molang_error **error);
+
 // Makes a batch that runs a program.
 molang_status molang_program_batch(const molang_program *program,
                                    molang_batch **batch,
@@ -692,6 +824,14 @@ molang_status molang_group_batch(const molang_group *group,
 molang_status molang_batch_set_parallel(molang_batch *batch,
                                         bool is_parallel,
                                         molang_error **error);
+
+// Has later runs use the host's own threads in place of the library's, with the same results. A run
+// that is short, calls callbacks or goes row by row stays on its thread, and does not call `share`.
+// `user_data` must last as long as it is set. A NULL `share` undoes this.
+molang_status molang_batch_set_threads(molang_batch *batch,
+                                       molang_share share,
+                                       void *user_data,
+                                       molang_error **error);
 
 // Evaluates `row_count` rows, each as on a copy of `context` with its values from the columns.
 //
@@ -718,6 +858,13 @@ molang_status molang_batch_run_only(molang_batch *batch,
                                     size_t list_count,
                                     molang_error **error);
 
+// Like `molang_batch_run`, with columns that may be fields of an array of structs, and perhaps with
+// a list of rows and a budget.
+molang_status molang_batch_run_with(molang_batch *batch,
+                                    molang_context *context,
+                                    const molang_run *run,
+                                    molang_error **error);
+
 // Tells how the last run went. The report lasts until the next one, or until the batch is freed.
 molang_status molang_batch_report(molang_batch *batch,
                                   const molang_report **report,
@@ -725,6 +872,70 @@ molang_status molang_batch_report(molang_batch *batch,
 
 // Frees a batch, unless it is running.
 molang_status molang_batch_free(molang_batch *batch);
+
+// Makes a preparation with nothing to prepare.
+molang_status molang_preparation_new(molang_preparation **preparation, molang_error **error);
+
+// Adds a run of a batch with such columns, whose `data` is not looked at. Its plan will serve every
+// batch of the same program or group that is given the same kinds of column in the same order.
+molang_status molang_preparation_add(molang_preparation *preparation,
+                                     molang_batch *batch,
+                                     const molang_strided_column *columns,
+                                     size_t column_count,
+                                     molang_error **error);
+
+// Makes each plan that has been added and does not exist yet. The preparation is then empty.
+molang_status molang_preparation_finish(molang_preparation *preparation, molang_error **error);
+
+// Frees a preparation. The plans that it has made stay with their programs and groups.
+molang_status molang_preparation_free(molang_preparation *preparation);
+
+// Makes direct calls of a program, on records that hold a `float` for each of these slots.
+molang_status molang_program_direct(const molang_program *program,
+                                    const molang_slot *fields,
+                                    size_t field_count,
+                                    molang_direct **direct,
+                                    molang_error **error);
+
+// Makes direct calls of a group, on records that hold a `float` for each of these slots.
+molang_status molang_group_direct(const molang_group *group,
+                                  const molang_slot *fields,
+                                  size_t field_count,
+                                  molang_direct **direct,
+                                  molang_error **error);
+
+// Gives all later calls a number for a name that is not in the record.
+molang_status molang_direct_set(molang_direct *direct,
+                                molang_slot slot,
+                                float number,
+                                molang_error **error);
+
+// Replaces its context with a copy of this one, for values of other kinds and for a seed.
+molang_status molang_direct_set_context(molang_direct *direct,
+                                        molang_context *context,
+                                        molang_error **error);
+
+// Gives a program's result, or a group's first output with every `this` as 0. `record` has a
+// number for each field. Callbacks receive `state`.
+molang_status molang_direct_call(molang_direct *direct,
+                                 void *state,
+                                 const float *record,
+                                 size_t field_count,
+                                 float *number,
+                                 molang_error **error);
+
+// Gives a group's outputs, each of which goes in as its source's `this`, or a program's one result.
+// They must not overlap the record. If the evaluation hits a limit, every output is 0.
+molang_status molang_direct_call_into(molang_direct *direct,
+                                      void *state,
+                                      const float *record,
+                                      size_t field_count,
+                                      float *outputs,
+                                      size_t output_count,
+                                      molang_error **error);
+
+// Frees direct calls, unless one is running.
+molang_status molang_direct_free(molang_direct *direct);
 
 #ifdef __cplusplus
 }  // extern "C"

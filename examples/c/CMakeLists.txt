@@ -28,7 +28,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Werror)
 enable_testing()
 
 # Each program is built as C with the shared library, and as C++ with the static one.
-foreach(name tour behaviour misuse)
+foreach(name tour behaviour misuse frames)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE molang::shared Threads::Threads)
   add_test(NAME ${name} COMMAND ${name})

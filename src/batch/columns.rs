@@ -89,6 +89,19 @@ impl Columns {
     }
 }
 
+#[cfg(feature = "capi")]
+impl<H: crate::runtime::host::Host> super::Rows<'_, H> {
+    /// Gives the run a column whose rows are `stride` elements apart.
+    ///
+    /// # Safety
+    ///
+    /// Until the run ends, it has an element for each row, which nothing else changes. If it is
+    /// writable, nothing else reads one either. A slot is one of the engine's.
+    pub(crate) unsafe fn raw_column(&mut self, binding: Binding, start: *mut f32, stride: usize) {
+        self.batch.columns.push(binding, start, stride);
+    }
+}
+
 /// Proof that there is a column of `rows` elements behind each pointer, at its stride, and that the writable ones
 /// are borrowed exclusively.
 #[derive(Clone, Copy)]

@@ -111,6 +111,13 @@ impl<H: Host> Direct<H> {
         self.batch.context_mut()
     }
 
+    /// Takes the context's error. Unlike `context_mut`, this keeps the native code ready.
+    #[cfg(feature = "capi")]
+    #[inline]
+    pub(crate) fn take_error(&mut self) -> Option<Error> {
+        self.batch.context.take_error()
+    }
+
     /// [`Backend::Jit`] if native code reads the record in place. Otherwise each call is a whole run
     /// of a batch, which is several times slower.
     pub fn backend(&self) -> Backend {

@@ -1,19 +1,17 @@
 //! Many rows at once.
 
 use std::cell::{RefCell, RefMut};
-use std::ffi::{c_char, c_void};
-use std::{mem, ptr};
+use std::ffi::c_void;
 
 use super::callback::Caller;
-use super::columns::{Columns, Extent, molang_column};
+use super::columns::{Extent, molang_column};
 use super::context::molang_context;
 use super::error::{molang_error, molang_status};
 use super::group::molang_group;
-use super::pointer::{Handle, answer, array, enter, free, give, handle, new_handle};
+use super::pointer::{Handle, answer, array, array_mut, enter, free, give, handle, new_handle};
 use super::program::molang_program;
-use super::text::TextBuffer;
-use crate::state::foreign;
-use crate::{Batch, Context, Error, Fallback, Rows};
+use super::run::{Runner, Threads, molang_report, molang_run, molang_share};
+use crate::{Batch, Error};
 
 /// Runs a program or a group over many rows, with SIMD and, for large runs, threads. Keep it from
 /// frame to frame: it plans once for each set of columns, then allocates nothing on one thread.
@@ -30,46 +28,12 @@ impl Handle for molang_batch {
     }
 }
 
-/// How a batch's last run went. Later versions may add fields at the end.
-#[repr(C)]
-#[derive(Default)]
-pub struct molang_report {
-    /// The rows that hit a limit, and so gave 0.
-    pub stopped_rows: *const u32,
-    pub stopped_count: usize,
-    /// Why it went row by row, in words for people, or NULL if it was vectorised.
-    pub fallback: *const c_char,
-}
-
-struct Runner {
-    batch: Batch<Caller>,
-    is_group: bool,
-    columns: Columns,
-    /// Whether the last run was turned down before the library saw it.
-    was_refused: bool,
-    report: Box<Report>,
-}
-
-/// It owns copies, so that C may pass the stopped rows to the next run.
-#[derive(Default)]
-struct Report {
-    lent: molang_report,
-    stopped: Vec<u32>,
-    fallback: TextBuffer,
-}
-
 impl molang_batch {
     fn new(batch: Batch<Caller>, is_group: bool) -> Self {
-        Self(RefCell::new(Runner {
-            batch,
-            is_group,
-            columns: Columns::default(),
-            was_refused: false,
-            report: Box::default(),
-        }))
+        Self(RefCell::new(Runner::new(batch, is_group)))
     }
 
-    fn enter(&self) -> Result<RefMut<'_, Runner>, Error> {
+    pub(super) fn enter(&self) -> Result<RefMut<'_, Runner>, Error> {
         enter::<Self, _>(&self.0)
     }
 
@@ -78,63 +42,6 @@ impl molang_batch {
         let mut runner: RefMut<Runner> = self.enter()?;
         runner.was_refused = true;
         Ok(runner)
-    }
-}
-
-/// A batch that has C's context in place of its own, until this is dropped.
-struct Exchange<'a>(&'a mut Batch<Caller>, &'a mut Context);
-
-impl Exchange<'_> {
-    fn swap(&mut self) {
-        mem::swap(self.0.context_mut(), self.1);
-    }
-}
-
-impl Drop for Exchange<'_> {
-    fn drop(&mut self) {
-        self.swap();
-    }
-}
-
-impl Runner {
-    unsafe fn run(
-        &mut self,
-        context: &mut Context,
-        state: *mut c_void,
-        columns: &[molang_column],
-        extent: Extent,
-    ) -> Result<(), Error> {
-        if context.stamp != self.batch.context_mut().stamp {
-            return Err(foreign("context"));
-        }
-        // SAFETY: the rules for pointers, which the caller passes on.
-        unsafe { self.columns.load(columns, extent, context, self.is_group) }?;
-        self.was_refused = false;
-
-        let mut exchange: Exchange = Exchange(&mut self.batch, context);
-        exchange.swap();
-        let mut rows: Rows<Caller> = exchange.0.rows(extent.count);
-        if let Some(list) = extent.list {
-            rows = rows.only(list);
-        }
-        // SAFETY: they have just been loaded.
-        unsafe { self.columns.bind(rows, extent.count) }?
-            .run_with(&mut Caller::with(state), |caller, row| caller.row = row)
-    }
-
-    fn report(&mut self) -> *const molang_report {
-        let (stopped, fallback): (&[u32], Option<Fallback>) = match self.was_refused {
-            true => (&[], None),
-            false => (self.batch.stopped_rows(), self.batch.fallback()),
-        };
-        let report: &mut Report = &mut self.report;
-        stopped.clone_into(&mut report.stopped);
-        report.lent = molang_report {
-            stopped_rows: report.stopped.as_ptr(),
-            stopped_count: report.stopped.len(),
-            fallback: fallback.map_or(ptr::null(), |why| report.fallback.only(&why.to_string())),
-        };
-        &raw const report.lent
     }
 }
 
@@ -179,6 +86,25 @@ pub unsafe extern "C" fn molang_batch_set_parallel(
     }
 }
 
+/// Has later runs use the host's own threads in place of the library's, with the same results. A run
+/// that is short, calls callbacks or goes row by row stays on its thread, and does not call `share`.
+/// `user_data` must last as long as it is set. A NULL `share` undoes this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_batch_set_threads(
+    batch: *mut molang_batch,
+    share: molang_share,
+    user_data: *mut c_void,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(batch)?.enter()?.threads = Threads { share, user_data };
+            Ok(())
+        })
+    }
+}
+
 /// Evaluates `row_count` rows, each as on a copy of `context` with its values from the columns.
 ///
 /// So the context holds the uniforms, of any kind, and the seed. Only its random numbers move on.
@@ -200,11 +126,14 @@ pub unsafe extern "C" fn molang_batch_run(
             handle(batch)?.begin()?.run(
                 &mut *handle(context)?.enter()?,
                 state,
-                array(columns, column_count, "`columns`")?,
+                array(columns, column_count, "`columns`")?
+                    .iter()
+                    .map(molang_column::packed),
                 Extent {
                     count: row_count,
                     list: None,
                 },
+                None,
             )
         })
     }
@@ -230,12 +159,52 @@ pub unsafe extern "C" fn molang_batch_run_only(
             handle(batch)?.begin()?.run(
                 &mut *handle(context)?.enter()?,
                 state,
-                array(columns, column_count, "`columns`")?,
+                array(columns, column_count, "`columns`")?
+                    .iter()
+                    .map(molang_column::packed),
                 Extent {
                     count: row_count,
                     list: Some(array(list, list_count, "`list`")?),
                 },
+                None,
             )
+        })
+    }
+}
+
+/// Like `molang_batch_run`, with columns that may be fields of an array of structs, and perhaps with
+/// a list of rows and a budget.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_batch_run_with(
+    batch: *mut molang_batch,
+    context: *mut molang_context,
+    run: *const molang_run,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers. The budget is copied, so it may lie anywhere.
+    unsafe {
+        answer(error, || {
+            let mut runner = handle(batch)?.begin()?;
+            let run = array(run, 1, "`run`")?[0];
+            let list = run
+                .has_list
+                .then(|| array(run.list, run.list_count, "`list`"));
+            let budget = || array_mut(run.budget, usize::from(!run.budget.is_null()), "`budget`");
+            let mut left = budget()?.first().copied();
+            let outcome = runner.run(
+                &mut *handle(context)?.enter()?,
+                run.state,
+                array(run.columns, run.column_count, "`columns`")?
+                    .iter()
+                    .copied(),
+                Extent {
+                    count: run.row_count,
+                    list: list.transpose()?,
+                },
+                left.as_mut(),
+            );
+            budget()?.copy_from_slice(left.as_slice());
+            outcome
         })
     }
 }

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 use std::sync::{Arc, Mutex};
 
+use super::block::{ColumnFunction, molang_column_callback};
 use super::callback::{Bound, Callback, Caller, molang_callback, molang_destructor};
 use super::engine::molang_engine;
 use super::error::{molang_error, molang_status};
@@ -83,6 +84,7 @@ enum Binding {
     Constant(String, Value),
     Function(String, Arc<Callback>),
     Pure(String, Arc<Callback>),
+    Columns(String, Arc<Callback<ColumnFunction>>),
     Hook(molang_hook, Arc<Callback>),
 }
 
@@ -106,6 +108,16 @@ impl Binding {
                 let callback = bind(callback);
                 builder.pure_function(&name, move |values| {
                     callback.call(Caller::default(), values)
+                })
+            }
+            Self::Columns(name, callback) => {
+                let long_texts = long_texts.clone();
+                let callback = Bound {
+                    callback,
+                    long_texts,
+                };
+                builder.column_function(&name, move |caller, arguments, results| {
+                    callback.call_block(*caller, arguments, results);
                 })
             }
             Self::Hook(hook, callback) => add_hook(builder, hook, bind(callback)),
@@ -264,6 +276,27 @@ pub unsafe extern "C" fn molang_builder_pure_function(
         answer(error, || {
             let callback: Arc<Callback> = Callback::new(callback, user_data, destructor)?.into();
             handle(builder)?.bind(Binding::Pure(text(name, "the name")?.into(), callback))
+        })
+    }
+}
+
+/// Binds a function that answers for many rows at once, with a number for each. A batch calls it
+/// once for those rows of a block that reach the call, and a single evaluation with one row. It may
+/// run more or less often than the source says, so it should only look things up.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_builder_column_function(
+    builder: *mut molang_builder,
+    name: *const c_char,
+    callback: molang_column_callback,
+    user_data: *mut c_void,
+    destructor: molang_destructor,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let callback = Arc::new(Callback::new(callback, user_data, destructor)?);
+            handle(builder)?.bind(Binding::Columns(text(name, "the name")?.into(), callback))
         })
     }
 }

@@ -70,16 +70,18 @@ impl Host for Caller {
     type State<'a> = Caller;
 }
 
-pub(super) struct Callback {
-    function: molang_callback,
-    user_data: *mut c_void,
+pub(super) type Function = unsafe extern "C" fn(*const molang_call, *mut molang_result);
+
+pub(super) struct Callback<F = Function> {
+    pub function: F,
+    pub user_data: *mut c_void,
     destructor: molang_destructor,
 }
 
 // SAFETY: the header tells C which threads call a callback and its destructor.
-unsafe impl Send for Callback {}
+unsafe impl<F: Send> Send for Callback<F> {}
 // SAFETY: as above.
-unsafe impl Sync for Callback {}
+unsafe impl<F: Sync> Sync for Callback<F> {}
 
 /// A thread gives back room for more arguments than this.
 const KEPT_ARGUMENTS: usize = 256;
@@ -89,27 +91,33 @@ thread_local! {
     static SPARE: Cell<(Vec<molang_value>, TextBuffer)> = Cell::default();
 }
 
-impl Callback {
+impl<F> Callback<F> {
     /// Both functions must be safe to call with `user_data`, until the destructor has been.
     pub(super) unsafe fn new(
-        function: molang_callback,
+        function: Option<F>,
         user_data: *mut c_void,
         destructor: molang_destructor,
     ) -> Result<Self, Error> {
-        let callback: Self = Self {
+        let callback = |function| Callback {
             function,
             user_data,
             destructor,
         };
-        function
-            .map(|_| callback)
-            .ok_or_else(|| misuse("the callback is NULL"))
+        function.map(callback).ok_or_else(|| {
+            // Like any other that fails, this binding releases its data.
+            drop(Callback {
+                function: (),
+                user_data,
+                destructor,
+            });
+            misuse("the callback is NULL")
+        })
     }
 }
 
 /// A callback as one engine calls it.
-pub(super) struct Bound {
-    pub callback: Arc<Callback>,
+pub(super) struct Bound<F = Function> {
+    pub callback: Arc<Callback<F>>,
     pub long_texts: Arc<LongTexts>,
 }
 
@@ -144,10 +152,8 @@ impl Bound {
             row: caller.row,
         };
         let mut result: Tagged<molang_result> = Tagged::new(molang_result(Cell::default()));
-        if let Some(function) = self.callback.function {
-            // SAFETY: `new` was promised as much, and all that is lent outlives the call.
-            unsafe { function(&raw const call, result.lend()) };
-        }
+        // SAFETY: `new` was promised as much, and all that is lent outlives the call.
+        unsafe { (self.callback.function)(&raw const call, result.lend()) };
         if values.len() <= KEPT_ARGUMENTS {
             texts.release();
             _ = SPARE.try_with(|spare| spare.set((values, texts)));
@@ -156,7 +162,7 @@ impl Bound {
     }
 }
 
-impl Drop for Callback {
+impl<F> Drop for Callback<F> {
     fn drop(&mut self) {
         if let Some(destructor) = self.destructor {
             // SAFETY: `new` was promised as much, and this is the last use.

@@ -2,14 +2,15 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
 use super::bits::{forged_cell, slot_in};
 use super::callback::Caller;
 use super::error::{misuse, misuse_in};
-use super::pointer::{array, array_mut, check, variant};
+use super::pointer::{check, variant};
+use crate::ir;
 use crate::state::Registry;
-use crate::{Cell, Context, Element, Error, Rows, Slot};
+use crate::vector::{Binding, Port};
+use crate::{Cell, Context, Error, Rows};
 use molang_element::*;
 use molang_role::*;
 
@@ -52,17 +53,48 @@ pub struct molang_column {
     pub data: *mut c_void,
 }
 
+/// A column whose rows may lie apart, such as one field of an array of structs. One that may be
+/// written must share no element with another, nor lie among one of another stride.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct molang_strided_column {
+    pub role: MaybeUninit<molang_role>,
+    pub element: MaybeUninit<molang_element>,
+    /// A `molang_slot`, or an output's number. A program's output is number 0.
+    pub key: u64,
+    /// The element of row 0.
+    pub data: *mut c_void,
+    /// The bytes from one row's element to the next's, a multiple of 4. With 0 they are neighbours.
+    pub stride: usize,
+}
+
+impl molang_column {
+    pub(super) fn packed(&self) -> molang_strided_column {
+        molang_strided_column {
+            role: self.role,
+            element: self.element,
+            key: self.key,
+            data: self.data,
+            stride: 0,
+        }
+    }
+}
+
+const ELEMENT_BYTES: usize = size_of::<Cell>();
+
 #[derive(Clone, Copy)]
 struct Column {
     index: usize,
-    role: molang_role,
-    element: molang_element,
-    key: u64,
-    data: *mut c_void,
+    binding: Binding,
+    data: *mut f32,
+    /// In elements.
+    stride: usize,
+    /// The address just past its last element.
+    end: usize,
 }
 
 /// The rows of one run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Extent<'a> {
     pub count: usize,
     pub list: Option<&'a [u32]>,
@@ -76,144 +108,146 @@ impl Columns {
     /// Takes and checks the columns for a run on `context`.
     pub(super) unsafe fn load(
         &mut self,
-        columns: &[molang_column],
+        columns: impl Iterator<Item = molang_strided_column>,
         rows: Extent,
         context: &mut Context,
         reads_outputs: bool,
     ) -> Result<(), Error> {
         self.0.clear();
-        for (index, column) in columns.iter().enumerate() {
+        for (index, column) in columns.enumerate() {
             // SAFETY: the rules for pointers, which the caller passes on.
-            let column: Result<Column, Error> =
-                unsafe { Column::new(index, column, rows, context, reads_outputs) };
+            let column = unsafe { Column::new(index, column, rows, context, reads_outputs) };
             self.0
                 .push(column.map_err(|error| misuse_in("column", index, &error))?);
         }
         self.0.sort_unstable_by_key(|column| column.data);
-        self.check_overlaps(rows)?;
+        self.check_overlaps(rows.list.unwrap_or_default())?;
         // The host's order, unlike that of addresses, is the same each frame, and so is the plan.
         self.0.sort_unstable_by_key(|column| column.index);
         Ok(())
     }
 
-    /// Columns are equally long, so one that overlaps any overlaps its neighbour by address.
-    fn check_overlaps(&self, rows: Extent) -> Result<(), Error> {
-        let overlap = |a: Range<usize>, b: Range<usize>| a.start.max(b.start) < a.end.min(b.end);
-        let bytes = |column: &Column| addresses(column.data.cast(), rows.count);
-        for [a, b] in self.0.array_windows() {
-            if (a.is_writable() || b.is_writable()) && overlap(bytes(a), bytes(b)) {
-                let (a, b): (usize, usize) = (a.index.min(b.index), a.index.max(b.index));
+    /// The columns are in the order of their addresses.
+    fn check_overlaps(&self, list: &[u32]) -> Result<(), Error> {
+        let list = list.as_ptr_range();
+        for (position, a) in self.0.iter().enumerate() {
+            let mut among = (self.0[position + 1..].iter()).take_while(|b| b.data.addr() < a.end);
+            if let Some(b) = among.find(|b| a.clashes_with(b)) {
+                let (a, b) = (a.index.min(b.index), a.index.max(b.index));
                 return Err(misuse(format!(
                     "columns {a} and {b} overlap, and one is writable"
                 )));
             }
-        }
-        let list: Range<usize> = rows
-            .list
-            .map_or(0..0, |list| addresses(list.as_ptr(), list.len()));
-        let clashes =
-            |column: &&Column| column.is_writable() && overlap(bytes(column), list.clone());
-        self.0
-            .iter()
-            .find(clashes)
-            .map_or(Ok(()), |Column { index, .. }| {
-                Err(misuse(format!(
+            if a.is_writable() && a.data.addr().max(list.start.addr()) < a.end.min(list.end.addr())
+            {
+                let index = a.index;
+                return Err(misuse(format!(
                     "column {index} is writable, and overlaps the list of rows"
-                )))
-            })
-    }
-
-    /// `load` must have passed these columns for `count` rows, during the same call from C.
-    pub(super) unsafe fn bind<'a>(
-        &self,
-        rows: Rows<'a, Caller>,
-        count: usize,
-    ) -> Result<Rows<'a, Caller>, Error> {
-        // SAFETY: they last for the call, and no writable one overlaps anything.
-        self.0.iter().try_fold(rows, |rows, column| unsafe {
-            match column.element {
-                MOLANG_ELEMENT_FLOAT => column.bind::<f32>(rows, count),
-                MOLANG_ELEMENT_CELL => column.bind::<Cell>(rows, count),
+                )));
             }
-        })
+        }
+        Ok(())
+    }
+
+    /// `load` must have passed these columns for these rows, during the same call from C.
+    pub(super) unsafe fn bind<'a>(&self, mut rows: Rows<'a, Caller>) -> Rows<'a, Caller> {
+        for column in &self.0 {
+            // SAFETY: it lasts for the call, and if it is writable it overlaps nothing.
+            unsafe { rows.raw_column(column.binding, column.data, column.stride) };
+        }
+        rows
     }
 }
-
-fn addresses(start: *const u32, count: usize) -> Range<usize> {
-    start.addr()..start.addr().saturating_add(count * size_of::<u32>())
-}
-
-const DATA: &str = "its data";
 
 impl Column {
     unsafe fn new(
         index: usize,
-        column: &molang_column,
+        column: molang_strided_column,
         rows: Extent,
         context: &mut Context,
         reads_outputs: bool,
     ) -> Result<Self, Error> {
         // SAFETY: C has filled in the fields.
-        let (role, element): (molang_role, molang_element) = unsafe {
+        let (role, element) = unsafe {
             (
                 variant(column.role, MOLANG_ROLE_THIS, "molang_role")?,
                 variant(column.element, MOLANG_ELEMENT_CELL, "molang_element")?,
             )
         };
-        check(column.data.cast::<f32>(), rows.count, DATA)?;
-        if matches!(role, MOLANG_ROLE_INPUT | MOLANG_ROLE_VARIABLE) {
-            slot_in(context, column.key)?;
+        if !column.stride.is_multiple_of(ELEMENT_BYTES) {
+            return Err(misuse(format!(
+                "its stride of {} is no multiple of 4",
+                column.stride
+            )));
         }
-        if element == MOLANG_ELEMENT_CELL && (role != MOLANG_ROLE_OUTPUT || reads_outputs) {
-            // SAFETY: the column has an element for each row, and nothing writes to it yet.
-            let cells: &[Cell] = unsafe { array(column.data.cast(), rows.count, DATA) }?;
-            match rows.list {
-                None => check_cells(&context.registry, cells.iter().copied().enumerate())?,
-                Some(list) => {
-                    // The library refuses a row that is out of range.
-                    let cell = |&row: &u32| Some((row as usize, *cells.get(row as usize)?));
-                    check_cells(&context.registry, list.iter().filter_map(cell))?;
-                }
+        let (data, stride) = (
+            column.data.cast::<f32>(),
+            (column.stride / ELEMENT_BYTES).max(1),
+        );
+        let last = rows
+            .count
+            .checked_sub(1)
+            .map(|last| last.saturating_mul(stride));
+        let span = last.map_or(0, |last| last.saturating_add(1));
+        check(data, span, "its data")?;
+
+        let output = u32::try_from(column.key).unwrap_or(u32::MAX);
+        let port = match role {
+            MOLANG_ROLE_INPUT | MOLANG_ROLE_VARIABLE => {
+                let slot = slot_in(context, column.key)?;
+                Port::Slot(context.registry.index(slot)?)
             }
-        }
-        Ok(Self {
+            MOLANG_ROLE_OUTPUT => Port::Output(output),
+            MOLANG_ROLE_THIS => Port::This(output),
+        };
+        let kind = ir::Column {
+            numbers: element == MOLANG_ELEMENT_FLOAT,
+            writable: matches!(role, MOLANG_ROLE_VARIABLE | MOLANG_ROLE_OUTPUT),
+        };
+        let column = Self {
             index,
-            role,
-            element,
-            key: column.key,
-            data: column.data,
-        })
+            binding: Binding::new(port, kind),
+            data,
+            stride,
+            end: data.addr().saturating_add(span * ELEMENT_BYTES),
+        };
+        if !kind.numbers && (role != MOLANG_ROLE_OUTPUT || reads_outputs) {
+            // SAFETY: passed on from the caller.
+            unsafe { column.check_cells(rows, &context.registry) }?;
+        }
+        Ok(column)
+    }
+
+    /// The column has an element for each row.
+    unsafe fn check_cells(&self, rows: Extent, registry: &Registry) -> Result<(), Error> {
+        let check = |row: usize| {
+            // SAFETY: the row is within the column.
+            let cell = unsafe { self.data.add(row * self.stride).cast::<Cell>().read() };
+            match registry.texts.knows(cell) {
+                true => Ok(()),
+                false => Err(forged_cell(cell, &format!(" in row {row}"))),
+            }
+        };
+        match rows.list {
+            None => (0..rows.count).try_for_each(check),
+            // The library refuses a row that is out of range.
+            Some(list) => (list.iter().map(|&row| row as usize))
+                .filter(|&row| row < rows.count)
+                .try_for_each(check),
+        }
     }
 
     fn is_writable(&self) -> bool {
-        matches!(self.role, MOLANG_ROLE_VARIABLE | MOLANG_ROLE_OUTPUT)
+        self.binding.column().writable
     }
 
-    unsafe fn bind<'a, T: Element + 'a>(
-        &self,
-        rows: Rows<'a, Caller>,
-        count: usize,
-    ) -> Result<Rows<'a, Caller>, Error> {
-        let (slot, data): (Slot, *mut T) = (Slot(self.key), self.data.cast());
-        let output: usize = self.key.try_into().unwrap_or(usize::MAX);
-        // SAFETY: passed on from the caller.
-        Ok(unsafe {
-            match self.role {
-                MOLANG_ROLE_INPUT => rows.column(slot, array(data, count, DATA)?),
-                MOLANG_ROLE_VARIABLE => rows.column_mut(slot, array_mut(data, count, DATA)?),
-                MOLANG_ROLE_OUTPUT => rows.output(output, array_mut(data, count, DATA)?),
-                MOLANG_ROLE_THIS => rows.this(output, array(data, count, DATA)?),
-            }
-        })
+    /// For a column that starts within this one.
+    fn clashes_with(&self, later: &Self) -> bool {
+        let offset = (later.data.addr() - self.data.addr()) / ELEMENT_BYTES;
+        let are_separate_fields = || {
+            self.stride == later.stride
+                && ((1..self.stride).contains(&offset) || !offset.is_multiple_of(self.stride))
+        };
+        (self.is_writable() || later.is_writable()) && !are_separate_fields()
     }
-}
-
-fn check_cells(
-    registry: &Registry,
-    mut rows: impl Iterator<Item = (usize, Cell)>,
-) -> Result<(), Error> {
-    rows.find(|&(_, cell)| !registry.texts.knows(cell))
-        .map_or(Ok(()), |(row, cell)| {
-            Err(forged_cell(cell, &format!(" in row {row}")))
-        })
 }

@@ -17,7 +17,7 @@ pub enum molang_status {
     MOLANG_ERROR_SYNTAX,
     /// A `molang_limit` was passed. The message names it.
     MOLANG_ERROR_LIMIT,
-    /// An evaluation used up `MOLANG_LIMIT_WORK`.
+    /// An evaluation used up `MOLANG_LIMIT_WORK`, or a run its budget.
     MOLANG_ERROR_BUDGET,
     /// The call was wrong, and did nothing.
     MOLANG_ERROR_USAGE,

@@ -25,6 +25,11 @@ impl Handle for molang_group {
     const TAG: [u8; 8] = *b"mo:group";
 }
 
+pub(super) fn new_group(group: Group<Caller>) -> *mut molang_group {
+    let info = LazyInfo::default();
+    new_handle(molang_group { group, info })
+}
+
 /// Compiles `count` sources into a group. `options` may be NULL. If a source is faulty,
 /// `molang_error_index` tells which.
 #[unsafe(no_mangle)]
@@ -42,10 +47,9 @@ pub unsafe extern "C" fn molang_compile_group(
             let options: Options = molang_options::or_default(optional(options)?);
             let sources: Vec<&str> =
                 texts(sources, count, "source")?.collect::<Result<_, Error>>()?;
-            Ok(new_handle(molang_group {
-                group: handle(engine)?.engine.compile_group(sources, &options)?,
-                info: LazyInfo::default(),
-            }))
+            Ok(new_group(
+                handle(engine)?.engine.compile_group(sources, &options)?,
+            ))
         })
     }
 }

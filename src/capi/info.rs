@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::bits::molang_slot;
 use super::options::molang_backend;
 use super::text::c_string;
-use crate::{Backend, Info, Slot};
+use crate::{Info, Slot};
 
 /// What a program or a group reads and writes, and how it runs. It lasts as long as that does.
 /// Later versions may add fields at the end.
@@ -60,10 +60,7 @@ impl LazyInfo {
                     write_count: writes.len(),
                     output_count,
                     fallback: fallback.as_ref().map_or(ptr::null(), |text| text.as_ptr()),
-                    backend: match info.backend() {
-                        Backend::Jit => molang_backend::MOLANG_BACKEND_JIT,
-                        Backend::Interpreter => molang_backend::MOLANG_BACKEND_INTERPRETER,
-                    },
+                    backend: molang_backend::of(info.backend()),
                     is_constant: info.is_constant(),
                     worst_case: info.worst_case(),
                     unbound_calls: unbound.as_ptr(),

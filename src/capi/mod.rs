@@ -9,6 +9,7 @@ mod bits;
 mod columns;
 mod info;
 mod pointer;
+mod run;
 mod text;
 
 // The header lists functions in the order of these modules, so each is a group of its own.
@@ -21,6 +22,8 @@ mod builder;
 
 mod callback;
 
+mod block;
+
 mod engine;
 
 mod options;
@@ -31,7 +34,13 @@ mod program;
 
 mod group;
 
+mod many;
+
 mod batch;
+
+mod preparation;
+
+mod direct;
 
 use std::ffi::c_char;
 use std::mem;

@@ -60,6 +60,15 @@ pub enum molang_backend {
     MOLANG_BACKEND_INTERPRETER,
 }
 
+impl molang_backend {
+    pub(super) fn of(backend: Backend) -> Self {
+        match backend {
+            Backend::Jit => Self::MOLANG_BACKEND_JIT,
+            Backend::Interpreter => Self::MOLANG_BACKEND_INTERPRETER,
+        }
+    }
+}
+
 /// Makes the default options: the standard dialect at the newest engine version, as native code.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_options_new(

@@ -77,6 +77,11 @@ impl<'a> Arguments<'a> {
         &self.numbers[argument.min(self.len()) * self.rows.len()..][..self.rows.len()]
     }
 
+    #[cfg(feature = "capi")]
+    pub(crate) fn all_numbers(&self) -> &'a [f32] {
+        self.numbers
+    }
+
     /// One argument as a value of any kind, for the row at this position in [`rows`](Self::rows).
     /// Past the last of either, it is missing.
     pub fn value(&self, argument: usize, position: usize) -> Value {

@@ -245,6 +245,33 @@ fn a_public_variable_that_the_owner_lacks_is_not_parsed() {
     assert_eq!(ALLOCATIONS.get(), before);
 }
 
+#[test]
+fn large_jobs_run_on_the_callers_thread_where_no_other_can_be_started() {
+    const NAME: &str = "large_jobs_run_on_the_callers_thread_where_no_other_can_be_started";
+    const IMPOSSIBLE_STACK: &str = "999999999999999";
+    let _turn = turn();
+    if std::env::var_os("RUST_MIN_STACK").is_none_or(|size| size != IMPOSSIBLE_STACK) {
+        let child = std::process::Command::new(std::env::current_exe().unwrap())
+            .args([NAME, "--exact", "--test-threads=1"])
+            .env("RUST_MIN_STACK", IMPOSSIBLE_STACK)
+            .output()
+            .unwrap();
+        let said = String::from_utf8_lossy(&child.stdout);
+        return assert!(said.contains("ok. 1 passed"), "{child:?}");
+    }
+    assert!(std::thread::Builder::new().spawn(|| {}).is_err());
+    let engine = Engine::new();
+    let sources = (0..200).map(|n| format!("math.sin(v.x) + {n}"));
+    let programs = engine.compile_all(sources, &Options::new());
+    let (angles, mut results) = (vec![90.0; 400_000], vec![0.0; 400_000]);
+    let mut batch = programs[199].as_ref().unwrap().batch();
+    let rows = batch
+        .rows(angles.len())
+        .column(engine.slot("v.x").unwrap(), &angles);
+    rows.output(0, &mut results).run().unwrap();
+    assert!(results.iter().all(|&result| result == 200.0));
+}
+
 /// Engines run jobs on fibers, whose stacks are not the thread's, and often flush denormals.
 #[cfg(target_arch = "x86_64")]
 mod habits_of_engines {
