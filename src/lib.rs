@@ -93,6 +93,7 @@ pub use value::{Struct, Value};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/limits.md")]
 #[cfg_attr(feature = "play", doc = include_str!("../docs/entities.md"))]
 #[cfg_attr(feature = "play", doc = include_str!("../docs/particles.md"))]
 struct Manual;

@@ -137,17 +137,20 @@ impl<'a> RowByRow<'a> {
         context.cells[reserved::ROW as usize] = Cell::from_bits(first_row.wrapping_add(row));
         outputs.fill(0.0);
         for (column, binding) in self.columns.bindings().iter().enumerate() {
-            let mut cell = self.columns.get(column, row as usize);
-            if binding.column().numbers {
-                cell = Cell::from(cell.float());
-            }
+            // A program's output is never read, since C may not have initialised it.
+            let cell = || match self.columns.get(column, row as usize) {
+                cell if binding.column().numbers => Cell::from(cell.float()),
+                cell => cell,
+            };
             match binding.port() {
                 Port::Slot(slot) => match context.cells.get_mut(slot as usize) {
-                    Some(old) if old.is_plain() && !self.plan.uses[column].is_member => *old = cell,
-                    _ => context.write_cell(slot, cell),
+                    Some(old) if old.is_plain() && !self.plan.uses[column].is_member => {
+                        *old = cell()
+                    }
+                    _ => context.write_cell(slot, cell()),
                 },
                 Port::Output(output) | Port::This(output) if self.plan.uses[column].is_this => {
-                    outputs[output as usize] = cell.number()
+                    outputs[output as usize] = cell().number()
                 }
                 _ => {}
             }

@@ -33,7 +33,6 @@ pub enum molang_role {
 /// What a column holds.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[expect(dead_code, reason = "C makes the variants")]
 pub enum molang_element {
     /// `float`. NaN and infinity read as 0, and it receives 0 for anything that is no number.
     MOLANG_ELEMENT_FLOAT = 0,
