@@ -1,34 +1,71 @@
-//! `cargo bench`: five formulas on each back end, beside hand-written Rust.
+//! `cargo bench`: five formulas on each back end, beside C and hand-written Rust.
 //!
 //! The crate in `benches/peers` builds on these modules, and adds other libraries and workloads.
 
 mod formulas;
 mod ours;
 mod race;
+mod rival;
 mod rows;
 mod table;
 
 use formulas::{BY_HAND, Formula, W1, W2, W3, W4, W5};
-use race::{Contestant, Outcome, race};
+use race::{Outcome, race};
+use rival::Rival;
 use rows::{ROWS, Rows};
-use table::Table;
+use table::{Table, figure, geometric_mean};
+
+/// As many as a large effect has, which stay in the cache.
+const CACHED_ROWS: usize = 4096;
 
 fn main() -> Outcome {
-    let mut table: Table = Table::default();
-    run(W1, &mut table)?;
-    run(W2, &mut table)?;
-    run(W3, &mut table)?;
-    run(W4, &mut table)?;
-    run(W5, &mut table)?;
-    println!("{ROWS} random rows on one thread. Our back ends agree in every bit.");
-    table.print_times("ns a row");
-    table.print_speedups(BY_HAND);
+    let rival = Rival::build()
+        .inspect_err(|error| eprintln!("no C rival: {error}"))
+        .ok();
+    for count in [CACHED_ROWS, ROWS] {
+        let mut table = Table::default();
+        run(W1, count, rival.as_ref(), &mut table)?;
+        run(W2, count, rival.as_ref(), &mut table)?;
+        run(W3, count, rival.as_ref(), &mut table)?;
+        run(W4, count, rival.as_ref(), &mut table)?;
+        run(W5, count, rival.as_ref(), &mut table)?;
+        println!("\n{count} random rows on one thread. Our back ends agree in every bit.");
+        table.print_times("ns a row");
+        table.print_speedups(BY_HAND);
+        print_against_c(&table);
+    }
     Ok(())
 }
 
-fn run<const N: usize>(formula: Formula<N>, table: &mut Table) -> Outcome {
-    let rows: Rows<N> = Rows::new(formula.inputs, ROWS);
-    let mut contestants: Vec<Contestant> = ours::contestants(formula.source, &rows)?;
+fn run<const N: usize>(
+    formula: Formula<N>,
+    count: usize,
+    rival: Option<&Rival>,
+    table: &mut Table,
+) -> Outcome {
+    let rows = Rows::new(formula.inputs, count);
+    let mut contestants = ours::contestants(formula.source, &rows)?;
     contestants.push(formula.by_hand(&rows));
-    table.add(formula.name, race(contestants, ROWS, 1))
+    if let Some(rival) = rival {
+        contestants.extend(rival.contestants(&formula, &rows)?);
+    }
+    table.add(formula.name, race(contestants, count, 1))
+}
+
+fn print_against_c(table: &Table) {
+    let batches = ours::widths()
+        .into_iter()
+        .map(|(bits, ours)| (ours, rival::batch_name(bits)));
+    println!();
+    for (ours, theirs) in batches.chain([(ours::DIRECT, rival::SINGLE), (ours::JIT, rival::SINGLE)])
+    {
+        if let Some(ratios) = table.speedups(theirs, ours) {
+            let each: Vec<String> = ratios.iter().copied().map(figure).collect();
+            println!(
+                "{ours}: {} times the time of C ({})",
+                figure(geometric_mean(&ratios)),
+                each.join(", ")
+            );
+        }
+    }
 }

@@ -1,17 +1,20 @@
 //! Our back ends as contestants, each used as a host would use it.
 
-use molang_jit::{Backend, Batch, Context, Engine, Info, Options, Program, Slot};
+use molang_jit::{Backend, Batch, Context, Engine, Info, Options, Program, Role, Slot};
 
 use crate::race::{Agreement, Contestant, Outcome};
 use crate::rows::Rows;
 
 pub const INTERPRETER: &str = "Interpreter";
 pub const JIT: &str = "JIT";
+pub const DIRECT: &str = "Direct call";
 pub const BATCH_512: &str = "Batch, 512 bits";
 pub const BATCH_256: &str = "Batch, 256 bits";
 pub const BATCH_128: &str = "Batch, 128 bits";
 pub const KERNELS: &str = "Batch, no generated code";
 pub const SHORT_BATCHES: &str = "Batches of 16 rows";
+pub const TINY_BATCHES: &str = "Batches of 4 rows";
+pub const RECORDS: &str = "Batch on records";
 
 /// The vector widths that this CPU has, widest first, with the name of the batch at each.
 pub fn widths() -> Vec<(u32, &'static str)> {
@@ -40,6 +43,7 @@ pub fn contestants<'a, const N: usize>(
     let mut contestants: Vec<Contestant> = vec![
         host.single_calls(INTERPRETER, source, Backend::Interpreter)?,
         host.single_calls(JIT, source, Backend::Jit)?,
+        host.direct_calls(source)?,
     ];
     for (bits, name) in widths() {
         let options: Options = Options::new().max_vector_bits(bits);
@@ -47,6 +51,8 @@ pub fn contestants<'a, const N: usize>(
     }
     contestants.push(batch(KERNELS, &interpreted, rows.count)?);
     contestants.push(batch(SHORT_BATCHES, &Options::new(), 16)?);
+    contestants.push(batch(TINY_BATCHES, &Options::new(), 4)?);
+    contestants.push(host.on_records(source)?);
     Ok(contestants)
 }
 
@@ -101,6 +107,52 @@ impl<'a, const N: usize> Host<'a, N> {
             }
             Ok(())
         }))
+    }
+
+    fn direct_calls(&self, source: &str) -> Outcome<Contestant<'a>> {
+        let (mut direct, records) = (
+            self.engine.compile(source)?.direct(&self.slots)?,
+            self.rows.records(),
+        );
+        if direct.backend() != Backend::Jit {
+            return Err("a direct call has no native code".into());
+        }
+        Ok(Contestant::new(
+            DIRECT,
+            Agreement::SameBits,
+            move |results| {
+                records
+                    .iter()
+                    .zip(results)
+                    .for_each(|(record, result)| *result = direct.call(record));
+                Ok(())
+            },
+        ))
+    }
+
+    /// One batch whose inputs are fields of structs of eight numbers.
+    fn on_records(&self, source: &str) -> Outcome<Contestant<'a>> {
+        let mut batch = self.engine.compile(source)?.batch();
+        batch.set_parallel(false);
+        let fields: [Role; 8] = std::array::from_fn(|field| {
+            self.slots
+                .get(field)
+                .map_or(Role::Other, |&slot| Role::Input(slot))
+        });
+        let padded = |record: [f32; N]| record.into_iter().chain([0.0; 8]).take(8);
+        let records: Vec<f32> = self.rows.records().into_iter().flat_map(padded).collect();
+        Ok(Contestant::new(
+            RECORDS,
+            Agreement::SameBits,
+            move |results| {
+                batch
+                    .rows(results.len())
+                    .records(&records, &fields)
+                    .output(0, results)
+                    .run()?;
+                expect_vectorised(&batch)
+            },
+        ))
     }
 
     /// Moves through the rows, `length` of them to a run.

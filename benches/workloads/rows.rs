@@ -41,6 +41,13 @@ impl<const N: usize> Rows<N> {
         }
     }
 
+    /// The same values, as a host with a struct for each row has them.
+    pub fn records(&self) -> Vec<[f32; N]> {
+        (0..self.count)
+            .map(|row| array::from_fn(|input| self.columns[input][row]))
+            .collect()
+    }
+
     /// The columns, all of a length that the compiler can see, so that loops check no bounds.
     #[inline(always)]
     pub fn columns(&self, count: usize) -> [&[f32]; N] {

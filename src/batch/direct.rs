@@ -29,11 +29,8 @@ use crate::vector::{Binding, Port};
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
 pub struct Direct<H: Host = ()> {
-    /// The native code while the context is known to pass its guards, and else code that gives up.
-    ready: RecordCall,
-    /// The native code at other times.
-    waiting: Option<RecordCall>,
-    is_ready: bool,
+    /// It holds the context's cells for as long as they are known to pass the guards.
+    code: RecordCall,
     guards: Vec<Guard>,
     /// Has the context, and runs whatever the native code does not.
     batch: Batch<H>,
@@ -83,17 +80,15 @@ impl<H: Host> Direct<H> {
             .then(|| compiled.flatten(&bindings).ok())
             .flatten();
         let (options, limits) = (&compiled.options, &compiled.registry.limits);
-        let waiting = flat.as_ref().and_then(|flat| {
+        let code = flat.as_ref().and_then(|flat| {
             native::compile_record(flat, &slots, compiled.general.draws, options, limits)
         });
-        if waiting.is_none() {
+        if code.is_none() {
             compiled.plan(&bindings)?;
         }
         let guards = flat.into_iter().flat_map(|flat| flat.guards);
         Ok(Self {
-            ready: RecordCall::none(),
-            waiting,
-            is_ready: false,
+            code: code.unwrap_or_else(RecordCall::none),
             guards: guards
                 .filter(|guard| !slots.contains(&guard.slot))
                 .collect(),
@@ -105,9 +100,7 @@ impl<H: Host> Direct<H> {
 
     /// The values of every name that is not in the record, and the seed of the random numbers.
     pub fn context_mut(&mut self) -> &mut Context {
-        if std::mem::take(&mut self.is_ready) {
-            self.waiting = Some(std::mem::replace(&mut self.ready, RecordCall::none()));
-        }
+        self.code.return_cells(&mut self.batch.context.cells);
         self.batch.context_mut()
     }
 
@@ -121,7 +114,7 @@ impl<H: Host> Direct<H> {
     /// [`Backend::Jit`] if native code reads the record in place. Otherwise each call is a whole run
     /// of a batch, which is several times slower.
     pub fn backend(&self) -> Backend {
-        match self.is_ready || self.waiting.is_some() {
+        match self.code.exists() {
             true => Backend::Jit,
             false => Backend::Interpreter,
         }
@@ -130,9 +123,7 @@ impl<H: Host> Direct<H> {
     /// Like [`call`](Direct::call), lending the host's state to its closures.
     #[inline]
     pub fn call_with(&mut self, record: &[f32], state: &mut H::State<'_>) -> f32 {
-        let result = self
-            .ready
-            .run(&mut self.batch.context.cells, record, &mut []);
+        let result = self.code.result(record);
         if result.is_nan() {
             self.call_slowly(record, state)
         } else {
@@ -152,15 +143,9 @@ impl<H: Host> Direct<H> {
         outputs: &mut [f32],
         state: &mut H::State<'_>,
     ) -> Result<(), Error> {
-        // The code of a program takes no outputs, but this call must be given one.
-        match outputs.is_empty()
-            || self
-                .ready
-                .run(&mut self.batch.context.cells, record, outputs)
-                .is_nan()
-        {
-            true => self.call_into_slowly(record, outputs, state),
-            false => Ok(()),
+        match self.code.outputs(record, outputs) {
+            true => Ok(()),
+            false => self.call_into_slowly(record, outputs, state),
         }
     }
 
@@ -197,26 +182,23 @@ impl<H: Host> Direct<H> {
                 ));
             }
         }
-        if self.waiting.is_some() {
+        if self.code.exists() && !self.code.has_cells() {
             compiled.admit(context)?;
-            if let Some(code) = self
-                .waiting
-                .take_if(|_| self.guards.iter().all(|guard| guard.holds(&context.cells)))
-            {
-                (self.ready, self.is_ready) = (code, true);
+            if self.guards.iter().all(|guard| guard.holds(&context.cells)) {
+                self.code.take_cells(&mut context.cells);
             }
         }
-        let result = match compiled.shape {
+        let has_run = match compiled.shape {
             Shape::Program => {
-                let result = self.ready.run(&mut context.cells, record, &mut []);
-                outputs[0] = if result.is_nan() { 0.0 } else { result };
-                result
+                outputs[0] = self.code.result(record);
+                !outputs[0].is_nan()
             }
-            Shape::Group => self.ready.run(&mut context.cells, record, outputs),
+            Shape::Group => self.code.outputs(record, outputs),
         };
-        if !result.is_nan() {
+        if has_run {
             return Ok(());
         }
+        self.code.return_cells(&mut context.cells);
         let mut rows = self.batch.rows(1);
         for (&slot, field) in self.fields.iter().zip(record) {
             rows = rows.column(slot, std::slice::from_ref(field));
@@ -231,7 +213,7 @@ impl<H: Host> Direct<H> {
 impl<H: Host> fmt::Debug for Direct<H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Direct")
-            .field("batch", &self.batch)
+            .field("sources", &self.batch.compiled.sources)
             .field("fields", &self.fields)
             .finish_non_exhaustive()
     }

@@ -4,8 +4,9 @@ use super::easing::{
     Back, Bounce, Circ, Cubic, Elastic, Expo, Quad, Quart, Quint, Shape, Sine, ease_in,
     ease_in_out, ease_out,
 };
-use super::exponential::{exp, ln, pow};
+use super::exponential::{exp, ln};
 use super::inverse_trig::{acos, asin, atan, atan2};
+use super::power::pow;
 use super::remainder::{
     lerprotate, min_angle, modulo, quick_lerprotate, quick_min_angle, quick_modulo,
 };

@@ -1,10 +1,10 @@
-//! Exponentials, logarithms and powers.
+//! Exponentials and logarithms.
 //!
 //! There are no tables: they would make a scalar `pow` nearly twice as fast, but a vector one 2.5
 //! times slower, and both must give the same bits.
 
 use super::lanes::Lanes;
-use super::polynomial::{ROUNDER, confine, cubic, nearest_whole};
+use super::polynomial::{ROUNDER, confine, cubic};
 use std::f32::consts::LOG2_E;
 use std::f64::consts::{LN_2, SQRT_2};
 
@@ -75,36 +75,6 @@ pub(super) fn ln(x: f32) -> f32 {
     if x > 0.0 { logarithm } else { 0.0 }
 }
 
-/// Before its one rounding to f32 the result is within 2.3e-9 of the true value, relatively. That
-/// makes 0.54 ulp in all, and the true value itself wherever that is an f32.
-///
-/// `pow(a, 2)` is exactly `a * a`.
-#[inline(always)]
-pub(super) fn pow(a: f32, b: f32) -> f32 {
-    let magnitude: f32 = exp2(log2(a.abs()) * f64::from(b));
-    if b == 2.0 {
-        a * a
-    } else if a > 0.0 {
-        magnitude
-    } else if a < 0.0 {
-        magnitude * power_of_minus_one(b)
-    } else if b == 0.0 {
-        1.0
-    } else {
-        0.0
-    }
-}
-
-/// (-1)^b, or 0 where that is not real.
-#[inline(always)]
-fn power_of_minus_one(b: f32) -> f32 {
-    let size: f32 = b.abs();
-    let distance_to_even: f32 = (size - 2.0 * nearest_whole(size * 0.5)).abs();
-    let even: f32 = if distance_to_even == 0.0 { 1.0 } else { 0.0 };
-    let odd: f32 = if distance_to_even == 1.0 { 1.0 } else { 0.0 };
-    even - odd
-}
-
 /// 2^x, rounded to f32.
 #[inline(always)]
 pub(super) fn exp2(x: f64) -> f32 {
@@ -122,7 +92,7 @@ pub(super) fn exp2(x: f64) -> f32 {
 
 /// log2(x) for a positive `x`. As an f64, no `x` is denormal.
 #[inline(always)]
-fn log2(x: f32) -> f64 {
+pub(super) fn log2(x: f32) -> f64 {
     /// An f64 whose lowest bit is worth 1, so that an integer can be written into it.
     const UNITS: f64 = (1_u64 << 52) as f64;
     /// Added to the bits of an f64, this carries into the exponent from a mantissa of √2 up.

@@ -11,6 +11,7 @@ mod inverse_trig;
 mod lanes;
 mod ops;
 mod polynomial;
+pub(crate) mod power;
 mod random;
 mod remainder;
 mod table;
@@ -26,6 +27,8 @@ pub(crate) use lanes::Lanes;
 #[cfg(feature = "jit")]
 pub(crate) use lanes::constant_operands;
 pub(crate) use ops::{Definition, Op, Visitor};
+#[cfg(feature = "jit")]
+pub(crate) use trig::sin_or_cos;
 
 /// What is known about the 32 bits in a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use super::easing::{self, ease_in, ease_in_out, ease_out};
 use super::formulas::{self, clean};
 use super::lanes::Lanes;
 use super::table::operations;
-use super::{Type, cells, exponential, inverse_trig, random, remainder, trig};
+use super::{Type, cells, exponential, inverse_trig, power, random, remainder, trig};
 use crate::base::dialect::Rules;
 
 /// An operation as a type.
@@ -132,7 +132,7 @@ operations! {
         Atan as "atan" (x) -> Number = clean(inverse_trig::atan(x));
         Atan2 as "atan2" (y, x) -> Number = clean(inverse_trig::atan2(y, x));
         Ln as "ln" (x) -> Number = clean(exponential::ln(x));
-        Pow as "pow" (a, b) -> Number = clean(exponential::pow(a, b));
+        Pow as "pow" (a, b) -> Number = clean(power::pow_one(a, b));
         EaseInExpo as "ease_in_expo" (a, b, t) -> Number = clean(ease_in::<easing::Expo, _>(a, b, t));
         EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = clean(ease_out::<easing::Expo, _>(a, b, t));
         EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = clean(ease_in_out::<easing::Expo, _>(a, b, t));

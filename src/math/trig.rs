@@ -25,10 +25,16 @@ pub(super) fn sin<L: Lanes>(degrees: L) -> L {
 
 #[inline(always)]
 pub(super) fn cos<L: Lanes>(degrees: L) -> L {
+    sin_or_cos(degrees.abs(), degrees.splat(0.5))
+}
+
+/// The sine in the lanes where `half` is 0. Where it is 1/2, the cosine of an angle that is not negative.
+#[inline(always)]
+pub(crate) fn sin_or_cos<L: Lanes>(degrees: L, half: L) -> L {
     // cos(x) = (-1)^n sin(x - (n - 1/2) π), where adding π/2 to x itself would round it.
-    let radians = degrees.abs() * RADIANS_PER_DEGREE;
-    let rounded = (radians * FRAC_1_PI + 0.5) + ROUNDER;
-    sine_past(radians, (rounded - ROUNDER) - 0.5, rounded).within_one()
+    let radians = degrees * RADIANS_PER_DEGREE;
+    let rounded = (radians * FRAC_1_PI + half) + ROUNDER;
+    sine_past(radians, (rounded - ROUNDER) - half, rounded).within_one()
 }
 
 /// Unlike `sin`, this may be given NaN.

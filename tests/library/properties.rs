@@ -124,7 +124,7 @@ fn every_operation_agrees_with_a_constant_on_either_side_or_neither() {
     for template in operators.into_iter().chain(calls) {
         let mut operands = vec![["v.a".to_owned(), "v.b".to_owned()]];
         for constant in
-            [0.0, 1.0, 2.0, -0.1, 3e38].map(|constant| format!("({})", Value::from(constant)))
+            [0.0, 1.0, 2.0, 3.0, -0.1, 3e38].map(|constant| format!("({})", Value::from(constant)))
         {
             if template.contains('B') && !template.contains("ease") {
                 operands.extend([

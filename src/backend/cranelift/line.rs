@@ -9,7 +9,7 @@ use super::symbol::Symbol;
 use super::vector;
 use crate::backend::code::CHUNK_BYTES;
 use crate::value::cell::Cell;
-use crate::vector::line::{self, Address, BOUND, Inst, Line, Primitive};
+use crate::vector::line::{self, Address, BOUND, CallLines, Inst, Line, Primitive};
 
 const VECTOR_BYTES: u32 = 16;
 
@@ -40,14 +40,15 @@ pub(super) fn lower_loop(line: &Line, vectors: u32, builder: &mut FunctionBuilde
 }
 
 /// `fn(slots, outputs, record) -> cell`
-pub(super) fn lower_call(line: &Line, builder: &mut FunctionBuilder) {
+pub(super) fn lower_call(lines: &CallLines, builder: &mut FunctionBuilder) {
     let [slots, outputs, record, _] = begin(builder, F32);
-    let retry = builder.create_block();
-    builder.append_block_param(retry, I64);
-    Lowering::new(line, [slots, outputs, record], (retry, slots), builder).insts();
-
-    builder.switch_to_block(retry);
-    builder.set_cold_block(retry);
+    for line in std::iter::once(&lines.quick).chain(&lines.exact) {
+        let next = builder.create_block();
+        builder.append_block_param(next, I64);
+        Lowering::new(line, [slots, outputs, record], (next, slots), builder).insts();
+        builder.switch_to_block(next);
+        builder.set_cold_block(next);
+    }
     let cell = builder.ins().f32const(Cell::RETRY.float());
     builder.ins().return_(&[cell]);
     builder.seal_all_blocks();
@@ -144,6 +145,15 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 let call = self.builder.ins().call(callee, &arguments);
                 let result = self.builder.inst_results(call)[0];
                 return Some(self.builder.ins().splat(F32X4, result));
+            }
+            Inst::Merge(lanes, operands) => {
+                let vectors = operands.map(|operand| self.value(operand));
+                let chosen = [0, 1, 2, 3].map(|lane| lane + 4 * (lanes >> lane & 1));
+                return Some(vector::shuffle(self.builder, vectors, chosen));
+            }
+            Inst::Spread(lane, value) => {
+                let vector = self.value(value);
+                return Some(vector::shuffle(self.builder, [vector; 2], [lane; 4]));
             }
             Inst::Store(address, value) => {
                 let value = match address {

@@ -13,7 +13,7 @@ use cranelift_codegen::isa::TargetIsa;
 
 use super::code::{LoopCode, MachineCode};
 use crate::ir::{Function, Inst};
-use crate::vector::line::Line;
+use crate::vector::line::{CallLines, Line};
 use generator::Generator;
 
 /// How many instructions of arithmetic would take Cranelift as long.
@@ -47,9 +47,8 @@ pub(super) fn clif(isa: &dyn TargetIsa, plain: &Function, work: usize) -> Option
     Generator::new(isa, false).clif(|builder| lower::lower(plain, work, builder))
 }
 
-/// A line as a single call.
-pub(super) fn call(isa: &dyn TargetIsa, line: &Line) -> Option<MachineCode> {
-    Generator::new(isa, false).machine_code(|builder| line::lower_call(line, builder))
+pub(super) fn call(isa: &dyn TargetIsa, lines: &CallLines) -> Option<MachineCode> {
+    Generator::new(isa, false).machine_code(|builder| line::lower_call(lines, builder))
 }
 
 /// A line as a loop over whole vectors.

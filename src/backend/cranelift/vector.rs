@@ -34,11 +34,15 @@ pub(super) fn first_bits(builder: &mut FunctionBuilder, vector: Value) -> Value 
     builder.ins().extractlane(integers, 0)
 }
 
-/// Two of the four halves of two vectors.
-fn halves(builder: &mut FunctionBuilder, vectors: [Value; 2], chosen: [u8; 2]) -> Value {
+/// Four of the eight lanes of two vectors.
+pub(super) fn shuffle(
+    builder: &mut FunctionBuilder,
+    vectors: [Value; 2],
+    chosen: [u8; 4],
+) -> Value {
     let flags = MemFlagsData::new().with_endianness(Endianness::Little);
     let [a, b] = vectors.map(|vector| builder.ins().bitcast(I8X16, flags, vector));
-    let bytes: [u8; 16] = std::array::from_fn(|byte| 8 * chosen[byte / 8] + byte as u8 % 8);
+    let bytes: [u8; 16] = std::array::from_fn(|byte| 4 * chosen[byte / 4] + byte as u8 % 4);
     let order = builder.func.dfg.immediates.push(bytes[..].into());
     let shuffled = builder.ins().shuffle(a, b, order);
     builder.ins().bitcast(F32X4, flags, shuffled)
@@ -140,7 +144,7 @@ impl Lanes for Vector<'_, '_, '_> {
             let [low, high] = [false, true].map(|is_high| {
                 let [whole, count, unit] = [self, count, unit].map(|operand| {
                     let half = match is_high {
-                        true => halves(builder, [operand.value; 2], [1, 3]),
+                        true => shuffle(builder, [operand.value; 2], [2, 3, 2, 3]),
                         false => operand.value,
                     };
                     builder.ins().fvpromote_low(half)
@@ -149,7 +153,7 @@ impl Lanes for Vector<'_, '_, '_> {
                 let rest = builder.ins().fsub(whole, product);
                 builder.ins().fvdemote(rest)
             });
-            halves(builder, [low, high], [0, 2])
+            shuffle(builder, [low, high], [0, 1, 4, 5])
         })
     }
 

@@ -43,9 +43,26 @@ impl RecordCall {
         Self
     }
 
+    pub fn exists(&self) -> bool {
+        false
+    }
+
+    pub fn has_cells(&self) -> bool {
+        false
+    }
+
+    pub fn take_cells(&mut self, _: &mut Vec<Cell>) {}
+
+    pub fn return_cells(&mut self, _: &mut Vec<Cell>) {}
+
     #[inline]
-    pub fn run(&self, _: &mut [Cell], _: &[f32], _: &mut [f32]) -> f32 {
+    pub fn result(&mut self, _: &[f32]) -> f32 {
         f32::NAN
+    }
+
+    #[inline]
+    pub fn outputs(&mut self, _: &[f32], _: &mut [f32]) -> bool {
+        false
     }
 }
 

@@ -120,13 +120,22 @@ impl Shortcut {
     }
 }
 
-/// A branch-free function as native code that reads a host's record in place.
+/// No slice is this long.
+const NO_LENGTH: usize = usize::MAX;
+
+/// A branch-free function as native code that reads a host's record in place. It runs only while it
+/// holds a context's cells, so that a call has nothing to check but the lengths that it is given.
 pub(crate) struct RecordCall {
     code: ShortCode,
-    slots: usize,
+    cells: Vec<Cell>,
+    /// The length of record that `result` takes now.
+    fields_for_result: usize,
+    /// The length of record that `outputs` takes now.
+    fields_for_outputs: usize,
     fields: usize,
     outputs: usize,
-    _owned: Option<(Entry, Vec<Table>)>,
+    slots: usize,
+    owned: Option<(Entry, Vec<Table>)>,
 }
 
 impl RecordCall {
@@ -134,34 +143,71 @@ impl RecordCall {
     pub(super) fn new(entry: Entry, flat: &Function, fields: usize) -> Self {
         Self {
             code: entry.short_code(),
-            slots: flat.slots().max(reserved::THIS as usize),
             fields,
             outputs: flat.outputs(),
-            _owned: Some((entry, flat.tables.clone())),
+            slots: flat.slots().max(reserved::THIS as usize),
+            owned: Some((entry, flat.tables.clone())),
+            ..Self::none()
         }
     }
 
-    /// One that always gives up.
+    /// One that never runs.
     pub fn none() -> Self {
         Self {
             code: retry,
-            slots: 0,
+            cells: Vec::new(),
+            fields_for_result: NO_LENGTH,
+            fields_for_outputs: NO_LENGTH,
             fields: 0,
             outputs: 0,
-            _owned: None,
+            slots: NO_LENGTH,
+            owned: None,
         }
     }
 
-    /// Gives a program's result, or 0 for a group. If a length is wrong or the code gives up, it
-    /// gives NaN, having changed nothing that it reads.
+    pub fn exists(&self) -> bool {
+        self.owned.is_some()
+    }
+
+    pub fn has_cells(&self) -> bool {
+        !self.cells.is_empty()
+    }
+
+    /// Takes the cells, if it has none and they are enough.
+    pub fn take_cells(&mut self, cells: &mut Vec<Cell>) {
+        if !self.has_cells() && cells.len() >= self.slots {
+            self.cells = std::mem::take(cells);
+            match self.outputs {
+                0 => self.fields_for_result = self.fields,
+                _ => self.fields_for_outputs = self.fields,
+            }
+        }
+    }
+
+    pub fn return_cells(&mut self, cells: &mut Vec<Cell>) {
+        if self.has_cells() {
+            *cells = std::mem::take(&mut self.cells);
+            (self.fields_for_result, self.fields_for_outputs) = (NO_LENGTH, NO_LENGTH);
+        }
+    }
+
+    /// A program's result. If it cannot run or gives up, NaN, and nothing that it reads has changed.
     #[inline]
-    pub fn run(&self, slots: &mut [Cell], record: &[f32], outputs: &mut [f32]) -> f32 {
-        if record.len() != self.fields || outputs.len() != self.outputs || slots.len() < self.slots
-        {
+    pub fn result(&mut self, record: &[f32]) -> f32 {
+        if record.len() != self.fields_for_result {
             return f32::NAN;
         }
-        // SAFETY: the code touches only those fields, outputs and slots, and `_owned` keeps it and
-        // its tables alive.
-        unsafe { (self.code)(slots.as_mut_ptr(), outputs.as_mut_ptr(), record.as_ptr()) }
+        // SAFETY: the length shows that it has its cells and no outputs. The code touches only
+        // those cells and the record's fields, and `owned` keeps it and its tables alive.
+        unsafe { (self.code)(self.cells.as_mut_ptr(), ptr::null_mut(), record.as_ptr()) }
+    }
+
+    /// The same for a group, and gives whether it has run.
+    #[inline]
+    pub fn outputs(&mut self, record: &[f32], outputs: &mut [f32]) -> bool {
+        record.len() == self.fields_for_outputs
+            && outputs.len() == self.outputs
+            // SAFETY: as above, and there are as many outputs as it touches.
+            && !unsafe { (self.code)(self.cells.as_mut_ptr(), outputs.as_mut_ptr(), record.as_ptr()) }.is_nan()
     }
 }

@@ -18,7 +18,7 @@ use crate::base::limits::Limits;
 use crate::base::threads;
 use crate::ir::Function;
 use crate::ir::options::Options;
-use crate::vector::line::Line;
+use crate::vector::line::{CallLines, Line};
 use crate::vector::{Schedule, Stage};
 use quota::Permit;
 
@@ -49,7 +49,7 @@ fn function_code(
 ) -> Option<MachineCode> {
     #[cfg(target_arch = "x86_64")]
     if let Some(emitter) = emitter(options.max_vector_bits, lists)
-        && let Some(code) = Line::of_function(plain).and_then(|line| emitter.call(&line))
+        && let Some(code) = CallLines::of_function(plain).and_then(|line| emitter.call(&line))
     {
         return Some(code);
     }
@@ -110,7 +110,7 @@ pub(crate) fn compile_record(
 ) -> Option<RecordCall> {
     let (permit, line) = (
         Permit::take(limits).ok()?,
-        Line::of_record(flat, fields, draws)?,
+        CallLines::of_record(flat, fields, draws)?,
     );
     #[cfg(target_arch = "x86_64")]
     let own = emitter(options.max_vector_bits, false).and_then(|emitter| emitter.call(&line));

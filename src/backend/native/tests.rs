@@ -28,10 +28,10 @@ fn cases() -> Vec<(Program, Context)> {
         .function("q.closure", |(), _| 1.0)
         .build()
         .unwrap();
-    let lines = text
-        .lines()
-        .filter(|line| !line.is_empty())
-        .chain([r#"{"expr": "q.closure(v.x, 2)"}"#]);
+    let lines = text.lines().filter(|line| !line.is_empty()).chain([
+        r#"{"expr": "q.closure(v.x, 2)"}"#,
+        r#"{"expr": "math.sin(v.x) + math.cos(v.x)"}"#,
+    ]);
     let case = |(line, number): (&str, usize)| {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
         let mut context = engine.context();
@@ -107,12 +107,12 @@ pub(crate) fn every_operation() -> Line {
 
 /// The cases that do not branch, as single calls.
 #[cfg(target_arch = "x86_64")]
-pub(crate) fn straight_cases() -> Vec<Line> {
+pub(crate) fn straight_cases() -> Vec<CallLines> {
     let functions = cases()
         .into_iter()
         .filter_map(|(program, _)| plain(program.info()));
     functions
-        .filter_map(|function| Line::of_function(&function))
+        .filter_map(|function| CallLines::of_function(&function))
         .collect()
 }
 
@@ -131,7 +131,10 @@ fn every_case_compiles_for_every_target() {
         .filter_map(|(program, _)| plain(program.info()))
         .collect();
     assert!(functions.len() > 600);
-    let lines: Vec<Line> = functions.iter().filter_map(Line::of_function).collect();
+    let lines: Vec<CallLines> = functions
+        .iter()
+        .filter_map(CallLines::of_function)
+        .collect();
     assert!(lines.len() > 400);
     let every_operation = every_operation();
 
@@ -147,6 +150,7 @@ fn every_case_compiles_for_every_target() {
             .map(|function| cranelift::function(&*isa, function, 1000, false));
         let calls = lines
             .iter()
+            .rev()
             .step_by(4)
             .map(|line| cranelift::call(&*isa, line));
         let whole_loop =

@@ -21,6 +21,8 @@ pub(super) enum Condition {
     NotZero = 5,
 }
 
+const JUMP_BYTES: usize = 6;
+
 /// A jump whose target is not yet known.
 #[must_use]
 pub(super) struct Jump {
@@ -46,6 +48,33 @@ impl Assembler {
     fn note(&mut self, text: impl FnOnce() -> String) {
         if let Some(listing) = &mut self.listing {
             listing.push((self.bytes.len(), text()));
+        }
+    }
+
+    /// How much has been emitted, for [`rewind`](Self::rewind).
+    pub fn position(&self) -> (usize, usize) {
+        (self.bytes.len(), self.listing.as_ref().map_or(0, Vec::len))
+    }
+
+    pub fn rewind(&mut self, (bytes, lines): (usize, usize)) {
+        self.bytes.truncate(bytes);
+        self.listing
+            .iter_mut()
+            .for_each(|listing| listing.truncate(lines));
+    }
+
+    /// Pads so that the next `len` bytes neither cross nor end on a boundary of 32. On Intel's CPUs
+    /// up to Cascade Lake, a jump that does keeps all the code around it from being cached as decoded.
+    pub fn keep_together(&mut self, len: usize) {
+        const NOPS: [(&str, &[u8]); 4] = [
+            ("nop", &[0x90]),
+            ("xchg ax, ax", &[0x66, 0x90]),
+            ("nop [rax], eax", &[0x0F, 0x1F, 0]),
+            ("nop [rax], eax", &[0x0F, 0x1F, 0x40, 0]),
+        ];
+        while self.bytes.len() % 32 + len >= 32 {
+            let (text, bytes) = NOPS[(32 - self.bytes.len() % 32).min(4) - 1];
+            self.fixed(text, bytes);
         }
     }
 
@@ -216,13 +245,16 @@ impl Assembler {
         self.wide(0x81, 0, Operand::General(to), &number.to_le_bytes());
     }
 
+    /// For a jump that follows.
     pub fn compare(&mut self, a: General, b: General) {
+        self.keep_together(3 + JUMP_BYTES);
         self.note(|| format!("cmp {a}, {b}"));
         self.wide(0x3B, a.0, Operand::General(b), &[]);
     }
 
-    /// Compares 32 bits of a register or of memory with a number.
+    /// Compares 32 bits of a register or of memory with a number, for a jump that follows.
     pub fn compare_bits(&mut self, operand: Operand, bits: u32) {
+        self.keep_together(7 + JUMP_BYTES);
         let length = self.length;
         self.note(|| format!("cmp {}, {}", operand.text(length), bits as i32));
         let Extension { x, b, .. } = extension(operand);
@@ -252,10 +284,12 @@ impl Assembler {
     }
 
     pub fn leave(&mut self) {
+        self.keep_together(1);
         self.fixed("ret", &[0xC3]);
     }
 
     pub fn jump_if(&mut self, condition: Condition) -> Jump {
+        self.keep_together(JUMP_BYTES);
         let name = match condition {
             Condition::Below => "jb",
             Condition::NotBelow => "jae",

@@ -86,6 +86,8 @@ forms! {
     MASKED_STORE    "vmaskmovps"   1 2 0x2E Mvr;
     ROUND           "vroundps"     1 3 0x08 Rm;
     BLEND           "vblendvps"    1 3 0x4A Rvmr;
+    MERGE           "vblendps"     1 3 0x0C Rvm;
+    SHUFFLE         "vpermilps"    1 3 0x04 Rm;
     TEST            "vtestps"      1 2 0x0E Rm;
 
     // AVX-512 only.

@@ -19,7 +19,7 @@ use std::fmt::Write;
 
 use super::code::{LoopCode, MachineCode};
 use crate::value::cell::Cell;
-use crate::vector::line::Line;
+use crate::vector::line::{CallLines, Line};
 use assembler::{Assembler, Condition};
 use body::{Body, MASK_POINTER};
 use frame::{Frame, POOL};
@@ -58,30 +58,36 @@ struct Needs {
 }
 
 impl Emitter {
-    /// A line as a single call, unless it needs too much of the stack.
-    pub fn call(self, line: &Line) -> Option<MachineCode> {
+    /// A single call, unless it needs too much of the stack.
+    pub fn call(self, lines: &CallLines) -> Option<MachineCode> {
         let mut pool = Pool::default();
-        let code = select::select(line, Length::Xmm, false, &mut pool);
+        let lines = std::iter::once(&lines.quick).chain(&lines.exact);
+        let attempts: Vec<_> = lines
+            .map(|line| select::select(line, Length::Xmm, false, &mut pool))
+            .collect();
         let retry = pool.constant(Cell::RETRY, Length::Xmm);
-        let calls_out = code
-            .iter()
-            .any(|selected| matches!(selected.task, Task::Call(_)));
         let mut assembler = self.assembler(pool, Length::Xmm);
         let entry = assembler.bytes.len();
-
-        // Most need no frame. The rest are emitted again, now that its size is known.
-        let mut frame = self.frame(Length::Xmm);
-        let needs = emit_call(&code, frame, None, retry, &mut assembler);
-        frame.saved = needs.touched & self.convention.preserved();
-        if calls_out || frame.saved != 0 || needs.spill_slots > 0 {
-            let stack = frame.stack_bytes(needs.spill_slots);
-            if stack > LARGEST_STACK_FRAME {
-                return None;
+        for code in &attempts {
+            // Most need no frame. The rest are emitted again, now that its size is known.
+            let (start, mut frame) = (assembler.position(), self.frame(Length::Xmm));
+            let needs = emit_call(code, frame, None, &mut assembler);
+            frame.saved = needs.touched & self.convention.preserved();
+            if calls_out(code) || frame.saved != 0 || needs.spill_slots > 0 {
+                let stack = Some(frame.stack_bytes(needs.spill_slots))
+                    .filter(|&bytes| bytes <= LARGEST_STACK_FRAME)?;
+                assembler.rewind(start);
+                emit_call(code, frame, Some(stack), &mut assembler);
             }
-            assembler.bytes.truncate(entry);
-            assembler.listing.iter_mut().for_each(Vec::clear);
-            emit_call(&code, frame, Some(stack), retry, &mut assembler);
         }
+        assembler.plain(
+            forms::LOAD,
+            &[
+                Operand::Vector(0),
+                self.frame(Length::Xmm).home(Home::Constant(retry)),
+            ],
+        );
+        assembler.leave();
         Some(finish(assembler, entry))
     }
 
@@ -169,25 +175,26 @@ fn restore(frame: Frame, assembler: &mut Assembler) {
         .for_each(|(register, slot)| assembler.plain(forms::LOAD, &[register, slot]));
 }
 
-/// `fn(slots, outputs, record) -> cell`. `retry` is where the pool has the cell for giving up.
+fn calls_out(code: &[Selected]) -> bool {
+    code.iter()
+        .any(|selected| matches!(selected.task, Task::Call(_)))
+}
+
+/// `fn(slots, outputs, record) -> cell`. If it gives up, it runs on into the code that follows it,
+/// with the arguments and the stack as they were.
 fn emit_call(
     code: &[Selected],
     frame: Frame,
     stack: Option<i32>,
-    retry: i32,
     assembler: &mut Assembler,
 ) -> Needs {
-    let leave = |assembler: &mut Assembler| {
+    let unwind = |assembler: &mut Assembler| {
         restore(frame, assembler);
         stack.inspect(|&stack| assembler.add(RSP, stack));
-        assembler.leave();
     };
     stack.inspect(|&stack| assembler.add(RSP, -stack));
     save(frame, assembler);
-    if code
-        .iter()
-        .any(|selected| matches!(selected.task, Task::Call(_)))
-    {
+    if calls_out(code) {
         for (position, &argument) in frame.arguments()[..3].iter().enumerate() {
             assembler.store(Frame::kept_argument(position), argument);
         }
@@ -195,18 +202,13 @@ fn emit_call(
     let mut body = Body::new(code, frame, assembler);
     body.emit();
     let (needs, exits) = (needs(&body), body.exits);
-    leave(assembler);
-    if !exits.is_empty() {
-        let target = assembler.bytes.len();
-        exits
-            .into_iter()
-            .for_each(|exit| assembler.aim(exit, target));
-        assembler.plain(
-            forms::LOAD,
-            &[Operand::Vector(0), frame.home(Home::Constant(retry))],
-        );
-        leave(assembler);
-    }
+    unwind(assembler);
+    assembler.leave();
+    let target = assembler.bytes.len();
+    exits
+        .into_iter()
+        .for_each(|exit| assembler.aim(exit, target));
+    unwind(assembler);
     needs
 }
 

@@ -237,6 +237,19 @@ impl Selector<'_> {
                 let operands = operands.map(|operand| self.value(operand));
                 self.push(Task::Call(op), &operands[..op.arity()])
             }
+            Inst::Merge(lanes, operands) => {
+                let operands = operands.map(|operand| self.value(operand));
+                self.compute(forms::MERGE, Shape::Ordered, Some(lanes), &operands)
+            }
+            Inst::Spread(lane, value) => {
+                let value = self.value(value);
+                self.compute(
+                    forms::SHUFFLE,
+                    Shape::Ordered,
+                    Some(lane * 0b0101_0101),
+                    &[value],
+                )
+            }
             Inst::Watch(value) => self.watch(value),
             Inst::Check => self.check(),
             Inst::Guard(guard) => self.push(Task::Guard(guard), &[]),

@@ -43,10 +43,12 @@ fn assert_decodes(code: &MachineCode) {
         if theirs.starts_with("vgatherdps") {
             theirs = theirs.replace(", k2", "{k2}");
         }
-        assert_eq!(
-            (ours.replace(", 226", ", -30"), offset),
-            (theirs, next.unwrap_or(offset))
-        );
+        if let Some((rest, byte)) = theirs.rsplit_once(", ").filter(|_| theirs.starts_with('v'))
+            && let Ok(byte) = byte.parse::<i8>()
+        {
+            theirs = format!("{rest}, {}", byte as u8);
+        }
+        assert_eq!((ours, offset), (&*theirs, next.unwrap_or(offset)));
         next = Some(offset + decoded.len());
     }
     assert_eq!(next, Some(code.bytes.len()));
@@ -80,6 +82,13 @@ fn crowded(address: fn(u32) -> Address, calls_out: bool) -> Line {
     }
 }
 
+fn crowded_call() -> CallLines {
+    CallLines {
+        quick: crowded(Address::Slot, true),
+        exact: None,
+    }
+}
+
 fn rows(entry: u32) -> Address {
     Address::Rows { entry, vector: 0 }
 }
@@ -89,7 +98,7 @@ fn generated_code_decodes_to_its_listing_and_uses_every_form() {
     let mut names = HashSet::new();
     for convention in [Convention::SystemV, Convention::Windows] {
         let (emitter, mut calls) = (listing(convention), straight_cases());
-        calls.push(crowded(Address::Slot, true));
+        calls.push(crowded_call());
         let calls = calls.iter().map(|line| emitter.call(line).unwrap());
         let lines = [every_operation(), crowded(rows, false)];
         let loops = lines.iter().flat_map(|line| {
@@ -218,7 +227,7 @@ fn code_for_windows_takes_its_arguments_there_and_keeps_its_registers() {
     }
     let (emitter, sum) = (listing(Convention::Windows), 8.0 + 780.0);
     let mut slots: [f32; 40] = std::array::from_fn(|index| index as f32);
-    let (start, _module) = executable(&emitter.call(&crowded(Address::Slot, true)).unwrap());
+    let (start, _module) = executable(&emitter.call(&crowded_call()).unwrap());
     // SAFETY: the code uses forty slots.
     let (_, result, kept) =
         unsafe { call_as_windows(start, [slots.as_mut_ptr().expose_provenance(), 0, 0, 0]) };

@@ -68,7 +68,7 @@ impl Specialiser<'_> {
         let can_be_masked = |inst: &Inst| match *inst {
             Inst::Loop { .. } | Inst::Call(_) => false,
             Inst::Exit { block } => block.index() >= region.start,
-            Inst::Apply(op, _) => !op.is_costly(),
+            Inst::Apply(op, _) => !op.is_wide(),
             _ => true,
         };
         self.target.optimise

@@ -6,7 +6,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::recorder::Recorder;
 use super::{Primitive, Value};
-use crate::math::{Lanes, Op, constant_operands};
+use crate::math::{Lanes, Op, constant_operands, sin_or_cos};
 use crate::value::cell::Cell;
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,12 @@ impl Recorder {
         let recorder = &RefCell::new(self);
         let result = op.on_lanes(operands.map(|value| Recorded { value, recorder }))?;
         Some(result.value)
+    }
+
+    pub(super) fn sin_or_cos(&mut self, degrees: Value, half: Value) -> Value {
+        let recorder = &RefCell::new(self);
+        let [degrees, half] = [degrees, half].map(|value| Recorded { value, recorder });
+        sin_or_cos(degrees, half).value
     }
 }
 

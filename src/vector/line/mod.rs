@@ -4,12 +4,14 @@
 //! instead, and gives up unless they are all below [`BOUND`]. From that bound it follows that most
 //! operations cannot overflow. A chain that still might is watched at its end, since an overflow
 //! survives `+ - *`. A line that gives up has changed nothing that it reads, and its work is then
-//! done exactly by kernels or the interpreter.
+//! done exactly: a loop's by kernels, and a call's by a second line that cleans each result.
 
+mod call;
 mod lanes;
-mod lower;
 mod passes;
 mod recorder;
+mod stage;
+mod waves;
 
 use std::fmt;
 
@@ -115,6 +117,11 @@ pub(crate) enum Inst {
     Lookup(u32, Value),
     /// A wide operation. Only a call has these.
     Call(Op, [Value; 3]),
+    /// The second value in the lanes of this set, and the first in the rest. Only a call has these
+    /// two, and its values are otherwise the same in all four lanes.
+    Merge(u8, [Value; 2]),
+    /// One lane in all four.
+    Spread(u8, Value),
     Store(Address, Value),
     /// Makes the `Check` fail unless the value's magnitude is below [`BOUND`]. Many values near
     /// that bound may fail it too.
@@ -132,7 +139,9 @@ impl Inst {
         match self {
             Self::Apply(primitive, operands) => &operands[..primitive.arity()],
             Self::Call(op, operands) => &operands[..op.arity()],
-            Self::Lookup(_, value)
+            Self::Merge(_, operands) => operands,
+            Self::Spread(_, value)
+            | Self::Lookup(_, value)
             | Self::Store(_, value)
             | Self::Watch(value)
             | Self::Return(value) => std::slice::from_ref(value),
@@ -145,6 +154,8 @@ impl Inst {
             Self::Apply(primitive, operands) => Self::Apply(primitive, operands.map(map)),
             Self::Call(op, operands) => Self::Call(op, operands.map(map)),
             Self::Lookup(table, position) => Self::Lookup(table, map(position)),
+            Self::Merge(lanes, operands) => Self::Merge(lanes, operands.map(map)),
+            Self::Spread(lane, value) => Self::Spread(lane, map(value)),
             Self::Store(address, value) => Self::Store(address, map(value)),
             Self::Watch(value) => Self::Watch(map(value)),
             Self::Return(value) => Self::Return(map(value)),
@@ -164,6 +175,12 @@ impl Inst {
 pub(crate) struct Line {
     pub insts: Vec<Inst>,
     pub tables: Vec<Table>,
+}
+
+/// A single call: a quick line and, if that may give up for a watch, an exact one to run then.
+pub(crate) struct CallLines {
+    pub quick: Line,
+    pub exact: Option<Line>,
 }
 
 impl Line {
@@ -186,6 +203,8 @@ impl fmt::Display for Line {
                 Inst::Apply(primitive, _) => write!(f, "{}", snake_case(primitive)),
                 Inst::Lookup(table, _) => write!(f, "lookup table{table}"),
                 Inst::Call(op, _) => write!(f, "call {}", snake_case(op)),
+                Inst::Merge(lanes, _) => write!(f, "merge {lanes:04b}"),
+                Inst::Spread(lane, _) => write!(f, "spread {lane}"),
                 Inst::Store(address, _) => write!(f, "store {address}"),
                 Inst::Watch(_) => write!(f, "watch"),
                 Inst::Check => write!(f, "check"),

@@ -44,11 +44,17 @@ pub(super) struct Recorder {
     line: Line,
     facts: Vec<Facts>,
     constants: HashMap<Cell, Value>,
+    published: HashMap<Value, Value>,
+    /// Whether every cleaning that may be needed is done.
+    is_exact: bool,
 }
 
 impl Recorder {
-    pub fn new(tables: &[Table]) -> Self {
-        let mut recorder = Self::default();
+    pub fn new(tables: &[Table], is_exact: bool) -> Self {
+        let mut recorder = Self {
+            is_exact,
+            ..Self::default()
+        };
         recorder.line.tables = tables.to_vec();
         recorder
     }
@@ -116,7 +122,15 @@ impl Recorder {
         } else {
             Op::Publish
         };
-        self.operation(op, [value; 3])
+        let published = self.published.get(&value).copied();
+        let published = published.unwrap_or_else(|| self.operation(op, [value; 3]));
+        self.published.insert(value, published);
+        published
+    }
+
+    /// One lane of a vector of sines.
+    pub fn spread_wave(&mut self, lane: u8, waves: Value) -> Value {
+        self.push_with(Inst::Spread(lane, waves), Facts::within(1.0))
     }
 
     pub fn lookup(&mut self, table: u32, position: Value) -> Value {
@@ -136,7 +150,8 @@ impl Recorder {
         let is_unbounded = |facts: Facts| facts.bound >= f32::MAX && !facts.is_suspect;
         for &operand in &operands[..op.arity()] {
             // One watch here spares one on every result that is computed from the operand.
-            let starts_chain = op.is_arithmetic() && self.known(operand).is_none();
+            let starts_chain =
+                op.is_arithmetic() && !self.is_exact && self.known(operand).is_none();
             if starts_chain && is_unbounded(self.facts[operand.index()]) {
                 self.watch(operand);
             } else if op.is_costly() {
@@ -154,8 +169,9 @@ impl Recorder {
         if op.may_decline() {
             self.watch(result);
         }
+        // The dice are summed without cleaning, so a raw sum may be infinite.
         let facts = &mut self.facts[result.index()];
-        if op.result() == Type::Number && !facts.is_suspect {
+        if op.result() == Type::Number && op != Op::RawAdd && !facts.is_suspect {
             facts.bound = facts.bound.min(f32::MAX);
         }
         result
@@ -181,7 +197,9 @@ impl Recorder {
         let facts = self.facts[a.index()];
         match (primitive, self.line.insts[a.index()]) {
             (Primitive::Clean, _) if facts.bound <= f32::MAX => Some(a),
-            (Primitive::Clean, _) if facts.is_arithmetic || facts.is_suspect => {
+            (Primitive::Clean, _)
+                if !self.is_exact && (facts.is_arithmetic || facts.is_suspect) =>
+            {
                 self.facts[a.index()].is_suspect = true;
                 Some(a)
             }

@@ -1,69 +1,23 @@
 //! One loop for each operation, compiled for each vector width and chosen at run time.
 #![allow(unsafe_code)]
 
+mod power;
+mod width;
+
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use crate::ir::Table;
 use crate::math::{Definition, Op, Type, Visitor, without_negative_zero};
 use crate::vector::{Place, Schedule, Step, Work};
+use width::{Body, Code};
+
+pub(crate) use width::Width;
 
 /// Steps work in whole chunks of this many rows: one vector at the widest.
 pub(crate) const LANES: usize = 16;
 
 pub(crate) type Chunk = [f32; LANES];
-
-/// A set of instructions that this CPU has. Only [`Width::widest`] makes one.
-#[derive(Clone, Copy)]
-pub(crate) struct Width(Level);
-
-#[derive(Clone, Copy)]
-enum Level {
-    /// What every CPU of the target has: NEON on Arm, SSE2 on x86-64.
-    Baseline,
-    #[cfg(target_arch = "x86_64")]
-    Sse41,
-    #[cfg(target_arch = "x86_64")]
-    Avx2,
-    #[cfg(target_arch = "x86_64")]
-    Avx512,
-}
-
-impl Width {
-    pub fn widest(max_bits: u32) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::is_x86_feature_detected as has;
-            let levels: [(Level, bool); 3] = [
-                (
-                    Level::Avx512,
-                    has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw"),
-                ),
-                (Level::Avx2, has!("avx2")),
-                (Level::Sse41, has!("sse4.1")),
-            ];
-            if let Some((level, _)) = levels
-                .into_iter()
-                .find(|&(level, present)| present && Self(level).bits() <= max_bits)
-            {
-                return Self(level);
-            }
-        }
-        _ = max_bits;
-        Self(Level::Baseline)
-    }
-
-    pub fn bits(self) -> u32 {
-        match self.0 {
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => 512,
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => 256,
-            _ => 128,
-        }
-    }
-}
-
-type Code = unsafe fn(&Kernel, *const *mut f32, Range<usize>);
 
 /// One step, with the entries of its operands and its result.
 pub(crate) struct Kernel {
@@ -79,6 +33,7 @@ impl Kernel {
     /// Gives none for a call to the host.
     pub fn new(schedule: &Schedule, step: &Step, width: Width) -> Option<Self> {
         let (code, table): (Code, _) = match step.work {
+            Work::Apply(Op::Pow) => (width.code::<power::Power>(), None),
             Work::Apply(op) => (op.visit(width), None),
             Work::Lookup(table) => (look_up, Some(schedule.tables[table as usize].clone())),
             Work::Call(_) => return None,
@@ -125,39 +80,21 @@ unsafe fn look_up(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>)
     }
 }
 
-/// Makes `$name`: the kernel loop, with more instructions to be compiled to.
-macro_rules! with_features {
-    ($($name:ident = $features:literal;)*) => {
-        $(
-            #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = $features)]
-            unsafe fn $name<D: Definition>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
-                // SAFETY: the contract is the same.
-                unsafe { each_chunk::<D>(kernel, entries, rows) }
-            }
-        )*
-    };
-}
-
-with_features! {
-    sse41 = "sse4.1";
-    avx2 = "avx2";
-    avx512 = "avx512f,avx512dq,avx512vl,avx512bw";
-}
-
 impl Visitor for Width {
     type Output = Code;
 
     fn visit<D: Definition>(self) -> Code {
-        match self.0 {
-            Level::Baseline => each_chunk::<D>,
-            #[cfg(target_arch = "x86_64")]
-            Level::Sse41 => sse41::<D>,
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => avx2::<D>,
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => avx512::<D>,
-        }
+        self.code::<EachChunk<D>>()
+    }
+}
+
+struct EachChunk<D>(PhantomData<D>);
+
+impl<D: Definition> Body for EachChunk<D> {
+    #[inline(always)]
+    unsafe fn run(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
+        // SAFETY: the contract is the same.
+        unsafe { each_chunk::<D>(kernel, entries, rows) }
     }
 }
 

@@ -1,0 +1,101 @@
+//! Compiling a kernel for each vector width, and choosing one at run time.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use super::Kernel;
+
+/// A set of instructions that this CPU has. Only [`Width::widest`] makes one.
+#[derive(Clone, Copy)]
+pub(crate) struct Width(Level);
+
+#[derive(Clone, Copy)]
+enum Level {
+    /// What every CPU of the target has: NEON on Arm, SSE2 on x86-64.
+    Baseline,
+    #[cfg(target_arch = "x86_64")]
+    Sse41,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl Width {
+    pub fn widest(max_bits: u32) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            let levels: [(Level, bool); 3] = [
+                (
+                    Level::Avx512,
+                    has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw"),
+                ),
+                (Level::Avx2, has!("avx2")),
+                (Level::Sse41, has!("sse4.1")),
+            ];
+            if let Some((level, _)) = levels
+                .into_iter()
+                .find(|&(level, present)| present && Self(level).bits() <= max_bits)
+            {
+                return Self(level);
+            }
+        }
+        _ = max_bits;
+        Self(Level::Baseline)
+    }
+
+    pub fn bits(self) -> u32 {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => 512,
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => 256,
+            _ => 128,
+        }
+    }
+}
+
+pub(crate) type Code = unsafe fn(&Kernel, *const *mut f32, Range<usize>);
+
+/// A kernel's loop. It is always inlined, so that it gets the instructions of each width.
+pub(super) trait Body {
+    /// # Safety
+    ///
+    /// As for [`Kernel::run`].
+    unsafe fn run(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>);
+}
+
+/// Makes `$name`: the kernel loop, with more instructions to be compiled to.
+macro_rules! with_features {
+    ($($name:ident = $features:literal;)*) => {
+        $(
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = $features)]
+            unsafe fn $name<B: Body>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
+                // SAFETY: the contract is the same.
+                unsafe { B::run(kernel, entries, rows) }
+            }
+        )*
+    };
+}
+
+with_features! {
+    sse41 = "sse4.1";
+    avx2 = "avx2";
+    avx512 = "avx512f,avx512dq,avx512vl,avx512bw";
+}
+
+impl Width {
+    pub(super) fn code<B: Body>(self) -> Code {
+        match self.0 {
+            Level::Baseline => B::run,
+            #[cfg(target_arch = "x86_64")]
+            Level::Sse41 => sse41::<B>,
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => avx2::<B>,
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => avx512::<B>,
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The lines for a call through a context, and for a call on a record.
+
+use super::recorder::Recorder;
+use super::waves::{self, is_wave};
+use super::{Address, CallLines, Inst, Line, Value};
+use crate::ir::{self, Function, Reg};
+use crate::math::{Op, Type};
+use crate::state::reserved;
+
+impl CallLines {
+    /// A plain function as a call that gives a cell, unless it branches, calls the host or counts work.
+    pub fn of_function(plain: &Function) -> Option<Self> {
+        Self::new(plain, |recorder| {
+            for &guard in &plain.guards {
+                recorder.push(Inst::Guard(guard));
+            }
+            Some(translate(plain, recorder, &Address::Slot)?.0)
+        })
+    }
+
+    /// A branch-free function as a call that gives a number, unless it calls the host. `fields`
+    /// are the slots of its read-only columns. The caller sees to the guards.
+    pub fn of_record(flat: &Function, fields: &[u32], draws: bool) -> Option<Self> {
+        let address = |slot: u32| match fields.iter().position(|&field| field == slot) {
+            Some(field) => Address::Field(field as u32),
+            None => Address::Slot(slot),
+        };
+        Self::new(flat, |recorder| {
+            let (mut result, ty) = translate(flat, recorder, &address)?;
+            if ty != Type::Number {
+                result = recorder.operation(Op::AsNumber, [result; 3]);
+            }
+            if draws {
+                let run = recorder.push(Inst::Load(Address::Slot(reserved::RUN)));
+                let next = recorder.operation(Op::Increment, [run; 3]);
+                recorder.store(Address::Slot(reserved::RUN), next);
+            }
+            Some(recorder.published(result, Type::Number))
+        })
+    }
+
+    /// `record` records all but the return, and gives the result.
+    fn new(function: &Function, record: impl Fn(&mut Recorder) -> Option<Value>) -> Option<Self> {
+        let line = |is_exact: bool| -> Option<Line> {
+            let mut recorder = Recorder::new(&function.tables, is_exact);
+            let result = record(&mut recorder)?;
+            recorder.settle(result);
+            recorder.push(Inst::Return(result));
+            Some(recorder.finish())
+        };
+        let quick = line(false)?;
+        let exact = quick
+            .insts
+            .contains(&Inst::Check)
+            .then(|| line(true))
+            .flatten();
+        Some(Self { quick, exact })
+    }
+}
+
+/// What stands for a register.
+#[derive(Clone, Copy)]
+enum Held {
+    Whole(Value),
+    /// One lane of several waves. It is spread when it is first wanted, which spares registers.
+    Lane(u8, Value),
+}
+
+struct Translator<'a> {
+    function: &'a Function,
+    recorder: &'a mut Recorder,
+    address: &'a dyn Fn(u32) -> Address,
+    held: Vec<Held>,
+}
+
+/// Records all but the return, and gives the result with its type.
+fn translate(
+    function: &Function,
+    recorder: &mut Recorder,
+    address: &dyn Fn(u32) -> Address,
+) -> Option<(Value, Type)> {
+    let held = vec![Held::Whole(Value::default()); function.insts.len()];
+    let mut translator = Translator {
+        function,
+        recorder,
+        address,
+        held,
+    };
+    let mut waiting = Vec::new();
+    for round in waves::rounds(function) {
+        for index in round {
+            match function.insts[index] {
+                ir::Inst::Return(result) => {
+                    return Some((translator.value(result), function.types[result.index()]));
+                }
+                inst if is_wave(inst) => waiting.push(index),
+                _ => translator.inst(index)?,
+            }
+            if waiting.len() == waves::LANES {
+                translator.waves(&mut waiting)?;
+            }
+        }
+        translator.waves(&mut waiting)?;
+    }
+    None
+}
+
+impl Translator<'_> {
+    fn value(&mut self, reg: Reg) -> Value {
+        let value = match self.held[reg.index()] {
+            Held::Whole(value) => value,
+            Held::Lane(lane, waves) => self.recorder.spread_wave(lane, waves),
+        };
+        self.held[reg.index()] = Held::Whole(value);
+        value
+    }
+
+    fn waves(&mut self, waiting: &mut Vec<usize>) -> Option<()> {
+        if waiting.len() < 2 {
+            return waiting.drain(..).try_for_each(|index| self.inst(index));
+        }
+        let wave = |&index: &usize| match self.function.insts[index] {
+            ir::Inst::Apply(op, [angle, ..]) => Some((op, self.value(angle))),
+            _ => None,
+        };
+        let waves: Vec<(Op, Value)> = waiting.iter().filter_map(wave).collect();
+        let vector = self.recorder.waves(&waves);
+        waiting
+            .drain(..)
+            .zip(0..)
+            .for_each(|(index, lane)| self.held[index] = Held::Lane(lane, vector));
+        Some(())
+    }
+
+    fn inst(&mut self, index: usize) -> Option<()> {
+        let address = self.address;
+        self.held[index] = Held::Whole(match self.function.insts[index] {
+            ir::Inst::Const(cell) => self.recorder.constant(cell),
+            ir::Inst::Apply(op, operands) => {
+                let operands = operands.map(|operand| self.value(operand));
+                self.recorder.operation(op, operands)
+            }
+            ir::Inst::Lookup(table, position) => {
+                let position = self.value(position);
+                self.recorder.lookup(table, position)
+            }
+            ir::Inst::Read(ir::Place::Slot(slot)) => self.recorder.push(Inst::Load(address(slot))),
+            ir::Inst::ReadNumber(ir::Place::Slot(slot)) => {
+                let cell = self.recorder.push(Inst::Load(address(slot)));
+                self.recorder.operation(Op::AsNumber, [cell; 3])
+            }
+            ir::Inst::This(output) => self.recorder.push(Inst::Load(Address::Output(output))),
+            ir::Inst::Write(ir::Place::Slot(slot), stored) => {
+                let stored = self.value(stored);
+                self.recorder.store(address(slot), stored);
+                stored
+            }
+            ir::Inst::Output(output, number) => {
+                let number = self.value(number);
+                let number = self.recorder.published(number, Type::Number);
+                self.recorder.store(Address::Output(output), number);
+                number
+            }
+            _ => return None,
+        });
+        Some(())
+    }
+}
