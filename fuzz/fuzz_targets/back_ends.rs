@@ -8,5 +8,5 @@ mod differential;
 mod generator;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    differential::check(bytes);
+    differential::check_one(bytes);
 });

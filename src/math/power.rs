@@ -20,7 +20,7 @@ pub(crate) fn logarithm(a: f32) -> f64 {
 
 #[inline(always)]
 pub(crate) fn from_logarithm(a: f32, b: f32, logarithm: f64) -> f32 {
-    let magnitude = exp2(logarithm * f64::from(b));
+    let magnitude = magnitude(b, logarithm);
     if b == 2.0 {
         a * a
     } else if a > 0.0 {
@@ -44,39 +44,51 @@ fn power_of_minus_one(b: f32) -> f32 {
     even - odd
 }
 
-/// An exponent for [`by_squaring`], if `b` is one.
+/// Whether `from_logarithm` is just `magnitude`, as it nearly always is.
+#[inline(always)]
+pub(crate) fn is_ordinary(a: f32, b: f32) -> bool {
+    (a > 0.0) & (b != 2.0)
+}
+
+#[inline(always)]
+pub(crate) fn magnitude(b: f32, logarithm: f64) -> f32 {
+    exp2(logarithm * f64::from(b))
+}
+
+/// An exponent for [`multiplied_out`], if `b` is one.
 #[inline(always)]
 pub(crate) fn small_whole(b: f32) -> Option<u32> {
-    let whole = b as u32;
-    (whole as f32 == b && (3..16).contains(&whole)).then_some(whole)
+    let whole = (3.0..=12.0).contains(&b).then_some(b as u32)?;
+    (whole as f32 == b).then_some(whole)
 }
 
-/// A power, and whether it is sure to be what `pow` gives. It is for nine bases in ten: those whose
-/// power is too far from the middle of two f32s for the error of `pow` to change its rounding.
+/// The least and the most that `pow` can give for each base. They are the same for nine bases in
+/// ten: those whose power is too far from the middle of two f32s for its error to matter.
 #[inline(always)]
-pub(crate) fn by_squaring(a: f32, exponent: u32) -> (f32, bool) {
+pub(crate) fn multiplied_out<const N: usize>(bases: [f32; N], exponent: u32) -> [[f32; N]; 2] {
     const MARGIN: f64 = 3e-9;
-    let (mut power, mut square) = (1.0, f64::from(a));
-    for bit in 0..4 {
-        power *= if exponent >> bit & 1 == 1 {
-            square
-        } else {
-            1.0
-        };
-        square *= square;
+    let (mut wide, mut powers, mut ends) = ([0.0; N], [0.0; N], [[0.0; N]; 2]);
+    for lane in 0..N {
+        wide[lane] = f64::from(bases[lane]);
+        powers[lane] = wide[lane] * wide[lane] * wide[lane];
     }
-    let (low, high) = (
-        (power * (1.0 - MARGIN)) as f32,
-        (power * (1.0 + MARGIN)) as f32,
-    );
-    (low, low == high)
+    for _ in 3..exponent {
+        for lane in 0..N {
+            powers[lane] *= wide[lane];
+        }
+    }
+    for lane in 0..N {
+        ends[0][lane] = (powers[lane] * (1.0 - MARGIN)) as f32;
+        ends[1][lane] = (powers[lane] * (1.0 + MARGIN)) as f32;
+    }
+    ends
 }
 
-/// `pow` for one lane, which can afford a branch.
+/// `pow` for one lane, which can afford branches.
 #[inline(always)]
 pub(super) fn pow_one(a: f32, b: f32) -> f32 {
-    match small_whole(b).map(|exponent| by_squaring(a, exponent)) {
-        Some((power, true)) => power,
+    match small_whole(b).map(|exponent| multiplied_out([a], exponent)) {
+        Some([[least], [most]]) if least == most => least,
         _ => pow(a, b),
     }
 }
@@ -86,17 +98,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn squaring_is_sure_only_of_what_pow_gives() {
+    fn multiplying_out_is_sure_only_of_what_pow_gives() {
         let mut sure = 0;
         for step in 0..400_000_u32 {
-            let (exponent, bits) = (3 + step % 13, step.wrapping_mul(0x9E37_79B9));
+            let (exponent, bits) = (3 + step / 2 % 10, step.wrapping_mul(0x9E37_79B9));
             // Half are near 1, where no power overflows.
             let a = f32::from_bits(if step % 2 == 0 {
                 bits & 0x81FF_FFFF | 0x3E00_0000
             } else {
                 bits
             });
-            if let ((power, true), true) = (by_squaring(a, exponent), a.is_finite()) {
+            let [[power], [most]] = multiplied_out([a], exponent);
+            if power == most && a.is_finite() {
                 assert_eq!(power, pow(a, exponent as f32), "{a}^{exponent}");
                 sure += 1;
             }

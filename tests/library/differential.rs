@@ -170,6 +170,48 @@ pub fn check(bytes: &[u8]) -> Coverage {
     }
 }
 
+/// Like `check`, for the one back end that the first byte picks. A fuzzer gets through ten times as
+/// many scenarios that way.
+pub fn check_one(bytes: &[u8]) {
+    let choices = &mut Choices(bytes);
+    let (path, optimise) = (choices.below(16), !choices.one_in(4));
+    let (backend, bits) = match path {
+        0..=11 => (
+            Backend::Jit,
+            choices.pick(&[512, 512, 512, 256, 256, 256, 128, 0]),
+        ),
+        _ => (Backend::Interpreter, choices.pick(&[512, 256, 128, 0])),
+    };
+    let scenario = Scenario::new(choices);
+    let reference =
+        scenario.compile(|options| options.backend(Backend::Interpreter).optimise(false));
+    let expected: Vec<_> = scenario
+        .rows
+        .iter()
+        .map(|&row| scenario.single(&reference, row))
+        .collect();
+    let compiled = scenario.compile(|options| {
+        options
+            .backend(backend)
+            .optimise(optimise)
+            .max_vector_bits(bits)
+    });
+    match path % 4 {
+        0 => {
+            for (&row, (expected, _)) in scenario.rows.iter().zip(&expected) {
+                assert_eq!(
+                    scenario.single(&compiled, row).0,
+                    *expected,
+                    "{:#?}",
+                    scenario.sources
+                );
+            }
+        }
+        1 => drop(scenario.direct(&compiled, &expected)),
+        _ => drop(scenario.batch(&compiled, &expected)),
+    }
+}
+
 impl Scenario {
     fn new(choices: &mut Choices) -> Self {
         let is_rich = choices.one_in(2);

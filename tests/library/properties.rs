@@ -22,6 +22,7 @@ fn back_ends_agree_on_results_variables_and_calls() {
     let cases = config.cases;
     let counts = Cell::new([0; 7]);
     let outcome = TestRunner::new(config).run(&vec(any::<u8>(), 1500), |bytes| {
+        differential::check_one(&bytes);
         let coverage = differential::check(&bytes);
         let [widest, middle, narrowest] = coverage.looped;
         let taken = [

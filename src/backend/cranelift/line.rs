@@ -147,9 +147,11 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 return Some(self.builder.ins().splat(F32X4, result));
             }
             Inst::Merge(lanes, operands) => {
-                let vectors = operands.map(|operand| self.value(operand));
-                let chosen = [0, 1, 2, 3].map(|lane| lane + 4 * (lanes >> lane & 1));
-                return Some(vector::shuffle(self.builder, vectors, chosen));
+                let [kept, merged] = operands.map(|operand| self.value(operand));
+                let mask = [0, 1, 2, 3]
+                    .map(|lane| [Cell::FALSE, Cell::TRUE][usize::from(lanes >> lane & 1)].float());
+                let mask = vector::lanes(self.builder, mask);
+                return Some(self.builder.ins().bitselect(mask, merged, kept));
             }
             Inst::Spread(lane, value) => {
                 let vector = self.value(value);

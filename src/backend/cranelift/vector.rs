@@ -15,7 +15,11 @@ use crate::math::{Lanes, Op, constant_operands};
 use crate::vector::line::Primitive;
 
 pub(super) fn constant(builder: &mut FunctionBuilder, value: f32) -> Value {
-    let bytes: [[u8; 4]; 4] = [value.to_le_bytes(); 4];
+    lanes(builder, [value; 4])
+}
+
+pub(super) fn lanes(builder: &mut FunctionBuilder, values: [f32; 4]) -> Value {
+    let bytes = values.map(f32::to_le_bytes);
     let handle: Constant = builder
         .func
         .dfg
@@ -34,7 +38,8 @@ pub(super) fn first_bits(builder: &mut FunctionBuilder, vector: Value) -> Value 
     builder.ins().extractlane(integers, 0)
 }
 
-/// Four of the eight lanes of two vectors.
+/// Four of the eight lanes of two vectors. SSE2 can do this if the first two lanes come from one
+/// vector, and the last two from one.
 pub(super) fn shuffle(
     builder: &mut FunctionBuilder,
     vectors: [Value; 2],

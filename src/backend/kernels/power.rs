@@ -36,7 +36,7 @@ impl Body for Power {
                 match power::small_whole(exponents.chunk(0)[0])
                     .filter(|_| b_mask == 0 && chunks > 1)
                 {
-                    Some(exponent) => by_squaring(bases, exponents, exponent, to, chunks),
+                    Some(exponent) => multiplied_out(bases, exponents, exponent, to, chunks),
                     None => in_halves(bases, exponents, to, chunks),
                 }
             }
@@ -80,9 +80,21 @@ unsafe fn in_halves(bases: Side, exponents: Side, to: *mut Chunk, chunks: usize)
         for index in 0..chunks {
             let (a, b, mut powers) = (bases.chunk(index), exponents.chunk(index), [0.0; LANES]);
             let logarithms = logarithms[index & bases.mask].assume_init_ref();
+            let mut are_ordinary = true;
             for lane in 0..LANES {
-                powers[lane] =
-                    power::from_logarithm(a[lane], b[lane], logarithms[lane]).clean() + 0.0;
+                let magnitude = power::magnitude(b[lane], logarithms[lane]);
+                powers[lane] = if magnitude < f32::INFINITY {
+                    magnitude
+                } else {
+                    0.0
+                };
+                are_ordinary &= power::is_ordinary(a[lane], b[lane]);
+            }
+            if !are_ordinary {
+                for lane in 0..LANES {
+                    powers[lane] =
+                        power::from_logarithm(a[lane], b[lane], logarithms[lane]).clean() + 0.0;
+                }
             }
             to.add(index).write(powers);
             std::hint::black_box(());
@@ -90,17 +102,24 @@ unsafe fn in_halves(bases: Side, exponents: Side, to: *mut Chunk, chunks: usize)
     }
 }
 
-/// Squares every row, then gathers those that it is not sure of and does them in full.
+/// Multiplies out every row, then gathers those that it is not sure of and does them in full.
 #[inline(always)]
-unsafe fn by_squaring(bases: Side, exponents: Side, exponent: u32, to: *mut Chunk, chunks: usize) {
+unsafe fn multiplied_out(
+    bases: Side,
+    exponents: Side,
+    exponent: u32,
+    to: *mut Chunk,
+    chunks: usize,
+) {
     let mut doubts = [[0_u8; LANES]; PIECE];
     let (mut rows, mut doubtful, mut count) = ([0_u8; PIECE * LANES], [[0.0; LANES]; PIECE], 0);
     // SAFETY: there are that many chunks, and only rows within them have doubts.
     unsafe {
         for (index, doubts) in doubts.iter_mut().enumerate().take(chunks) {
             let mut values = bases.chunk(index);
+            let [least, most] = power::multiplied_out(values, exponent);
             for lane in 0..LANES {
-                let (power, is_sure) = power::by_squaring(values[lane], exponent);
+                let (power, is_sure) = (least[lane], least[lane] == most[lane]);
                 values[lane] = if is_sure {
                     power.clean() + 0.0
                 } else {

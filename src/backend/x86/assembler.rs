@@ -69,8 +69,8 @@ impl Assembler {
         const NOPS: [(&str, &[u8]); 4] = [
             ("nop", &[0x90]),
             ("xchg ax, ax", &[0x66, 0x90]),
-            ("nop [rax], eax", &[0x0F, 0x1F, 0]),
-            ("nop [rax], eax", &[0x0F, 0x1F, 0x40, 0]),
+            ("nop [rax]", &[0x0F, 0x1F, 0]),
+            ("nop [rax]", &[0x0F, 0x1F, 0x40, 0]),
         ];
         while self.bytes.len() % 32 + len >= 32 {
             let (text, bytes) = NOPS[(32 - self.bytes.len() % 32).min(4) - 1];

@@ -65,15 +65,21 @@ impl Specialiser<'_> {
 
     /// Whether a region is light, has no effect that cannot be masked, and no jump out of it.
     fn is_cheap(&self, region: Range<usize>) -> bool {
+        if !self.target.optimise || region.len() > FLATTEN_INSTRUCTIONS {
+            return false;
+        }
+        // A sine or a cosine is worth a jump, unless the other arm has one to share a vector with.
+        let is_wave = |inst: &Inst| matches!(inst, Inst::Apply(Op::Sin | Op::Cos, _));
+        let has_wave = |arm: Range<usize>| self.general.insts[arm].iter().any(is_wave);
+        let shares_waves = matches!(self.general.insts[region.start], Inst::If { otherwise, .. }
+            if has_wave(region.start..otherwise as usize) && has_wave(otherwise as usize..region.end));
         let can_be_masked = |inst: &Inst| match *inst {
             Inst::Loop { .. } | Inst::Call(_) => false,
             Inst::Exit { block } => block.index() >= region.start,
-            Inst::Apply(op, _) => !op.is_wide(),
+            Inst::Apply(op, _) => !op.is_linked() || shares_waves && is_wave(inst),
             _ => true,
         };
-        self.target.optimise
-            && region.len() <= FLATTEN_INSTRUCTIONS
-            && self.general.insts[region.clone()].iter().all(can_be_masked)
+        self.general.insts[region.clone()].iter().all(can_be_masked)
     }
 
     fn arm(&self, arm: Range<usize>) -> Arm {
