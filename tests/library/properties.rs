@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::differential;
 use crate::generator::{awkward_numbers, math_functions};
-use crate::runners::RUNNERS;
+use crate::runners::{GENERATED, RUNNERS, Runner};
 
 #[test]
 fn back_ends_agree_on_results_variables_and_calls() {
@@ -54,6 +54,87 @@ fn back_ends_agree_on_results_variables_and_calls() {
         vectorised > cases / 3 && stopped > 0,
         "{vectorised} and {stopped} of {cases}"
     );
+}
+
+/// The generated programs are too small to run a code generator out of registers.
+#[test]
+fn groups_with_more_values_than_registers_agree() {
+    let mut state = 1_u32;
+    let mut below = |bound: usize| {
+        state = state.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
+        (state >> 8) as usize % bound
+    };
+    let forms = [
+        "A + B",
+        "A - B",
+        "A * B / 9",
+        "A < B ? B : C",
+        "math.sin(A * 50) - B",
+        "math.cos(A) + math.mod(B, 3)",
+        "math.min(A, B) / (C + 9)",
+        "math.atan(A) / 50 - B",
+    ];
+    for round in 0..8 {
+        let engine = Engine::new();
+        let source = |step: usize| {
+            let form = forms[below(forms.len() - round % 2)].to_owned();
+            let value = ["A", "B", "C"].iter().fold(form, |form, operand| {
+                form.replace(operand, &format!("v.n{}", below(step + 6)))
+            });
+            format!(
+                "v.n{} = {value}; return v.n{} - this;",
+                step + 6,
+                below(step + 7)
+            )
+        };
+        let sources: Vec<String> = (0..200).map(source).collect();
+        let slots: Vec<Slot> = (0..6)
+            .map(|input| engine.slot(&format!("v.n{input}")).unwrap())
+            .collect();
+        let roles: Vec<Role> = slots
+            .iter()
+            .copied()
+            .map(Role::Input)
+            .chain((0..200).map(Role::Output))
+            .collect();
+        let before: Vec<f32> = (0..37 * roles.len())
+            .map(|_| below(400) as f32 / 100.0 - 2.0)
+            .collect();
+        let results = RUNNERS.map(|runner| {
+            let group = engine
+                .compile_group(&sources, &runner.options(Options::new()))
+                .unwrap();
+            let (mut records, mut batch) = (before.clone(), group.batch());
+            if let Runner::Batch(_, backend) = runner {
+                batch
+                    .rows(37)
+                    .records_mut(&mut records, &roles)
+                    .run()
+                    .unwrap();
+                assert!(
+                    backend != GENERATED || batch.backend() == GENERATED,
+                    "{runner:?}"
+                );
+                return records;
+            }
+            let (mut context, mut direct) = (engine.context(), group.direct(&slots).unwrap());
+            for (row, record) in records.chunks_mut(roles.len()).enumerate() {
+                let (inputs, outputs) = record.split_at_mut(slots.len());
+                slots
+                    .iter()
+                    .zip(&*inputs)
+                    .for_each(|(&slot, &input)| context.set(slot, input));
+                match row % 2 {
+                    0 => group.eval_into(&mut context, outputs).unwrap(),
+                    _ => direct.call_into(inputs, outputs).unwrap(),
+                }
+            }
+            records
+        });
+        for (runner, records) in RUNNERS.iter().zip(&results) {
+            assert!(*records == results[0], "{runner:?}, round {round}");
+        }
+    }
 }
 
 /// One awkward row sends a whole block to the kernels, so here each row is a run of its own, or a

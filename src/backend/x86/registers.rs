@@ -34,6 +34,9 @@ pub(super) struct Registers<'a> {
     all: u32,
     pub touched: u32,
     free_slots: Vec<u32>,
+    /// Those that the instruction at hand reads for the last time. A spill for its result comes
+    /// before it, and so must not take one.
+    dying_slots: Vec<u32>,
     pub spill_slots: u32,
 }
 
@@ -71,6 +74,7 @@ impl<'a> Registers<'a> {
             all,
             touched: 0,
             free_slots: Vec::new(),
+            dying_slots: Vec::new(),
             spill_slots: 0,
         }
     }
@@ -100,6 +104,7 @@ impl<'a> Registers<'a> {
     /// Keeps the operands of an instruction where they are, until it is [finished](Self::finish).
     pub fn begin(&mut self, index: usize) {
         self.locked = 0;
+        self.free_slots.append(&mut self.dying_slots);
         for &operand in self.code[index].operands() {
             self.locked |= self.values[operand as usize]
                 .register
@@ -170,7 +175,7 @@ impl<'a> Registers<'a> {
             let value = &mut self.values[operand as usize];
             value.next_use = later;
             if later == NEVER {
-                self.free_slots.extend(value.spill_slot.take());
+                self.dying_slots.extend(value.spill_slot.take());
                 if let Some(register) = value
                     .register
                     .take_if(|register| self.pinned & 1 << *register == 0)

@@ -76,7 +76,7 @@ impl Specialiser<'_> {
         let can_be_masked = |inst: &Inst| match *inst {
             Inst::Loop { .. } | Inst::Call(_) => false,
             Inst::Exit { block } => block.index() >= region.start,
-            Inst::Apply(op, _) => !op.is_linked() || shares_waves && is_wave(inst),
+            Inst::Apply(op, _) => !op.is_costly() || shares_waves && is_wave(inst),
             _ => true,
         };
         self.general.insts[region.clone()].iter().all(can_be_masked)
