@@ -114,7 +114,11 @@ pub fn run() -> Outcome {
     println!("A mob's whole step on one thread, in time and in calls of hand-written W3:");
     for id in library.entities().filter(|id| TYPES.contains(id)) {
         for (count, is_mixed) in [(5000, false), (5000, true), (50_000, true)] {
-            let states = if is_mixed { "in mixed states" } else { "walking" };
+            let states = if is_mixed {
+                "in mixed states"
+            } else {
+                "walking"
+            };
             let crowd = Crowd::new(&library, id, count, is_mixed)?;
             measure(&format!("{count} of {id}, {states}"), vec![crowd])?;
         }

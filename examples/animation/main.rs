@@ -78,7 +78,10 @@ fn puppets(path: &Path) -> Outcome<Herd> {
     let lists = stack.files().filter_map(|it| it.json()?.get("animations"));
     for (id, animation) in lists.flat_map(|list| list.members()) {
         animations.insert(id.to_owned(), Value::from(id));
-        let named = animation.get("bones").into_iter().flat_map(|it| it.members());
+        let named = animation
+            .get("bones")
+            .into_iter()
+            .flat_map(|it| it.members());
         bones.extend(named.map(|(name, _)| json!({ "name": name })));
     }
     if animations.is_empty() {
@@ -104,7 +107,9 @@ fn a_lone_file_plays_on_bones_of_its_own_names() -> Outcome<()> {
     walk(&mut herd, 3)?;
     let look = herd.look(herd.entities()[0]).ok_or("nobody is there")?;
     let leg = look.geometry().and_then(|it| it.bone("front_left_leg"));
-    let pose = leg.and_then(|leg| look.pose(leg)).ok_or("there is no leg")?;
+    let pose = leg
+        .and_then(|leg| look.pose(leg))
+        .ok_or("there is no leg")?;
     // After 40 blocks, at 9 for each stride, the leg is at cos(160) * 35.
     assert!((pose.rotation[0] + 32.889).abs() < 0.01, "{pose:?}");
     Ok(())

@@ -54,12 +54,16 @@ pub(super) struct Columns {
     pub bindings: Vec<Binding>,
     pub pointers: Vec<Pointer>,
     pub strided: Vec<Strided>,
+    /// Whether the batch's first plan is known to be for these bindings.
+    pub are_planned: bool,
 }
 
 /// Neighbouring columns whose rows are this many elements apart, and not one.
 pub(super) struct Strided {
     pub columns: Range<usize>,
     pub stride: usize,
+    /// Whether they are all the fields of a record, in order, and are outputs that are never read.
+    pub is_whole_result: bool,
 }
 
 impl Columns {
@@ -68,6 +72,7 @@ impl Columns {
         self.bindings.clear();
         self.pointers.clear();
         self.strided.clear();
+        self.are_planned = false;
     }
 
     #[inline]
@@ -83,6 +88,7 @@ impl Columns {
                 _ => self.strided.push(Strided {
                     columns: column..column + 1,
                     stride,
+                    is_whole_result: false,
                 }),
             }
         }

@@ -13,6 +13,8 @@ mod records;
 mod row_by_row;
 mod rows;
 mod run;
+#[cfg(feature = "play")]
+mod sheet;
 mod stage;
 mod transpose;
 mod walk;
@@ -34,6 +36,8 @@ pub use direct::Direct;
 pub use preparation::Preparation;
 pub use records::Role;
 pub use rows::Rows;
+#[cfg(feature = "play")]
+pub(crate) use sheet::{SheetBatch, SheetColumn};
 
 /// Runs a program or a group over many rows, with SIMD and, for large batches, threads.
 ///

@@ -24,6 +24,12 @@ impl<'a, H: Host> Rows<'a, H> {
     #[inline]
     pub(super) fn new(batch: &'a mut Batch<H>, count: usize) -> Self {
         batch.columns.clear();
+        Self::as_before(batch, count)
+    }
+
+    /// Keeps the batch's columns, whose pointers must have been renewed for these rows.
+    #[inline]
+    pub(super) fn as_before(batch: &'a mut Batch<H>, count: usize) -> Self {
         Self {
             batch,
             count,

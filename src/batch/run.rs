@@ -110,13 +110,11 @@ impl<H: Host> Rows<'_, H> {
         error.map_or(Ok(()), Err)?;
         check_rows(count, list)?;
         batch.compiled.admit(&mut batch.context)?;
-        if batch
-            .plans
-            .first()
-            .is_none_or(|first| first.plan.bindings != batch.columns.bindings)
-        {
+        let is_for_others = |first: &PlanInUse| first.plan.bindings != batch.columns.bindings;
+        if !batch.columns.are_planned && batch.plans.first().is_none_or(is_for_others) {
             batch.change_plan()?;
         }
+        batch.columns.are_planned = true;
 
         let wanted = list.map_or(count, <[u32]>::len);
         let row_at = |position: usize| list.map_or(position as u32, |list| list[position]);

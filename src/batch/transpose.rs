@@ -122,6 +122,37 @@ impl Fields<'_> {
     }
 }
 
+impl Fields<'_> {
+    /// Like `scatter`, for all the fields of a record in order. It fills four records before it goes
+    /// on, so that long ones are written from front to back.
+    ///
+    /// # Safety
+    ///
+    /// As for `scatter`. The blocks have room for `count` rounded up to four.
+    #[inline]
+    pub unsafe fn scatter_whole(&self, count: usize, row: impl Fn(usize) -> usize, width: Width) {
+        let (first, fields) = (self.columns[0].0, self.blocks.len());
+        let record = |index: usize| first.wrapping_add(row(index.min(count - 1)) * self.stride);
+        for index in (0..count).step_by(4) {
+            // Rows past the last go to its record too, and are overwritten since it is stored last.
+            let records = [0, 1, 2, 3].map(|next| record(index + next));
+            // SAFETY: as the caller promises. A width of 256 bits means that the CPU has AVX.
+            unsafe {
+                match width.bits() {
+                    #[cfg(target_arch = "x86_64")]
+                    256.. if fields >= 8 => fill_four(self.blocks, index, records),
+                    _ => {
+                        for (lane, record) in records.into_iter().enumerate().rev() {
+                            let blocks = self.blocks.iter().enumerate();
+                            blocks.for_each(|(at, it)| *record.add(at) = *it.0.add(index + lane));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
 /// Transposes four runs of four numbers into four others.
 #[inline(always)]
 unsafe fn square(from: [*mut f32; 4], to: [*mut f32; 4]) {
@@ -149,30 +180,47 @@ unsafe fn square(from: [*mut f32; 4], to: [*mut f32; 4]) {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx")]
 unsafe fn scatter_eight(blocks: [*mut f32; 8], count: usize, record: impl Fn(usize) -> *mut f32) {
+    for index in (0..count).step_by(4) {
+        let records = [0, 1, 2, 3].map(|next| record(index + next));
+        // SAFETY: the blocks have the rows, and each record has the eight fields.
+        unsafe { two_squares(|field| blocks[field].add(index), records) };
+    }
+}
+
+/// Fills four records, each with a field for every block, of which there are at least eight.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx")]
+unsafe fn fill_four(blocks: &[Pointer], index: usize, [a, b, c, d]: [*mut f32; 4]) {
+    for field in (0..blocks.len()).step_by(8) {
+        let field = field.min(blocks.len() - 8);
+        let blocks = &blocks[field..field + 8];
+        // SAFETY: the blocks have the rows, and the records have the fields.
+        unsafe {
+            let records = [a.add(field), b.add(field), c.add(field), d.add(field)];
+            two_squares(|field| blocks[field].0.add(index), records);
+        }
+    }
+}
+
+/// Transposes eight runs of four numbers into four runs of eight, the last of them first.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx")]
+#[inline]
+unsafe fn two_squares(from: impl Fn(usize) -> *mut f32, to: [*mut f32; 4]) {
     use std::arch::x86_64::{
         _mm256_loadu2_m128, _mm256_shuffle_ps, _mm256_storeu_ps, _mm256_unpackhi_ps,
         _mm256_unpacklo_ps,
     };
 
-    for index in (0..count).step_by(4) {
-        // SAFETY: the blocks have the rows, and each record has the eight fields.
-        unsafe {
-            let load = |field: usize| {
-                _mm256_loadu2_m128(blocks[field + 4].add(index), blocks[field].add(index))
-            };
-            let (a, b, c, d) = (load(0), load(1), load(2), load(3));
-            let (low_ab, low_cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
-            let (high_ab, high_cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
-            _mm256_storeu_ps(record(index), _mm256_shuffle_ps::<0x44>(low_ab, low_cd));
-            _mm256_storeu_ps(record(index + 1), _mm256_shuffle_ps::<0xEE>(low_ab, low_cd));
-            _mm256_storeu_ps(
-                record(index + 2),
-                _mm256_shuffle_ps::<0x44>(high_ab, high_cd),
-            );
-            _mm256_storeu_ps(
-                record(index + 3),
-                _mm256_shuffle_ps::<0xEE>(high_ab, high_cd),
-            );
-        }
+    // SAFETY: each pointer has that many numbers behind it.
+    unsafe {
+        let load = |field: usize| _mm256_loadu2_m128(from(field + 4), from(field));
+        let (a, b, c, d) = (load(0), load(1), load(2), load(3));
+        let (low_ab, low_cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
+        let (high_ab, high_cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
+        _mm256_storeu_ps(to[3], _mm256_shuffle_ps::<0xEE>(high_ab, high_cd));
+        _mm256_storeu_ps(to[2], _mm256_shuffle_ps::<0x44>(high_ab, high_cd));
+        _mm256_storeu_ps(to[1], _mm256_shuffle_ps::<0xEE>(low_ab, low_cd));
+        _mm256_storeu_ps(to[0], _mm256_shuffle_ps::<0x44>(low_ab, low_cd));
     }
 }

@@ -55,7 +55,11 @@ impl Compiler<'_> {
     pub fn composed(&self, general: Function) -> Arc<Compiled> {
         let mut compiled = Compiled::new(&[], Shape::Group, general, self.registry, self.options);
         compiled.fallback = Some(Fallback::Requested);
-        if let Ok(plain) = compiled.specialise(None) {
+        // Without calls or loops it seldom goes row by row, and the general function serves then.
+        let loops = |inst: &Inst| matches!(inst, Inst::Loop { .. });
+        if (!compiled.is_self_contained || compiled.general.insts.iter().any(loops))
+            && let Ok(plain) = compiled.specialise(None)
+        {
             compiled.body = Body::Plain(Box::new(plain));
         }
         Arc::new(compiled)

@@ -153,8 +153,11 @@ impl LibraryBuilder {
     }
 
     fn engine(&self) -> Result<Engine<Caller>, Error> {
-        // A composed function holds many sources, and has a limit of its own.
-        let largest = (self.engine_limits.native_instructions).max(self.limits.instructions);
+        // A composed function holds many sources, so the usual limit gives way to its own.
+        let largest = match self.engine_limits.native_instructions {
+            lowered if lowered < crate::base::limits::Limits::new().native_instructions => lowered,
+            usual => usual.max(self.limits.instructions),
+        };
         let limits = self.engine_limits.clone().native_instructions(largest);
         let mut builder = Engine::<Caller>::builder()
             .limits(limits)

@@ -39,6 +39,9 @@ limits! {
     controller_depth = 16;
     /// The timeline entries, sounds and particles of one entity in one step. Default: 1,024.
     entity_events = 1024;
+    /// The work of a step's loops, closures and event scripts for each entity, in units of about one
+    /// cheap instruction. A herd shares it, and has that of at least 1,024. Default: 2^16.
+    entity_work = 1 << 16;
     /// The emitters of one particle effect. Default: 2^20.
     emitters = 1 << 20;
     /// The particles of one effect. Default: 2^21.

@@ -29,11 +29,20 @@ fn a_warm_step_allocates_nothing_even_in_a_state_that_is_new() {
         let (before, mut events, mut draws) = (ALLOCATIONS.get(), 0, 0);
         for (frame, few) in entities.chunks(10).enumerate() {
             for &entity in few {
-                herd.set(entity, [roaring, on_ground][frame % 2], f32::from(frame % 2 == 0));
+                herd.set(
+                    entity,
+                    [roaring, on_ground][frame % 2],
+                    f32::from(frame % 2 == 0),
+                );
             }
             herd.step(0.1).unwrap();
             events += herd.events().count();
-            draws += herd.look(few[0]).unwrap().draws().flat_map(|it| it.textures()).count();
+            draws += herd
+                .look(few[0])
+                .unwrap()
+                .draws()
+                .flat_map(|it| it.textures())
+                .count();
         }
         assert_eq!(ALLOCATIONS.get() - before, 0);
         assert!(events >= 300 && draws == 30);

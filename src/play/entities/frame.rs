@@ -6,12 +6,15 @@ use super::Entity;
 use super::event::{EventKind, Fired};
 use super::program::{Action, Fade, Machine, Program, StateCues, Step, Timeline};
 use super::stages::{Part, Stages};
-use super::store::{Store, TILE};
+use super::store::{LINE, Store, TILE};
 use crate::base::limits::exceeded;
 use crate::value::cell::Cell;
 
 /// A gate with at most one row in this many has its rows picked out. A fuller one runs the whole tile.
-const SPARSE: usize = 24;
+const SPARSE: usize = 16;
+
+/// The same for matrices, which cost more to store than to pick out.
+const SPARSE_MATRICES: usize = 2;
 
 pub(super) struct Frame<'a> {
     pub program: &'a Program,
@@ -120,17 +123,24 @@ impl Frame<'_> {
         lanes.map(|cell| u32::from(is_open(cell))).sum::<u32>() as usize
     }
 
+    fn is_sparse(&self, count: usize, stage: usize) -> bool {
+        let height = self.store.height(self.tile);
+        let has_matrices = || self.program.stages[stage].matrices.is_some();
+        height > LINE
+            && (count * SPARSE <= height || count * SPARSE_MATRICES <= height && has_matrices())
+    }
+
     fn when(&mut self, gate: u32, steps: &[Step]) {
         match (self.count(gate), steps) {
             (0, _) => {}
             // Among several steps, later gates would be left stale in the other rows.
-            (count, &[Step::Run(stage)]) if count * SPARSE <= self.store.height(self.tile) => {
-                let (mut list, lanes) = ([0; TILE / SPARSE], self.store.lanes(gate, self.tile));
-                let rows = (0..).zip(lanes).filter(|(_, cell)| is_open(cell));
-                list.iter_mut()
-                    .zip(rows)
-                    .for_each(|(to, (row, _))| *to = row);
-                self.run(stage, Some(&list[..count]));
+            (count, &[Step::Run(stage)]) if self.is_sparse(count, stage) => {
+                let (mut list, mut len) = ([0; TILE / SPARSE_MATRICES + 1], 0);
+                for (row, cell) in (0..).zip(self.store.lanes(gate, self.tile)) {
+                    list[len] = row;
+                    len += usize::from(is_open(cell));
+                }
+                self.run(stage, Some(&list[..len]));
             }
             _ => self.steps(steps),
         }

@@ -7,7 +7,7 @@ use super::frame::{Events, Frame};
 use super::holding::Link;
 use super::input::Inputs;
 use super::look::Look;
-use super::matrix::{IDENTITY, Matrix};
+use super::matrix::Matrix;
 use super::program::{Action, Program};
 use super::roster::{Entity, Roster};
 use super::stages::Stages;
@@ -39,7 +39,7 @@ impl Herd {
     pub(super) fn new(program: Program, limits: &Limits, problems: Vec<Problem>) -> Self {
         Self {
             store: Store::new(program.layout.clone()),
-            stages: Stages::new(&program, problems),
+            stages: Stages::new(&program, limits.entity_work, problems),
             roster: Roster::default(),
             inputs: Inputs::new(&program),
             events: Events::new(limits.entity_events),
@@ -69,11 +69,8 @@ impl Herd {
     }
 
     pub(super) fn add_row(&mut self) {
-        self.store.push();
-        for &figure in &self.program.skeletons {
-            let bones = self.program.figures[figure].joints.len();
-            self.stages.matrices[figure].extend(std::iter::repeat_n(IDENTITY, bones));
-        }
+        let row = self.store.push();
+        self.stages.add_row(&self.program, row, &self.store);
     }
 
     /// Removes an entity, and gives whether it was there. The last of [`entities`](Self::entities)
@@ -84,13 +81,7 @@ impl Herd {
         };
         self.roster.swap_remove(row);
         self.store.swap_remove(row);
-        for &figure in &self.program.skeletons {
-            let bones = self.program.figures[figure].joints.len();
-            let matrices = &mut self.stages.matrices[figure];
-            let last = matrices.len() - bones;
-            matrices.copy_within(last.., row * bones);
-            matrices.truncate(last);
-        }
+        (self.stages).swap_remove(&self.program, row, self.roster.entities.len());
         true
     }
 
@@ -124,7 +115,7 @@ impl Herd {
             let message = format!("a step must be a finite time from 0 up, not {seconds}");
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        self.stages.delta_time = seconds;
+        self.stages.begin_step(seconds, self.roster.entities.len());
         self.events.fired.clear();
         for tile in 0..self.roster.entities.len().div_ceil(TILE) {
             let mut frame = Frame {
@@ -168,7 +159,7 @@ impl Herd {
     /// Whether all that has run so far was vectorised when it last ran. A loop, an array or a struct
     /// in the pack may make its part go row by row, which changes only the speed.
     pub fn is_vectorised(&self) -> bool {
-        self.stages.slow_count() == 0
+        self.stages.are_vectorised()
     }
 
     /// What tells it from other herds, even after a reload.

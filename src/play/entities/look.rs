@@ -120,11 +120,7 @@ impl<'a> Look<'a> {
 
     #[inline]
     fn matrices_of(self, figure: &Figure) -> &'a [Matrix] {
-        let (all, bones) = (
-            &self.herd.stages.matrices[figure.skeleton],
-            figure.joints.len(),
-        );
-        (all.get(self.row * bones..(self.row + 1) * bones)).unwrap_or_default()
+        (self.herd.stages).matrices(figure.skeleton, figure.joints.len(), self.row)
     }
 
     #[inline]

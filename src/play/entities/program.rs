@@ -10,9 +10,9 @@ use super::holding::Setup;
 use super::store::Layout;
 use crate::api::engine::Engine;
 use crate::api::group::Group;
+use crate::batch::SheetColumn;
 use crate::pack::Place;
 use crate::play::Caller;
-use crate::state::Slot;
 use crate::value::cell::Cell;
 
 pub(super) struct Program {
@@ -77,19 +77,14 @@ pub(super) struct Clock {
 pub(super) struct Stage {
     pub group: Group<Caller>,
     /// Of the entities' columns and of the scratch, each in the order of its columns.
-    pub bindings: [Vec<Binding>; 2],
+    pub columns: [Vec<SheetColumn>; 2],
     pub reads_delta_time: bool,
     /// The figure whose matrices are its outputs.
     pub matrices: Option<usize>,
+    /// Whether its work has no bound but the step's budget.
+    pub is_metered: bool,
     /// What to blame if it runs out of work.
     pub place: Place,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Binding {
-    pub slot: Slot,
-    pub column: usize,
-    pub is_written: bool,
 }
 
 /// A part of the frame. A gate is a column, and stands for the rows in which it is above 0.

@@ -1,25 +1,39 @@
 //! Running one of a program's functions over a tile.
 
 use super::Entity;
-use super::matrix::Matrix;
+use super::matrix::{IDENTITY, Matrix};
 use super::program::{Program, Stage};
 use super::store::{Store, TILE};
-use crate::batch::{Batch, Preparation, Role, Rows};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::limits::exceeded;
+use crate::batch::{Preparation, SheetBatch};
 use crate::pack::Problem;
 use crate::play::Caller;
+use crate::state::Slot;
 use crate::value::cell::Cell;
+
+/// A small herd may do the work of this many entities.
+const FEWEST_SHARES: u64 = 1024;
 
 /// A herd's batches, and what they give besides columns.
 pub(super) struct Stages {
-    batches: Vec<Batch<Caller>>,
-    /// For each stage, whether it has been reported.
-    has_failed: Vec<bool>,
-    /// For each figure that has a skeleton of its own, the matrices of one row after another.
-    pub matrices: Vec<Vec<Matrix>>,
-    /// Outputs 0, 1 and so on, for the largest skeleton.
-    fields: Vec<Role>,
+    runners: Vec<Runner>,
+    /// For each figure whose matrices are made, and each tile, those of one row after another.
+    matrices: Vec<Vec<Vec<Matrix>>>,
     pub problems: Vec<Problem>,
-    pub delta_time: f32,
+    delta_time: (Slot, f32),
+    /// The `entity_work` limit, and what is left of the step's budget.
+    share: usize,
+    work: u64,
+}
+
+struct Runner {
+    batch: SheetBatch<Caller, 2>,
+    /// The time that the batch was last given, if it reads it.
+    delta_time: Option<f32>,
+    is_metered: bool,
+    matrices: Option<usize>,
+    has_failed: bool,
 }
 
 /// The rows of one run.
@@ -33,96 +47,147 @@ pub(super) struct Part<'a> {
 }
 
 impl Stages {
-    /// Makes all the code ahead, so that no step has to.
-    pub fn new(program: &Program, problems: Vec<Problem>) -> Self {
-        let bones = program.figures.iter().map(|figure| figure.joints.len());
-        let fields: Vec<Role> = (0..12 * bones.max().unwrap_or(0))
-            .map(Role::Output)
-            .collect();
-        let mut batches: Vec<_> = program.stages.iter().map(|it| it.group.batch()).collect();
-        let mut preparation = Preparation::new();
-        for (batch, stage) in batches.iter_mut().zip(&program.stages) {
+    /// Makes all the code and all its working memory, so that no step has to.
+    pub fn new(program: &Program, share: usize, problems: Vec<Problem>) -> Self {
+        let runner = |stage: &Stage| {
+            let mut batch = stage.group.batch();
             batch.set_parallel(false);
-            let mut rows = bind(batch.rows(0), stage, [&mut [], &mut []], 0, 0);
-            if let Some(figure) = stage.matrices {
-                let fields = &fields[..12 * program.figures[figure].joints.len()];
-                rows = rows.records_mut::<f32>(&mut [], fields);
+            let bones = stage
+                .matrices
+                .map_or(0, |it| program.figures[it].joints.len());
+            Runner {
+                batch: SheetBatch::new(batch, &stage.columns, 12 * bones),
+                delta_time: stage.reads_delta_time.then_some(0.0),
+                is_metered: stage.is_metered,
+                matrices: stage.matrices,
+                has_failed: false,
             }
-            // Whatever is wrong here is wrong in each run too, and is reported then.
-            _ = preparation.add(rows);
+        };
+        let mut runners: Vec<Runner> = program.stages.iter().map(runner).collect();
+        // Whatever is wrong here is wrong in each run too, and is reported then.
+        let mut preparation = Preparation::new();
+        for Runner { batch, .. } in &mut runners {
+            _ = preparation.add(batch.rows(0, [&mut [], &mut []], 0, &mut []));
         }
         preparation.finish();
-        for (batch, stage) in batches.iter_mut().zip(&program.stages) {
-            // A run of no rows gives the batch its working memory.
-            let mut rows = bind(batch.rows(0), stage, [&mut [], &mut []], 0, 0);
-            if let Some(figure) = stage.matrices {
-                let fields = &fields[..12 * program.figures[figure].joints.len()];
-                rows = rows.records_mut::<f32>(&mut [], fields);
-            }
+        let delta_time = program.engine.registry.slot(program.clock.delta_time);
+        for Runner { batch, .. } in &mut runners {
+            batch.context_mut().set(delta_time, 0.0);
+            let rows = batch.rows(0, [&mut [], &mut []], 0, &mut []);
             _ = rows.run_with(&mut Caller(0), |_, _| {});
         }
         Self {
-            has_failed: vec![false; batches.len()],
-            batches,
+            runners,
             matrices: vec![Vec::new(); program.figures.len()],
-            fields,
             problems,
-            delta_time: 0.0,
+            delta_time: (delta_time, 0.0),
+            share,
+            work: (share as u64).saturating_mul(FEWEST_SHARES),
         }
     }
 
+    pub fn begin_step(&mut self, seconds: f32, entities: usize) {
+        self.delta_time.1 = seconds;
+        self.work = (self.share as u64).saturating_mul(FEWEST_SHARES.max(entities as u64));
+    }
+
     pub fn run(&mut self, program: &Program, index: usize, store: &mut Store, part: Part) {
-        let (stage, first) = (&program.stages[index], part.tile * TILE);
+        let (runner, (slot, seconds)) = (&mut self.runners[index], self.delta_time);
+        if runner.has_failed && runner.is_metered {
+            return clear_scratch(&program.stages[index], store, part.tile);
+        }
+        if let Some(given) = runner
+            .delta_time
+            .as_mut()
+            .filter(|given| **given != seconds)
+        {
+            *given = seconds;
+            runner.batch.context_mut().set(slot, seconds);
+        }
+        let records = runner.matrices.map_or(&mut [][..], |figure| {
+            (self.matrices[figure][part.tile].as_flattened_mut()).as_flattened_mut()
+        });
+        // One stage cannot leave the others with nothing.
+        let (kept, mut left) = (self.work - self.work / 2, self.work / 2);
         let (count, stride) = (store.height(part.tile), store.stride());
-        let mut rows = self.batches[index].rows(count);
-        if stage.reads_delta_time {
-            let slot = program.engine.registry.slot(program.clock.delta_time);
-            rows = rows.uniform(slot, self.delta_time);
-        }
-        rows = bind(rows, stage, store.both(part.tile), stride, count);
-        if let Some(figure) = stage.matrices {
-            let bones = program.figures[figure].joints.len();
-            let matrices = &mut self.matrices[figure][first * bones..][..count * bones];
-            let numbers = matrices.as_flattened_mut().as_flattened_mut();
-            rows = rows.records_mut(numbers, &self.fields[..12 * bones]);
-        }
+        let mut rows = (runner.batch).rows(count, store.both(part.tile), stride, records);
         if let Some(list) = part.only {
             rows = rows.only(list);
         }
-        let name =
-            |caller: &mut Caller, row: u32| caller.0 = part.entities[first + row as usize].id();
-        if let Err(error) = rows.run_with(&mut Caller(0), name)
-            && !std::mem::replace(&mut self.has_failed[index], true)
-        {
+        if runner.is_metered {
+            rows = rows.budget(&mut left);
+        }
+        let entities = &part.entities[part.tile * TILE..];
+        let name = |caller: &mut Caller, row: u32| caller.0 = entities[row as usize].id();
+        let outcome = rows.run_with(&mut Caller(0), name);
+        self.work = kept + left;
+        if let Err(error) = outcome {
+            self.fail(&program.stages[index], index, error);
+            clear_scratch(&program.stages[index], store, part.tile);
+        }
+    }
+
+    #[cold]
+    fn fail(&mut self, stage: &Stage, index: usize, mut error: Error) {
+        let runner = &mut self.runners[index];
+        if error.kind() == ErrorKind::Budget && runner.batch.batch().first_row_not_run().is_some() {
+            error = exceeded("the work of one step", "entity_work", self.share);
+        }
+        if runner.is_metered {
+            error = error.help("this is left out from now on");
+        }
+        if !std::mem::replace(&mut runner.has_failed, true) {
             (self.problems).push(stage.place.problem(error.diagnostic().clone()));
         }
     }
 
-    /// How many stages last ran row by row.
-    pub fn slow_count(&self) -> usize {
-        let is_slow = |batch: &&Batch<Caller>| batch.fallback().is_some();
-        self.batches.iter().filter(is_slow).count()
+    /// Whether no stage went row by row when it last ran.
+    pub fn are_vectorised(&self) -> bool {
+        (self.runners.iter()).all(|runner| runner.batch.batch().fallback().is_none())
+    }
+
+    /// A row's matrices for a figure of this many bones, or none if no stage makes them.
+    #[inline]
+    pub fn matrices(&self, figure: usize, bones: usize, row: usize) -> &[Matrix] {
+        let tile = self.matrices[figure].get(row / TILE);
+        tile.map_or(&[], |tile| &tile[row % TILE * bones..][..bones])
+    }
+
+    /// Makes room for the last row of a store.
+    pub fn add_row(&mut self, program: &Program, row: usize, store: &Store) {
+        for &figure in &program.skeletons {
+            let (tiles, bones) = (
+                &mut self.matrices[figure],
+                program.figures[figure].joints.len(),
+            );
+            tiles.resize_with(tiles.len().max(row / TILE + 1), Vec::new);
+            let tile = &mut tiles[row / TILE];
+            tile.reserve_exact(store.stride() * bones - tile.len());
+            tile.extend(std::iter::repeat_n(IDENTITY, bones));
+        }
+    }
+
+    /// Moves the matrices of the last row to another.
+    pub fn swap_remove(&mut self, program: &Program, row: usize, last: usize) {
+        for &figure in &program.skeletons {
+            let (tiles, bones) = (
+                &mut self.matrices[figure],
+                program.figures[figure].joints.len(),
+            );
+            for bone in 0..bones {
+                tiles[row / TILE][row % TILE * bones + bone] =
+                    tiles[last / TILE][last % TILE * bones + bone];
+            }
+            tiles[last / TILE].truncate(last % TILE * bones);
+            tiles.truncate(last / TILE + 2);
+        }
     }
 }
 
-#[inline]
-fn bind<'a>(
-    mut rows: Rows<'a, Caller>,
-    stage: &Stage,
-    parts: [&'a mut [Cell]; 2],
-    stride: usize,
-    count: usize,
-) -> Rows<'a, Caller> {
-    for (bindings, mut rest) in stage.bindings.iter().zip(parts) {
-        let mut next = 0;
-        for binding in bindings {
-            let (column, after) = rest[(binding.column - next) * stride..].split_at_mut(stride);
-            (rest, next) = (after, binding.column + 1);
-            rows = match binding.is_written {
-                true => rows.column_mut(binding.slot, &mut column[..count]),
-                false => rows.column(binding.slot, &column[..count]),
-            };
-        }
+/// A stage that does not run leaves its weights and gates at 0, and not as another tile had them.
+#[cold]
+fn clear_scratch(stage: &Stage, store: &mut Store, tile: usize) {
+    for column in stage.columns[1].iter().filter(|it| it.kind.writable) {
+        store.lanes_mut(column.slot, tile).fill(Cell::ZERO);
     }
-    rows
 }

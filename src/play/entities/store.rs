@@ -8,7 +8,7 @@ use crate::value::cell::Cell;
 pub(super) const TILE: usize = 17 * LINE;
 
 /// Cells in a cache line.
-const LINE: usize = 16;
+pub(super) const LINE: usize = 16;
 
 /// Which column each slot has.
 #[derive(Clone, Default)]
@@ -112,8 +112,8 @@ impl Store {
         self.stride
     }
 
-    /// Adds a row with each column's initial value.
-    pub fn push(&mut self) {
+    /// Adds a row with each column's initial value, and gives its index.
+    pub fn push(&mut self) -> usize {
         if self.rows == self.stride && self.stride < TILE {
             self.reshape((2 * self.stride + LINE).min(TILE), self.width);
         }
@@ -122,6 +122,7 @@ impl Store {
         }
         self.rows += 1;
         self.reset(self.rows - 1);
+        self.rows - 1
     }
 
     pub fn reset(&mut self, row: usize) {

@@ -16,7 +16,9 @@ struct Pair {
 impl Pair {
     fn step(&mut self) {
         self.mobs.step(0.1).unwrap();
-        self.items.hold(self.item, &mut self.mobs, self.mob).unwrap();
+        self.items
+            .hold(self.item, &mut self.mobs, self.mob)
+            .unwrap();
         self.items.step(0.1).unwrap();
     }
 }
@@ -24,15 +26,26 @@ impl Pair {
 fn pairs(mob: Mob, bones: Json, scripts: Json) -> impl Iterator<Item = Pair> {
     let description = json!({ "identifier": "test:item", "geometry": { "default": "geometry.item" }, "scripts": scripts });
     let mob = (mob.with("enable_attachables", json!(true)))
-        .file("models/item.json", json!({ "geometry.item": { "bones": bones } }))
-        .file("attachables/item.json", json!({ "minecraft:attachable": { "description": description } }));
+        .file(
+            "models/item.json",
+            json!({ "geometry.item": { "bones": bones } }),
+        )
+        .file(
+            "attachables/item.json",
+            json!({ "minecraft:attachable": { "description": description } }),
+        );
     back_ends().into_iter().map(move |builder| {
         let library = builder.build(mob.stack()).unwrap();
         let [mut mobs, mut items] = [ID, "test:item"].map(|id| library.herd(id).unwrap());
         assert_eq!([problems(&mut mobs), problems(&mut items)], [[""; 0]; 2]);
         // The rows differ, so that nothing can go by the wrong one.
         let (_, mob, item) = (mobs.spawn(), mobs.spawn(), items.spawn());
-        Pair { mobs, mob, items, item }
+        Pair {
+            mobs,
+            mob,
+            items,
+            item,
+        }
     })
 }
 
@@ -49,18 +62,29 @@ fn an_attachable_sees_its_holders_queries_and_public_variables() {
         pair.step();
         pair.mobs.set_value(pair.mob, "q.charge", 4.0).unwrap();
         pair.mobs.set_value(pair.mob, "q.item", "bow").unwrap();
-        pair.items.set_value(pair.item, "c.is_first_person", 1.0).unwrap();
+        pair.items
+            .set_value(pair.item, "c.is_first_person", 1.0)
+            .unwrap();
         pair.step();
         let number = |name| pair.items.value(pair.item, name).unwrap().number();
-        assert_eq!(["v.plain", "v.asked", "v.hand"].map(number), [114.0, 402.0, 12.0]);
+        assert_eq!(
+            ["v.plain", "v.asked", "v.hand"].map(number),
+            [114.0, 402.0, 12.0]
+        );
     }
 }
 
 #[test]
 fn parent_setup_overrides_the_holders_pre_animation_for_as_long_as_it_is_held() {
-    let mob = (Mob::new().script("pre_animation", json!(["v.layer = 1;"]))).script("scale", json!("v.layer"));
-    for mut pair in pairs(mob, json!([]), json!({ "parent_setup": "v.layer = q.size + 2;" })) {
-        let scale = |pair: &Pair, row: usize| pair.mobs.look(pair.mobs.entities()[row]).unwrap().scale()[0];
+    let mob = (Mob::new().script("pre_animation", json!(["v.layer = 1;"])))
+        .script("scale", json!("v.layer"));
+    for mut pair in pairs(
+        mob,
+        json!([]),
+        json!({ "parent_setup": "v.layer = q.size + 2;" }),
+    ) {
+        let scale =
+            |pair: &Pair, row: usize| pair.mobs.look(pair.mobs.entities()[row]).unwrap().scale()[0];
         pair.mobs.set_value(pair.mob, "q.size", 1.0).unwrap();
         pair.step();
         assert_eq!(pair.mobs.value(pair.mob, "v.layer").unwrap().number(), 3.0);
@@ -73,10 +97,12 @@ fn parent_setup_overrides_the_holders_pre_animation_for_as_long_as_it_is_held() 
 
 #[test]
 fn a_bone_hangs_from_the_holders_that_its_binding_or_its_own_name_gives() {
-    let mob = Mob::playing(json!({ "bones": { "rightitem": { "rotation": [-90, 0, 0] } } })).bones(json!([
-        { "name": "rightItem", "pivot": [-6, 12, 0] },
-        { "name": "leftItem", "pivot": [6, 12, 0] },
-    ]));
+    let mob = Mob::playing(json!({ "bones": { "rightitem": { "rotation": [-90, 0, 0] } } })).bones(
+        json!([
+            { "name": "rightItem", "pivot": [-6, 12, 0] },
+            { "name": "leftItem", "pivot": [6, 12, 0] },
+        ]),
+    );
     let bones = json!([
         { "name": "sword", "binding": "q.item_slot_to_bone_name(c.item_slot)", "pivot": [0, 24, 0] },
         { "name": "tip", "parent": "sword" },
@@ -84,13 +110,18 @@ fn a_bone_hangs_from_the_holders_that_its_binding_or_its_own_name_gives() {
         { "name": "loose" },
     ]);
     for mut pair in pairs(mob, bones, json!({})) {
-        let point = |pair: &Pair, bone: usize, point| moved(&pair.items.matrices(pair.item)[bone], point);
-        pair.items.set_value(pair.item, "c.item_slot", "main_hand").unwrap();
+        let point =
+            |pair: &Pair, bone: usize, point| moved(&pair.items.matrices(pair.item)[bone], point);
+        pair.items
+            .set_value(pair.item, "c.item_slot", "main_hand")
+            .unwrap();
         pair.step();
         assert_near(point(&pair, 1, [0.0, 20.0, 0.0]), [-6.0, 12.0, -4.0]);
         assert_near(point(&pair, 2, [-6.0, 10.0, 0.0]), [-6.0, 12.0, -2.0]);
         assert_near(point(&pair, 3, [1.0, 2.0, 3.0]), [1.0, 2.0, 3.0]);
-        pair.items.set_value(pair.item, "c.item_slot", "off_hand").unwrap();
+        pair.items
+            .set_value(pair.item, "c.item_slot", "off_hand")
+            .unwrap();
         pair.step();
         assert_near(point(&pair, 1, [0.0, 20.0, 0.0]), [6.0, 8.0, 0.0]);
         let backwards = pair.mobs.hold(pair.mob, &mut pair.items, pair.item);

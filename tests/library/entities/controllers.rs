@@ -22,7 +22,10 @@ fn a_controller_starts_in_its_initial_state_else_in_default_else_in_the_first() 
     assert_eq!(started(mob.clone()), "c=default");
     let named = json!({ "initial_state": "y", "states": { "default": {}, "y": {} } });
     let file = json!({ "animation_controllers": { "controller.animation.c": named } });
-    assert_eq!(started(mob.file("animation_controllers/c.json", file)), "c=y");
+    assert_eq!(
+        started(mob.file("animation_controllers/c.json", file)),
+        "c=y"
+    );
 }
 
 #[test]
@@ -33,7 +36,10 @@ fn the_first_true_transition_is_taken_and_only_one_a_frame() {
         "c": {}, "d": {},
     }))
     .start();
-    assert_eq!([(); 3].map(|()| mob.step(0.1).states()), ["c=b", "c=c", "c=c"]);
+    assert_eq!(
+        [(); 3].map(|()| mob.step(0.1).states()),
+        ["c=b", "c=c", "c=c"]
+    );
     assert_eq!(mob.number("v.tried"), 0.0);
 }
 
@@ -47,7 +53,10 @@ fn a_switch_runs_on_exit_then_on_entry_and_the_new_clips_in_the_same_frame() {
     let mut mob = mob.clip("show", turning("v.log + q.anim_time")).start();
     assert_eq!((mob.turns(0.5), mob.number("v.log")), ([0.0], 1.0));
     assert_eq!(mob.set("q.go", 1.0).turns(0.5), [1234.5]);
-    assert_eq!((mob.events().as_str(), mob.number("v.stayed")), ("Command /say hello", 1.0));
+    assert_eq!(
+        (mob.events().as_str(), mob.number("v.stayed")),
+        ("Command /say hello", 1.0)
+    );
 }
 
 #[test]
@@ -57,11 +66,20 @@ fn entering_a_state_starts_its_clips_and_controllers_afresh() {
         "on": { "animations": ["time", "inner"], "transitions": [{ "off": "q.off" }, { "on": "q.again" }] },
         "off": { "transitions": [{ "on": "!q.off" }] },
     }));
-    let mut mob = (mob.clip("time", turning("q.anim_time")).controller("inner", inner)).start();
-    assert_eq!((mob.turns(1.0), mob.states()), ([1.0, 2.0], "c=on inner=old".into()));
+    let mut mob = (mob
+        .clip("time", turning("q.anim_time"))
+        .controller("inner", inner))
+    .start();
+    assert_eq!(
+        (mob.turns(1.0), mob.states()),
+        ([1.0, 2.0], "c=on inner=old".into())
+    );
     assert_eq!(mob.set("q.off", 1.0).step(1.0).states(), "c=off");
     mob.set("q.off", 0.0);
-    assert_eq!((mob.turns(1.0), mob.states()), ([1.0], "c=on inner=young".into()));
+    assert_eq!(
+        (mob.turns(1.0), mob.states()),
+        ([1.0], "c=on inner=young".into())
+    );
     assert_eq!(mob.set("q.again", 1.0).turns(1.0), [1.0, 1.0]);
 }
 
@@ -73,7 +91,8 @@ fn a_states_variables_are_remapped_before_its_transitions() {
         "b": {},
     }))
     .start();
-    let paces = [-1.0, 1.0, 3.0, 9.0].map(|speed| mob.set("q.speed", speed).step(0.1).number("v.pace"));
+    let paces =
+        [-1.0, 1.0, 3.0, 9.0].map(|speed| mob.set("q.speed", speed).step(0.1).number("v.pace"));
     assert_eq!((paces, mob.number("v.raw")), ([1.0, 3.0, 2.5, 0.0], 9.0));
     assert_eq!(mob.set("q.speed", 2.0).step(0.1).states(), "c=b");
 }
@@ -82,7 +101,12 @@ fn a_states_variables_are_remapped_before_its_transitions() {
 fn the_state_that_is_left_fades_out_and_keeps_running() {
     let mut mob = fading(json!(1), turning("q.anim_time * 100"), turning(1000)).start();
     assert_eq!(mob.turns(1.0), [100.0]);
-    let expected = [125.0 * 0.75 + 250.0, 75.0 + 500.0, 175.0 * 0.25 + 750.0, 1000.0];
+    let expected = [
+        125.0 * 0.75 + 250.0,
+        75.0 + 500.0,
+        175.0 * 0.25 + 750.0,
+        1000.0,
+    ];
     assert_eq!(mob.set("q.go", 1.0).turns(0.25), expected);
     // The other state has no blend of its own.
     assert_eq!(mob.set("q.go", 0.0).set("q.back", 1.0).turns(0.25), [25.0]);
@@ -106,10 +130,17 @@ fn the_old_state_is_applied_first() {
 #[test]
 fn the_shortest_path_poses_both_apart_and_turns_the_short_way() {
     let pose = |x: &str, y: f32| json!({ "bones": { "arm": { "rotation": [x, 0, 0], "position": [y, 0, 0] } } });
-    let mut mob = fading(json!(1), pose("170 - this", 400.0), pose("-170 - this", 0.0));
-    let state = &mut mob.files[1].1["animation_controllers"]["controller.animation.c"]["states"]["default"];
+    let mut mob = fading(
+        json!(1),
+        pose("170 - this", 400.0),
+        pose("-170 - this", 0.0),
+    );
+    let state =
+        &mut mob.files[1].1["animation_controllers"]["controller.animation.c"]["states"]["default"];
     state["blend_via_shortest_path"] = json!(true);
-    let mob = mob.clip("base", turning(33)).script("animate", json!(["base", "c"]));
+    let mob = mob
+        .clip("base", turning(33))
+        .script("animate", json!(["base", "c"]));
     let mut mob = mob.start();
     assert_near(mob.set("q.go", 1.0).turns(0.25), [175.0]);
     assert_eq!(mob.pose("arm").position[0], 300.0);
@@ -137,9 +168,15 @@ fn a_state_knows_when_its_own_clips_have_played_through_looping_or_not() {
 fn the_old_list_of_controllers_plays_only_without_animate_and_has_names_of_its_own() {
     let mob = (Mob::new().controller("c", json!({ "default": { "animations": ["move"] } })))
         .clip("move", turning(5))
-        .with("animation_controllers", json!([{ "move": "controller.animation.c" }]));
+        .with(
+            "animation_controllers",
+            json!([{ "move": "controller.animation.c" }]),
+        );
     let mut old = mob.start();
-    assert_eq!((old.turns(0.1), old.states()), ([5.0], "move=default".into()));
+    assert_eq!(
+        (old.turns(0.1), old.states()),
+        ([5.0], "move=default".into())
+    );
     let mut new = mob.script("animate", json!([{ "move": 2 }])).start();
     assert_eq!((new.turns(0.1), new.states()), ([10.0], String::new()));
 }

@@ -14,28 +14,43 @@ fn timeline(mut fields: Json) -> Troupe {
 /// The commands of each step, in short.
 fn heard<const N: usize>(mob: &mut Troupe, steps: [f32; N]) -> [String; N] {
     let last = |event: &str| event.chars().last();
-    steps.map(|seconds| mob.step(seconds).events().split(", ").filter_map(last).collect())
+    steps.map(|seconds| {
+        mob.step(seconds)
+            .events()
+            .split(", ")
+            .filter_map(last)
+            .collect()
+    })
 }
 
 #[test]
 fn an_event_fires_once_each_time_that_it_is_passed_however_long_the_step() {
     let mut mob = timeline(json!({ "loop": true }));
     let steps = [0.0, 0.25, 0.25, 0.5, 0.25, 2.5, 0.0, 1.25, 0.25];
-    assert_eq!(heard(&mut mob, steps), ["a", "", "b", "c", "a", "bcabcab", "", "cabca", ""]);
+    assert_eq!(
+        heard(&mut mob, steps),
+        ["a", "", "b", "c", "a", "bcabcab", "", "cabca", ""]
+    );
     assert_eq!(mob.number("v.count"), 5.0);
 }
 
 #[test]
 fn a_clip_that_ends_or_holds_fires_each_event_once() {
     for ending in [json!(false), json!("hold_on_last_frame")] {
-        assert_eq!(heard(&mut timeline(json!({ "loop": ending })), [50.0, 1.0]), ["abc", ""]);
+        assert_eq!(
+            heard(&mut timeline(json!({ "loop": ending })), [50.0, 1.0]),
+            ["abc", ""]
+        );
     }
 }
 
 #[test]
 fn delays_put_events_off() {
     let mut mob = timeline(json!({ "loop": true, "start_delay": 1, "loop_delay": 1 }));
-    assert_eq!(heard(&mut mob, [0.75, 0.5, 1.0, 0.5, 0.5]), ["", "a", "bc", "", "a"]);
+    assert_eq!(
+        heard(&mut mob, [0.75, 0.5, 1.0, 0.5, 0.5]),
+        ["", "a", "bc", "", "a"]
+    );
 }
 
 #[test]
@@ -61,7 +76,10 @@ fn a_timelines_script_runs_before_the_pose_and_draws_anew_each_time() {
 
 fn with_effects(mob: Mob) -> Troupe {
     (mob.with("sound_effects", json!({ "Bang": "mob.bang" })))
-        .with("particle_effects", json!({ "smoke": "test:smoke", "fire": "test:fire" }))
+        .with(
+            "particle_effects",
+            json!({ "smoke": "test:smoke", "fire": "test:fire" }),
+        )
         .start()
 }
 
@@ -72,10 +90,25 @@ fn sounds_and_particles_come_with_their_full_names_and_settings() {
         "sound_effects": { "0.5": { "effect": "bang" } },
         "particle_effects": { "0.25": [smoke, { "effect": "fire" }] },
     })));
-    assert_eq!(mob.step(1.0).events(), "Particle test:smoke, Particle test:fire, Sound mob.bang");
+    assert_eq!(
+        mob.step(1.0).events(),
+        "Particle test:smoke, Particle test:fire, Sound mob.bang"
+    );
     let events: Vec<_> = mob.players[0].0.events().collect();
-    let settings = |at: usize| (events[at].locator(), events[at].is_bound(), events[at].script().map(|it| it.text()));
-    assert_eq!([settings(0), settings(1)], [(Some("hand"), false, Some("v.size = 2;")), (None, true, None)]);
+    let settings = |at: usize| {
+        (
+            events[at].locator(),
+            events[at].is_bound(),
+            events[at].script().map(|it| it.text()),
+        )
+    };
+    assert_eq!(
+        [settings(0), settings(1)],
+        [
+            (Some("hand"), false, Some("v.size = 2;")),
+            (None, true, None)
+        ]
+    );
 }
 
 #[test]
@@ -90,13 +123,22 @@ fn a_states_particles_start_on_entry_and_stop_on_exit_even_if_nested() {
     let inner = json!({ "default": { "particle_effects": [{ "effect": "fire" }] } });
     let mut mob = with_effects(mob.controller("inner", inner));
     let sources = |mob: &Troupe| {
-        let events = mob.players[0].0.events().filter(|it| it.kind() != EventKind::Sound);
+        let events = mob.players[0]
+            .0
+            .events()
+            .filter(|it| it.kind() != EventKind::Sound);
         events.map(|event| event.source()).collect::<Vec<_>>()
     };
-    assert_eq!(mob.step(0.1).events(), "Particle test:smoke, Sound mob.bang, Particle test:fire");
+    assert_eq!(
+        mob.step(0.1).events(),
+        "Particle test:smoke, Sound mob.bang, Particle test:fire"
+    );
     let started = sources(&mob);
     assert_eq!(mob.step(0.1).events(), "");
     mob.set("q.off", 1.0).step(0.1);
-    assert_eq!(mob.events(), "StopParticle test:smoke, StopParticle test:fire");
+    assert_eq!(
+        mob.events(),
+        "StopParticle test:smoke, StopParticle test:fire"
+    );
     assert_eq!(sources(&mob), started);
 }

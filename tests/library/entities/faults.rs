@@ -8,11 +8,13 @@ use super::{ID, Mob, problems, turning};
 #[test]
 fn each_faulty_piece_is_reported_once_with_its_file_and_line() {
     let clip = json!({ "bones": { "arm": { "rotation": [5, "1 +", 7], "scale": [1, 2], "position": { "soon": 1 } } } });
-    let mut mob = Mob::controlled(json!({ "default": { "animations": ["a", "typo"], "transitions": [{ "nowhere": 1 }] } }))
-        .clip("a", clip)
-        .script("pre_animation", json!(["v.a = 1;", "v.b = (;"]))
-        .script("animate", json!(["c", "a", "lost"]))
-        .with("render_controllers", json!(["controller.render.lost"]));
+    let mut mob = Mob::controlled(
+        json!({ "default": { "animations": ["a", "typo"], "transitions": [{ "nowhere": 1 }] } }),
+    )
+    .clip("a", clip)
+    .script("pre_animation", json!(["v.a = 1;", "v.b = (;"]))
+    .script("animate", json!(["c", "a", "lost"]))
+    .with("render_controllers", json!(["controller.render.lost"]));
     mob.description["animations"]["lost"] = json!("animation.lost");
     mob.description["geometry"]["lost"] = json!("geometry.lost");
     let mut mob = mob.start_with(|builder| builder);
@@ -33,19 +35,35 @@ fn a_wrong_identifier_gets_the_nearest() {
 
 #[track_caller]
 fn assert_reports(found: Vec<String>, expected: &[&str]) {
-    let fits = found.iter().zip(expected).all(|(found, part)| found.contains(part));
+    let fits = found
+        .iter()
+        .zip(expected)
+        .all(|(found, part)| found.contains(part));
     assert!(fits && found.len() == expected.len(), "{found:#?}");
 }
 
 #[test]
 fn cycles_of_controllers_bones_and_geometry_are_cut() {
     let plays = |name: &str| json!({ "default": { "animations": ["a", name] } });
-    let mob = Mob::controlled(plays("d")).controller("d", plays("c")).clip("a", turning(1));
-    let mob = mob.bones(json!([{ "name": "arm", "parent": "body" }, { "name": "body", "parent": "arm" }]));
-    let mut mob = mob.file("models/loop.json", json!({ "geometry.loop:geometry.loop": { "bones": [] } }));
+    let mob = Mob::controlled(plays("d"))
+        .controller("d", plays("c"))
+        .clip("a", turning(1));
+    let mob = mob
+        .bones(json!([{ "name": "arm", "parent": "body" }, { "name": "body", "parent": "arm" }]));
+    let mut mob = mob.file(
+        "models/loop.json",
+        json!({ "geometry.loop:geometry.loop": { "bones": [] } }),
+    );
     mob.description["geometry"]["loop"] = json!("geometry.loop");
     let mut mob = mob.start_with(|builder| builder);
-    assert_reports(mob.problems(), &["bone its own ancestor", "is its own ancestor", "play itself"]);
+    assert_reports(
+        mob.problems(),
+        &[
+            "bone its own ancestor",
+            "is its own ancestor",
+            "play itself",
+        ],
+    );
     assert_eq!(mob.turns(0.1), [2.0]);
 }
 
@@ -54,7 +72,10 @@ fn tower(height: usize, width: usize) -> Mob {
     let mob = Mob::new().clip(&format!("c{height}"), turning(1));
     let mob = (0..height).fold(mob, |mob, level| {
         let next = vec![format!("c{}", level + 1); width];
-        mob.controller(&format!("c{level}"), json!({ "default": { "animations": next } }))
+        mob.controller(
+            &format!("c{level}"),
+            json!({ "default": { "animations": next } }),
+        )
     });
     mob.script("animate", json!(["c0"]))
 }
@@ -62,7 +83,10 @@ fn tower(height: usize, width: usize) -> Mob {
 #[test]
 fn each_limit_is_reported_by_its_name() {
     let limited = |mob: Mob, limits: Limits| {
-        let library = Library::builder().limits(limits).build(mob.stack()).unwrap();
+        let library = Library::builder()
+            .limits(limits)
+            .build(mob.stack())
+            .unwrap();
         let mut herd = library.herd(ID).unwrap();
         let entity = herd.spawn();
         herd.step(1e30).unwrap();
@@ -70,12 +94,18 @@ fn each_limit_is_reported_by_its_name() {
         let turn = look.pose(1).map(|pose| pose.rotation[0]);
         (problems(&mut herd), turn, events)
     };
-    assert_reports(limited(tower(200, 1), Limits::new()).0, &["`controller_depth` limit of 16"]);
+    assert_reports(
+        limited(tower(200, 1), Limits::new()).0,
+        &["`controller_depth` limit of 16"],
+    );
     // Of the first 100 places in this tree of 10^15, 15 lead down and 8 more lead on.
     let (found, turn, _) = limited(tower(15, 10), Limits::new().animations(100));
     assert_reports(found, &["`animations` limit of 100"]);
     assert_eq!(turn, Some(78.0));
-    assert_reports(limited(tower(3, 9), Limits::new().instructions(500)).0, &["`instructions` limit of 500"]);
+    assert_reports(
+        limited(tower(3, 9), Limits::new().instructions(500)).0,
+        &["`instructions` limit of 500"],
+    );
     let (found, turn, _) = limited(Mob::new(), Limits::new().bones(1));
     assert_reports(found, &["`bones` limit of 1"]);
     assert_eq!(turn, None);
@@ -87,29 +117,50 @@ fn each_limit_is_reported_by_its_name() {
 
 #[test]
 fn a_slow_expression_is_stopped_and_the_rest_plays() {
-    let slow = "loop(1024, { loop(1024, { loop(1024, { t.x = t.x + q.life_time; }); }); }); return 1000;";
-    let mob = Mob::new().clip("a", turning(1)).clip("slow", turning(slow)).clip("b", turning(2));
+    let slow =
+        "loop(1024, { loop(1024, { loop(1024, { t.x = t.x + q.life_time; }); }); }); return 1000;";
+    let mob = Mob::new()
+        .clip("a", turning(1))
+        .clip("slow", turning(slow))
+        .clip("b", turning(2));
     let mob = mob.script("animate", json!(["a", "slow", "b"]));
-    let library = Library::builder().limits(Limits::new().entity_work(100_000)).build(mob.stack());
+    let library = Library::builder()
+        .limits(Limits::new().entity_work(100))
+        .build(mob.stack());
     let mut herd = library.unwrap().herd(ID).unwrap();
     let entities: Vec<_> = (0..600).map(|_| herd.spawn()).collect();
     (0..3).for_each(|_| herd.step(0.1).unwrap());
-    assert_reports(problems(&mut herd), &["slow.json:8: the work of one step exceeds the `entity_work` limit"]);
-    assert!((entities.iter()).all(|&it| herd.look(it).unwrap().pose(1).unwrap().rotation[0] == 3.0));
+    assert_reports(
+        problems(&mut herd),
+        &["slow.json:8: the work of one step exceeds the `entity_work` limit"],
+    );
+    assert!(
+        (entities.iter()).all(|&it| herd.look(it).unwrap().pose(1).unwrap().rotation[0] == 3.0)
+    );
 }
 
 #[test]
 fn a_loop_that_cannot_be_vectorised_gives_the_same_row_by_row() {
-    let sum = "t.x = 0; loop(q.count, { t.x = t.x + 1; math.random(0, 1) > 2 ? break; }); return t.x;";
+    let sum =
+        "t.x = 0; loop(q.passes, { t.x = t.x + 1; math.random(0, 1) > 2 ? break; }); return t.x;";
     let mut mob = Mob::playing(turning(sum)).start_with(|builder| builder);
-    assert_eq!(mob.set("q.count", 300.0).turns(0.1), [300.0]);
+    assert_eq!(mob.set("q.passes", 300.0).turns(0.1), [300.0]);
     assert!(!mob.players[0].0.is_vectorised());
 }
 
 /// The places of all values under one, as JSON pointers.
 fn pointers(json: &Json, at: String, found: &mut Vec<String>) {
-    let members = json.as_object().into_iter().flatten().map(|(key, it)| (key.clone(), it));
-    let elements = json.as_array().into_iter().flatten().zip(0..).map(|(it, key)| (format!("{key}"), it));
+    let members = json
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, it)| (key.clone(), it));
+    let elements = json
+        .as_array()
+        .into_iter()
+        .flatten()
+        .zip(0..)
+        .map(|(it, key)| (format!("{key}"), it));
     (members.chain(elements)).for_each(|(key, it)| pointers(it, format!("{at}/{key}"), found));
     found.push(at);
 }
@@ -130,7 +181,14 @@ fn no_field_of_the_wrong_kind_stops_a_herd() {
     .bones(json!([{ "name": "arm", "pivot": [1, 2, 3], "cubes": [cube] }]))
     .renderer("r", json!({ "geometry": "geometry.default", "arrays": { "a": { "array.a": [1] } }, "textures": ["array.a[0]"] }))
     .with("render_controllers", json!(["r"]));
-    let wrong = [json!(null), json!(-3e38), json!("?"), json!([]), json!({}), json!([[3e38]])];
+    let wrong = [
+        json!(null),
+        json!(-3e38),
+        json!("?"),
+        json!([]),
+        json!({}),
+        json!([[3e38]]),
+    ];
     let mut count = 0;
     for file in 0..mob.files.len() {
         let mut places = Vec::new();
@@ -143,7 +201,13 @@ fn no_field_of_the_wrong_kind_stops_a_herd() {
                 let mut herd = library.build(mob.stack()).unwrap().herd(ID).unwrap();
                 let entity = herd.spawn();
                 (0..3).for_each(|_| herd.step(0.4).unwrap());
-                assert!(herd.matrices(entity).as_flattened().as_flattened().iter().all(|it| it.is_finite()));
+                assert!(
+                    herd.matrices(entity)
+                        .as_flattened()
+                        .as_flattened()
+                        .iter()
+                        .all(|it| it.is_finite())
+                );
                 count += 1;
             }
         }

@@ -21,8 +21,9 @@ fn busy() -> Mob {
     }));
     let mut shake = turning("math.random(-9, 9) + q.anim_time");
     (shake["animation_length"], shake["timeline"]) = (json!(0.8), json!({ "0.4": "/shout" }));
-    (mob.clip("wave", turning("math.sin(q.anim_time * 90) * v.reach")).clip("shake", shake))
-        .script("initialize", json!(["v.reach = math.random(10, 20);"]))
+    (mob.clip("wave", turning("math.sin(q.anim_time * 90) * v.reach"))
+        .clip("shake", shake))
+    .script("initialize", json!(["v.reach = math.random(10, 20);"]))
 }
 
 #[test]
@@ -42,7 +43,8 @@ fn a_handle_stays_valid_while_others_come_and_go() {
     let mut herd = Mob::playing(turning("q.number")).herd();
     let number = herd.input("Query.Number").unwrap();
     let entities: Vec<Entity> = (0..700).map(|_| herd.spawn()).collect();
-    herd.fill(number, &(0..700_u16).map(f32::from).collect::<Vec<_>>()).unwrap();
+    herd.fill(number, &(0..700_u16).map(f32::from).collect::<Vec<_>>())
+        .unwrap();
     herd.step(0.1).unwrap();
     let matrices = herd.matrices(entities[699]).to_vec();
     assert!(entities[..650].iter().all(|&entity| herd.remove(entity)));
@@ -58,10 +60,15 @@ fn a_handle_stays_valid_while_others_come_and_go() {
 
 #[test]
 fn a_wrong_call_is_refused_and_changes_nothing() {
-    let [mut herd, mut other] = [(); 2].map(|()| Mob::playing(turning("q.x.a + q.life_time")).herd());
+    let [mut herd, mut other] =
+        [(); 2].map(|()| Mob::playing(turning("q.x.a + q.life_time")).herd());
     let (entity, stranger) = (herd.spawn(), other.spawn());
     let (input, foreign) = (herd.input("q.x.a").unwrap(), other.input("q.x.a").unwrap());
-    assert!(herd.set(entity, input, 5.0) && !herd.set(stranger, input, 1.0) && !herd.set(entity, foreign, 1.0));
+    assert!(
+        herd.set(entity, input, 5.0)
+            && !herd.set(stranger, input, 1.0)
+            && !herd.set(entity, foreign, 1.0)
+    );
     let with_array = Value::structure([("a", Value::from(1.0)), ("b", Value::array([1.0]))]);
     let errors = [
         herd.fill(input, &[1.0, 2.0]),
@@ -71,7 +78,10 @@ fn a_wrong_call_is_refused_and_changes_nothing() {
         herd.set_value(entity, "math.pi", 3.0),
         herd.set_value(entity, "q.x", with_array),
     ];
-    assert_eq!(errors.map(|it| it.unwrap_err().kind()), [ErrorKind::Usage; 6]);
+    assert_eq!(
+        errors.map(|it| it.unwrap_err().kind()),
+        [ErrorKind::Usage; 6]
+    );
     herd.step(1.0).unwrap();
     assert_eq!(turn(&herd, entity), 6.0);
 }
@@ -79,33 +89,61 @@ fn a_wrong_call_is_refused_and_changes_nothing() {
 #[test]
 fn a_type_lists_what_only_the_host_can_set() {
     let sum = "q.position_delta(1) + q.is_name_any('a->b', -2) + v.attack_time + v.own + q.anim_time + q.life_time";
-    let herd = (Mob::playing(turning(sum)).script("pre_animation", json!(["v.own = q.bone.x;"]))).herd();
-    let inputs: Vec<_> = herd.inputs().iter().map(|it| (it.text(), it.name(), it.arguments())).collect();
-    assert_eq!(inputs, [
-        ("query.bone.x", "query.bone.x", &[][..]),
-        ("query.is_name_any('a->b', -2)", "query.is_name_any", &["a->b".into(), Value::from(-2.0)]),
-        ("query.position_delta(1)", "query.position_delta", &[Value::from(1.0)]),
-        ("variable.attack_time", "variable.attack_time", &[]),
-    ]);
+    let herd =
+        (Mob::playing(turning(sum)).script("pre_animation", json!(["v.own = q.bone.x;"]))).herd();
+    let inputs: Vec<_> = herd
+        .inputs()
+        .iter()
+        .map(|it| (it.text(), it.name(), it.arguments()))
+        .collect();
+    assert_eq!(
+        inputs,
+        [
+            ("query.bone.x", "query.bone.x", &[][..]),
+            (
+                "query.is_name_any('a->b', -2)",
+                "query.is_name_any",
+                &["a->b".into(), Value::from(-2.0)]
+            ),
+            (
+                "query.position_delta(1)",
+                "query.position_delta",
+                &[Value::from(1.0)]
+            ),
+            ("variable.attack_time", "variable.attack_time", &[]),
+        ]
+    );
 }
 
 #[test]
 fn variables_are_read_and_set_by_name_structs_too() {
     let mut herd = Mob::playing(turning("v.pos.x + v.pos.y")).herd();
-    let (entity, pos) = (herd.spawn(), Value::structure([("x", 1.0), ("y", 2.0), ("z", 4.0)]));
+    let (entity, pos) = (
+        herd.spawn(),
+        Value::structure([("x", 1.0), ("y", 2.0), ("z", 4.0)]),
+    );
     herd.set_value(entity, "v.pos", pos.clone()).unwrap();
     herd.set_value(entity, "v.unread", "text").unwrap();
     herd.step(0.1).unwrap();
     assert_eq!(turn(&herd, entity), 3.0);
-    assert_eq!(herd.variables(entity), [("variable.pos".into(), pos), ("variable.unread".into(), "text".into())]);
-    herd.set_value(entity, "v.pos", Value::structure([("y", 7.0)])).unwrap();
+    assert_eq!(
+        herd.variables(entity),
+        [
+            ("variable.pos".into(), pos),
+            ("variable.unread".into(), "text".into())
+        ]
+    );
+    herd.set_value(entity, "v.pos", Value::structure([("y", 7.0)]))
+        .unwrap();
     assert_eq!(herd.value(entity, "v.pos").unwrap().to_string(), "{ y: 7 }");
     assert_eq!(herd.value(entity, "v.nothing").unwrap(), Value::Missing);
 }
 
 #[test]
 fn a_closure_is_told_who_asks_and_a_constant_is_no_input() {
-    let mob = Mob::playing(turning("q.ground(q.life_time * 2) + q.ground(1) + q.season"));
+    let mob = Mob::playing(turning(
+        "q.ground(q.life_time * 2) + q.ground(1) + q.season",
+    ));
     let asker = std::sync::Arc::new(std::sync::OnceLock::new());
     let chosen = asker.clone();
     let library = (Library::builder().constant("q.season", 100.0))
@@ -118,7 +156,10 @@ fn a_closure_is_told_who_asks_and_a_constant_is_no_input() {
     let entities: Vec<Entity> = (0..300).map(|_| herd.spawn()).collect();
     asker.set(entities[290]).unwrap();
     herd.step(3.0).unwrap();
-    assert_eq!([18, 290].map(|row| turn(&herd, entities[row])), [100.0, 107.0]);
+    assert_eq!(
+        [18, 290].map(|row| turn(&herd, entities[row])),
+        [100.0, 107.0]
+    );
 }
 
 #[test]
@@ -147,7 +188,8 @@ fn a_restored_entity_goes_on_as_the_saved_one_does_on_any_back_end() {
     for _ in 0..12 {
         let bytes = original.players[0].0.save(original.players[0].1).unwrap();
         copies.step(0.4);
-        (copies.players.iter_mut()).for_each(|(herd, entity)| herd.restore(*entity, &bytes).unwrap());
+        (copies.players.iter_mut())
+            .for_each(|(herd, entity)| herd.restore(*entity, &bytes).unwrap());
         for _ in 0..2 {
             let [a, b] = [&mut original, &mut copies].map(|it| &it.step(0.15).players[0]);
             assert_eq!(portrait(&a.0, a.1), portrait(&b.0, b.1));
@@ -171,8 +213,14 @@ fn damaged_bytes_are_refused_or_harmless() {
         bytes[at] = byte;
         (herd.restore(entity, &bytes).and_then(|()| herd.step(0.1))).map_err(|it| it.to_string())
     };
-    assert_eq!(changed(14, 2).unwrap_err(), "the entity is saved in format 2, and this reads 1");
-    assert_eq!(changed(22, b'b').unwrap_err(), "the saved entity is a `best:mob`, not a `test:mob`");
+    assert_eq!(
+        changed(14, 2).unwrap_err(),
+        "the entity is saved in format 2, and this reads 1"
+    );
+    assert_eq!(
+        changed(22, b'b').unwrap_err(),
+        "the saved entity is a `best:mob`, not a `test:mob`"
+    );
     (0..bytes.len()).for_each(|at| _ = changed(at, 0x7f));
 }
 
@@ -180,12 +228,22 @@ fn damaged_bytes_are_refused_or_harmless() {
 fn format_1_stays_readable() {
     let text = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
     let bytes = [
-        b"molang entity\n\x01\0\0\0".to_vec(), text(ID), vec![3, 0, 0, 0],
-        text("variable.x"), vec![1, 0, 0, 0], 100_f32.to_le_bytes().to_vec(),
-        text(r#"<animate/"c"1: state>"#), vec![2, 0, 0, 0], text("b"),
-        text(r#"<animate/"c"1/"b"/"time"1: time>"#), vec![1, 0, 0, 0], 7_f32.to_le_bytes().to_vec(),
+        b"molang entity\n\x01\0\0\0".to_vec(),
+        text(ID),
+        vec![3, 0, 0, 0],
+        text("variable.x"),
+        vec![1, 0, 0, 0],
+        100_f32.to_le_bytes().to_vec(),
+        text(r#"<animate/"c"1: state>"#),
+        vec![2, 0, 0, 0],
+        text("b"),
+        text(r#"<animate/"c"1/"b"/"time"1: time>"#),
+        vec![1, 0, 0, 0],
+        7_f32.to_le_bytes().to_vec(),
     ];
-    let mob = Mob::controlled(json!({ "a": { "transitions": [{ "b": 0 }] }, "b": { "animations": ["time"] } }));
+    let mob = Mob::controlled(
+        json!({ "a": { "transitions": [{ "b": 0 }] }, "b": { "animations": ["time"] } }),
+    );
     let mut herd = mob.clip("time", turning("v.x + q.anim_time")).herd();
     let entity = herd.spawn();
     herd.restore(entity, &bytes.concat()).unwrap();
@@ -195,22 +253,34 @@ fn format_1_stays_readable() {
 
 #[test]
 fn a_reload_keeps_handles_variables_states_and_times() {
-    let states = json!({ "a": { "transitions": [{ "b": "q.go" }] }, "b": { "animations": ["time"] } });
+    let states =
+        json!({ "a": { "transitions": [{ "b": "q.go" }] }, "b": { "animations": ["time"] } });
     let old = Mob::controlled(states).clip("time", turning("q.anim_time"));
-    let mut herd = old.clone().script("initialize", json!(["v.kept = 100;"])).herd();
+    let mut herd = old
+        .clone()
+        .script("initialize", json!(["v.kept = 100;"]))
+        .herd();
     let (waiting, going, go) = (herd.spawn(), herd.spawn(), herd.input("q.go").unwrap());
     herd.set(going, go, 1.0);
     (0..3).for_each(|_| herd.step(1.0).unwrap());
 
     let states = json!({ "b": { "animations": ["extra", "time"] }, "default": { "transitions": [{ "b": "q.go" }] } });
-    let new = (old.controller("c", states).clip("extra", turning("v.kept + v.added")))
-        .script("initialize", json!(["v.kept = 0; v.added = 20;"]));
+    let new = (old
+        .controller("c", states)
+        .clip("extra", turning("v.kept + v.added")))
+    .script("initialize", json!(["v.kept = 0; v.added = 20;"]));
     herd.reload(&Library::new(new.stack())).unwrap();
     herd.step(1.0).unwrap();
     assert_eq!(turn(&herd, going), 124.0);
-    assert_eq!(herd.look(waiting).unwrap().states().collect::<Vec<_>>(), [("c", "default")]);
+    assert_eq!(
+        herd.look(waiting).unwrap().states().collect::<Vec<_>>(),
+        [("c", "default")]
+    );
     assert!(herd.set(waiting, go, 1.0));
-    assert!(herd.reload(&Library::new(molang_jit::pack::Stack::new())).is_err());
+    assert!(
+        herd.reload(&Library::new(molang_jit::pack::Stack::new()))
+            .is_err()
+    );
     herd.step(1.0).unwrap();
     assert_eq!(turn(&herd, waiting), 121.0);
 }

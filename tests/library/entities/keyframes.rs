@@ -12,7 +12,8 @@ fn clock(mut fields: Json) -> Mob {
 
 fn keyed(ending: impl Into<Json>, keys: Json) -> Troupe {
     let bones = json!({ "arm": { "rotation": keys } });
-    Mob::playing(json!({ "loop": ending.into(), "anim_time_update": "q.t", "bones": bones })).start()
+    Mob::playing(json!({ "loop": ending.into(), "anim_time_update": "q.t", "bones": bones }))
+        .start()
 }
 
 #[track_caller]
@@ -22,10 +23,17 @@ fn at<const N: usize>(mob: &mut Troupe, times: [f32; N]) -> [f32; N] {
 
 #[test]
 fn a_clip_samples_at_its_length_and_then_ends_wraps_or_holds() {
-    let ending = |ending: Json| clock(json!({ "animation_length": 1, "loop": ending })).start().turns(0.5);
+    let ending = |ending: Json| {
+        clock(json!({ "animation_length": 1, "loop": ending }))
+            .start()
+            .turns(0.5)
+    };
     assert_eq!(ending(json!(false)), [100.5, 101.0, 0.0, 0.0]);
     assert_eq!(ending(json!(true)), [100.5, 101.0, 100.5, 101.0]);
-    assert_eq!(ending(json!("hold_on_last_frame")), [100.5, 101.0, 101.0, 101.0]);
+    assert_eq!(
+        ending(json!("hold_on_last_frame")),
+        [100.5, 101.0, 101.0, 101.0]
+    );
     let mut looping = clock(json!({ "animation_length": 1, "loop": true })).start();
     assert_eq!(looping.turns(7.25), [100.25, 100.5]);
 }
@@ -33,7 +41,10 @@ fn a_clip_samples_at_its_length_and_then_ends_wraps_or_holds() {
 #[test]
 fn a_length_of_0_never_wraps_or_ends() {
     for ending in [true, false] {
-        assert_eq!(clock(json!({ "loop": ending })).start().turns(8.0), [108.0, 116.0]);
+        assert_eq!(
+            clock(json!({ "loop": ending })).start().turns(8.0),
+            [108.0, 116.0]
+        );
     }
 }
 
@@ -48,13 +59,15 @@ fn the_length_is_the_last_key_even_of_a_missing_bone() {
 fn the_update_runs_before_sampling_on_the_first_frame_too() {
     let update = json!({ "anim_time_update": "q.anim_time * 2 + q.delta_time" });
     assert_eq!(clock(update).start().turns(1.0), [101.0, 103.0, 107.0]);
-    let backwards = json!({ "anim_time_update": "q.anim_time - 0.25", "loop": true, "animation_length": 1 });
+    let backwards =
+        json!({ "anim_time_update": "q.anim_time - 0.25", "loop": true, "animation_length": 1 });
     assert_eq!(clock(backwards).start().turns(1.0), [100.75, 100.5]);
 }
 
 #[test]
 fn a_clip_resumes_where_it_paused_and_each_place_has_its_own_time() {
-    let mob = Mob::playing(turning("q.anim_time")).script("animate", json!([{ "a": "q.w" }, { "a": 100 }]));
+    let mob = Mob::playing(turning("q.anim_time"))
+        .script("animate", json!([{ "a": "q.w" }, { "a": 100 }]));
     let mut mob = mob.start();
     assert_eq!(mob.set("q.w", 1.0).turns(1.0), [101.0]);
     assert_eq!(mob.set("q.w", 0.0).turns(1.0), [200.0, 300.0]);
@@ -76,8 +89,14 @@ fn a_start_delay_shows_nothing_and_a_loop_delay_holds_the_last_frame() {
 
 #[test]
 fn keys_are_sorted_as_numbers_and_clamp_beyond_their_ends() {
-    let mut mob = keyed("hold_on_last_frame", json!({ "10.0": [50], "2": 10, "4.0": [30, 0, 0] }));
-    assert_eq!(at(&mut mob, [0.0, 3.0, 4.0, 7.0, 12.0]), [10.0, 20.0, 30.0, 40.0, 50.0]);
+    let mut mob = keyed(
+        "hold_on_last_frame",
+        json!({ "10.0": [50], "2": 10, "4.0": [30, 0, 0] }),
+    );
+    assert_eq!(
+        at(&mut mob, [0.0, 3.0, 4.0, 7.0, 12.0]),
+        [10.0, 20.0, 30.0, 40.0, 50.0]
+    );
     assert_eq!(mob.pose("arm").rotation, [50.0; 3]);
 }
 
@@ -87,7 +106,10 @@ fn any_number_of_keys_is_searched_rightly() {
         let keys = (1..=count).map(|key| (key.to_string(), json!(key * key)));
         let mut mob = keyed("hold_on_last_frame", Json::Object(keys.collect()));
         for key in (1..count).step_by(3).map(f32::from) {
-            assert_eq!(at(&mut mob, [key, key + 0.5]), [key * key, key * key + key + 0.5]);
+            assert_eq!(
+                at(&mut mob, [key, key + 0.5]),
+                [key * key, key * key + key + 0.5]
+            );
         }
         assert_eq!(at(&mut mob, [0.0, 99.0]), [1.0, f32::from(count * count)]);
     }
@@ -123,17 +145,27 @@ fn a_loops_spline_takes_its_missing_neighbours_from_the_other_end() {
 #[test]
 fn only_the_keys_in_use_have_effects_and_they_see_the_spans_fraction() {
     let key = |name: &str| format!("v.{name} = v.{name} + 1; return q.key_frame_lerp_time * 100;");
-    let mut mob = keyed(false, json!({ "0": key("a"), "2": key("b"), "6": key("c") }));
+    let mut mob = keyed(
+        false,
+        json!({ "0": key("a"), "2": key("b"), "6": key("c") }),
+    );
     assert_eq!(at(&mut mob, [3.0]), [25.0]);
-    assert_eq!(["v.a", "v.b", "v.c"].map(|name| mob.number(name)), [0.0, 1.0, 1.0]);
+    assert_eq!(
+        ["v.a", "v.b", "v.c"].map(|name| mob.number(name)),
+        [0.0, 1.0, 1.0]
+    );
 }
 
 #[test]
 fn one_value_for_three_axes_is_evaluated_once() {
-    let mut mob = Mob::playing(json!({ "bones": { "arm": { "scale": "math.random(2, 9)" } } })).start();
+    let mut mob =
+        Mob::playing(json!({ "bones": { "arm": { "scale": "math.random(2, 9)" } } })).start();
     let [first, second] = [(); 2].map(|()| mob.step(0.1).pose("arm").scale);
     assert_eq!(first, [first[0]; 3]);
-    assert!(first != second && (2.0..9.0).contains(&first[0]), "{first:?}");
+    assert!(
+        first != second && (2.0..9.0).contains(&first[0]),
+        "{first:?}"
+    );
 }
 
 #[test]
@@ -166,5 +198,11 @@ fn geckolibs_easings_belong_to_the_key_that_is_approached() {
     for (start, (_, _, time, expected)) in (0_u8..).zip(cases) {
         assert_near(at(&mut mob, [f32::from(start) + time]), [expected]);
     }
-    assert_eq!(at(&mut keyed(true, json!({ "vector": ["q.t * 2", 0, 0] })), [4.0]), [8.0]);
+    assert_eq!(
+        at(
+            &mut keyed(true, json!({ "vector": ["q.t * 2", 0, 0] })),
+            [4.0]
+        ),
+        [8.0]
+    );
 }

@@ -78,7 +78,10 @@ impl Mob {
     fn geometry(mut self, name: &str, bones: Json) -> Self {
         let id = format!("geometry.{name}");
         self.description["geometry"][name] = json!(id);
-        self.file(&format!("models/{name}.json"), json!({ id: { "bones": bones } }))
+        self.file(
+            &format!("models/{name}.json"),
+            json!({ id: { "bones": bones } }),
+        )
     }
 
     fn script(mut self, key: &str, value: Json) -> Self {
@@ -89,7 +92,10 @@ impl Mob {
     fn clip(mut self, name: &str, clip: Json) -> Self {
         let id = format!("animation.{name}");
         self.description["animations"][name] = json!(id);
-        self.file(&format!("animations/{name}.json"), json!({ "animations": { id: clip } }))
+        self.file(
+            &format!("animations/{name}.json"),
+            json!({ "animations": { id: clip } }),
+        )
     }
 
     fn controller(mut self, name: &str, states: Json) -> Self {
@@ -132,7 +138,11 @@ impl Mob {
 
     fn start_with(&self, set_up: impl Fn(LibraryBuilder) -> LibraryBuilder) -> Troupe {
         let start = |builder| {
-            let mut herd = set_up(builder).build(self.stack()).unwrap().herd(ID).unwrap();
+            let mut herd = set_up(builder)
+                .build(self.stack())
+                .unwrap()
+                .herd(ID)
+                .unwrap();
             let entity = herd.spawn();
             (herd, entity)
         };
@@ -206,7 +216,10 @@ impl Troupe {
     }
 
     fn states(&self) -> String {
-        let states = self.look().states().map(|(name, state)| format!("{name}={state}"));
+        let states = self
+            .look()
+            .states()
+            .map(|(name, state)| format!("{name}={state}"));
         states.collect::<Vec<_>>().join(" ")
     }
 
@@ -226,8 +239,15 @@ fn moved(matrix: &[[f32; 4]; 3], [x, y, z]: [f32; 3]) -> [f32; 3] {
 fn problems(herd: &mut Herd) -> Vec<String> {
     let problems = herd.take_problems().into_iter();
     let file = |path: &str| path.rsplit('/').next().unwrap().to_owned();
-    (problems.map(|it| format!("{}:{}: {}", file(it.file()), it.line(), it.diagnostic().message())))
-        .collect()
+    (problems.map(|it| {
+        format!(
+            "{}:{}: {}",
+            file(it.file()),
+            it.line(),
+            it.diagnostic().message()
+        )
+    }))
+    .collect()
 }
 
 fn events(herd: &Herd, entity: Entity) -> String {
@@ -245,9 +265,16 @@ fn portrait(herd: &Herd, entity: Entity) -> String {
     let mut text = format!("{poses:?} {states:?} {variables:?} {scale:?} {matrices:?} {events}");
     for draw in look.draws() {
         let bones = 0..draw.geometry().bones().len();
-        let parts: Vec<_> = bones.map(|it| (draw.is_visible(it), draw.material(it))).collect();
+        let parts: Vec<_> = bones
+            .map(|it| (draw.is_visible(it), draw.material(it)))
+            .collect();
         let (textures, id) = (draw.textures().collect::<Vec<_>>(), draw.geometry().id());
-        let numbers = (draw.color(), draw.overlay(), draw.uv_offset(), draw.matrices());
+        let numbers = (
+            draw.color(),
+            draw.overlay(),
+            draw.uv_offset(),
+            draw.matrices(),
+        );
         text += &format!("{id} {textures:?} {parts:?} {numbers:?}");
     }
     text
@@ -255,6 +282,9 @@ fn portrait(herd: &Herd, entity: Entity) -> String {
 
 #[track_caller]
 fn assert_near<const N: usize>(found: [f32; N], expected: [f32; N]) {
-    let is_near = found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3);
+    let is_near = found
+        .iter()
+        .zip(expected)
+        .all(|(a, b)| (a - b).abs() < 1e-3);
     assert!(is_near, "{found:?} is not {expected:?}");
 }

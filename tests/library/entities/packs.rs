@@ -33,7 +33,9 @@ fn every_type_plays_the_same_on_every_back_end_and_alone_as_in_a_herd() {
     let stack = Stack::open(std::env::split_paths(&paths).collect::<Vec<PathBuf>>()).unwrap();
     let libraries = back_ends().map(|builder| builder.build(stack.clone()).unwrap());
     let entities = libraries[0].entities().map(|id| (id, false));
-    let types: Vec<_> = entities.chain(libraries[0].attachables().map(|id| (id, true))).collect();
+    let types: Vec<_> = entities
+        .chain(libraries[0].attachables().map(|id| (id, true)))
+        .collect();
     assert!(!types.is_empty());
     for (id, is_attachable) in types {
         let herd = |at: usize| match is_attachable {
@@ -50,12 +52,18 @@ fn every_type_plays_the_same_on_every_back_end_and_alone_as_in_a_herd() {
             (herd, entity, number)
         });
         for frame in 0..24 {
-            (members.iter().zip(0..)).for_each(|(&it, number)| steer(&mut crowd, it, number, frame));
+            (members.iter().zip(0..))
+                .for_each(|(&it, number)| steer(&mut crowd, it, number, frame));
             crowd.step(0.11).unwrap();
             for (herd, entity, number) in &mut loners {
                 steer(herd, *entity, *number, frame);
                 herd.step(0.11).unwrap();
-                assert_eq!(portrait(herd, *entity), portrait(&crowd, members[*number]), "{id}");
+                assert_eq!(
+                    portrait(herd, *entity),
+                    portrait(&crowd, members[*number]),
+                    "{id}, on back end {}",
+                    *number / 7
+                );
             }
         }
         assert!(crowd.take_problems().is_empty(), "{id}");

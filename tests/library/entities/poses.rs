@@ -9,7 +9,10 @@ use super::{Mob, assert_near, moved, turning};
 fn a_frame_runs_initialize_once_then_pre_animation_then_scale_then_animate() {
     let mob = Mob::playing(turning("v.log = v.log * 10 + 4; return v.log;"))
         .script("initialize", json!(["t.first = 1;", "v.log = t.first;"]))
-        .script("pre_animation", json!(["1 ? {", "v.log = v.log * 10 + 2;", "};"]))
+        .script(
+            "pre_animation",
+            json!(["1 ? {", "v.log = v.log * 10 + 2;", "};"]),
+        )
         .script("scale", json!("v.log = v.log * 10 + 3; return 2;"))
         .script("scaleY", json!("1.5"));
     let mut mob = mob.start();
@@ -52,7 +55,10 @@ fn weights_multiply_and_position_and_rotation_add_while_scale_multiplies() {
     let mob = (Mob::new().clip("a", clip)).script("animate", json!([{ "a": 0.5 }, { "a": "2" }]));
     let pose = mob.start().set("q.blend", 0.5).step(0.1).pose("arm");
     // The weights are 0.25 and 1.
-    assert_eq!((pose.position, pose.rotation), ([10.0, 0.0, 0.0], [0.0, 50.0, 0.0]));
+    assert_eq!(
+        (pose.position, pose.rotation),
+        ([10.0, 0.0, 0.0], [0.0, 50.0, 0.0])
+    );
     assert_eq!(pose.scale, [1.5 * 3.0, 1.0, 0.0]);
 }
 
@@ -87,17 +93,25 @@ fn this_includes_the_bind_pose_and_what_has_accumulated() {
         "leg": { "position": ["-2.5 - this", "-16 - this", "7 - this"], "rotation": ["this", 0, 0] },
         "foot": { "position": "this", "scale": "this + 1" },
     }});
-    let first = json!({ "bones": { "leg": { "rotation": [5, 0, 0] }, "foot": { "scale": [2, 1, 1] } } });
-    let mob = Mob::new().bones(bones).clip("first", first).clip("setup", setup);
+    let first =
+        json!({ "bones": { "leg": { "rotation": [5, 0, 0] }, "foot": { "scale": [2, 1, 1] } } });
+    let mob = Mob::new()
+        .bones(bones)
+        .clip("first", first)
+        .clip("setup", setup);
     let mut mob = mob.script("animate", json!(["first", "setup"])).start();
     let (leg, foot) = (mob.step(0.1).pose("leg"), mob.pose("foot"));
     assert_eq!((leg.position, leg.rotation), ([0.0; 3], [40.0, 0.0, 0.0]));
-    assert_eq!((foot.position, foot.scale), ([0.0, -6.0, -2.0], [6.0, 2.0, 2.0]));
+    assert_eq!(
+        (foot.position, foot.scale),
+        ([0.0, -6.0, -2.0], [6.0, 2.0, 2.0])
+    );
 }
 
 #[test]
 fn an_override_resets_only_the_bones_that_it_names() {
-    let base = json!({ "bones": { "arm": { "rotation": 10, "scale": 2 }, "body": { "rotation": 7 } } });
+    let base =
+        json!({ "bones": { "arm": { "rotation": 10, "scale": 2 }, "body": { "rotation": 7 } } });
     let mut clip = turning(4);
     clip["override_previous_animation"] = json!(true);
     let mob = Mob::new().clip("base", base).clip("over", clip);
@@ -114,12 +128,24 @@ fn a_bone_scales_then_turns_about_x_y_and_z_then_moves() {
     let mut mob = Mob::playing(json!({ "bones": { "arm": arm } })).start();
     // The hand hangs 8 below the pivot at (4, 20, 0).
     let hand = [4.0, 12.0, 0.0];
-    assert_near(mob.set("q.x", -90.0).step(0.1).point("arm", hand), [4.0, 20.0, -8.0]);
-    assert_near(mob.set("q.y", 90.0).step(0.1).point("arm", hand), [-4.0, 20.0, 0.0]);
-    assert_near(mob.set("q.z", 90.0).step(0.1).point("arm", hand), [4.0, 28.0, 0.0]);
+    assert_near(
+        mob.set("q.x", -90.0).step(0.1).point("arm", hand),
+        [4.0, 20.0, -8.0],
+    );
+    assert_near(
+        mob.set("q.y", 90.0).step(0.1).point("arm", hand),
+        [-4.0, 20.0, 0.0],
+    );
+    assert_near(
+        mob.set("q.z", 90.0).step(0.1).point("arm", hand),
+        [4.0, 28.0, 0.0],
+    );
     mob.set("q.s", 1.0).set("q.p", 3.0).step(0.1);
     assert_near(mob.point("arm", hand), [4.0, 39.0, 0.0]);
-    assert_near(moved(&mob.look().locator("HAND").unwrap(), [0.0; 3]), [4.0, 39.0, 0.0]);
+    assert_near(
+        moved(&mob.look().locator("HAND").unwrap(), [0.0; 3]),
+        [4.0, 39.0, 0.0],
+    );
 }
 
 #[test]
@@ -131,15 +157,26 @@ fn a_child_follows_its_parent_but_may_turn_relative_to_the_entity() {
     // The shoulder is (4, 10, 0) from the body's pivot, which doubled and tipped forward is (8, 0, -20).
     let hand = [4.0, 12.0, 0.0];
     assert_near(mob.step(0.1).point("arm", hand), [8.0, 10.0, -4.0]);
-    assert_near(mob.set("q.w", 1.0).step(0.1).point("arm", hand), [8.0, -6.0, -20.0]);
-    assert_near(mob.set("q.w", 0.0).step(0.1).point("arm", hand), [8.0, 10.0, -4.0]);
+    assert_near(
+        mob.set("q.w", 1.0).step(0.1).point("arm", hand),
+        [8.0, -6.0, -20.0],
+    );
+    assert_near(
+        mob.set("q.w", 0.0).step(0.1).point("arm", hand),
+        [8.0, 10.0, -4.0],
+    );
 }
 
 #[test]
 fn a_child_may_stand_before_its_parent_in_the_file() {
     let bones = json!([{ "name": "tip", "parent": "Base" }, { "name": "base" }]);
-    let mob = Mob::playing(json!({ "bones": { "base": { "position": [1, 2, 3] }, "wing": { "scale": 0 } } }));
-    assert_eq!(mob.bones(bones).start().step(0.1).point("tip", [0.0; 3]), [1.0, 2.0, 3.0]);
+    let mob = Mob::playing(
+        json!({ "bones": { "base": { "position": [1, 2, 3] }, "wing": { "scale": 0 } } }),
+    );
+    assert_eq!(
+        mob.bones(bones).start().step(0.1).point("tip", [0.0; 3]),
+        [1.0, 2.0, 3.0]
+    );
 }
 
 #[test]
@@ -165,15 +202,26 @@ fn the_skeleton_answers_its_queries() {
 
 #[test]
 fn a_string_is_an_input_like_any_other() {
-    let mut mob = Mob::playing(turning("q.get_equipped_item_name == 'bow' ? 90 : (q.size ?? 5)")).start();
+    let mut mob = Mob::playing(turning(
+        "q.get_equipped_item_name == 'bow' ? 90 : (q.size ?? 5)",
+    ))
+    .start();
     assert_eq!(mob.turns(0.1), [5.0]);
-    assert_eq!(mob.set("q.get_equipped_item_name", "bow").turns(0.1), [90.0]);
-    assert_eq!(mob.set("q.get_equipped_item_name", Value::Missing).turns(0.1), [5.0]);
+    assert_eq!(
+        mob.set("q.get_equipped_item_name", "bow").turns(0.1),
+        [90.0]
+    );
+    assert_eq!(
+        mob.set("q.get_equipped_item_name", Value::Missing)
+            .turns(0.1),
+        [5.0]
+    );
 }
 
 #[test]
 fn a_list_of_turns_adds_up_by_axis() {
-    let turns = json!({ "bones": { "arm": { "rotation": [{ "y": 180 }, { "x": "5" }, { "y": 20 }] } } });
+    let turns =
+        json!({ "bones": { "arm": { "rotation": [{ "y": 180 }, { "x": "5" }, { "y": 20 }] } } });
     let pose = Mob::playing(turns).start().step(0.1).pose("arm");
     assert_eq!(pose.rotation, [5.0, 200.0, 0.0]);
 }

@@ -7,9 +7,10 @@ use foldhash::{HashMap, HashSet};
 use super::Lowering;
 use super::staging::Draft;
 use crate::base::error::Error;
-use crate::ir::Function;
+use crate::batch::SheetColumn;
+use crate::ir::{self, Function};
 use crate::play::entities::holding::Setup;
-use crate::play::entities::program::{Attachment, Binding, Drawing, Outlet, Program, Stage};
+use crate::play::entities::program::{Attachment, Drawing, Outlet, Program, Stage};
 use crate::play::entities::store::{Column, Home};
 use crate::state::Tree;
 use crate::value::Value;
@@ -122,26 +123,33 @@ impl Lowering<'_> {
     }
 
     fn stage(&self, draft: Draft, used: &BTreeMap<u32, bool>) -> Stage {
-        let mut bindings = [Vec::new(), Vec::new()];
-        for (&slot, &is_written) in used {
-            let (part, column) = match self.layout.home(slot) {
-                Some(Home::Own(column)) => (0, column),
-                Some(Home::Scratch(column)) => (1, column),
+        let (mut columns, names) = ([Vec::new(), Vec::new()], self.shop.engine.registry.names());
+        for (&slot, &writable) in used {
+            // A column that is known to hold numbers is cheaper to read and to write.
+            let (part, index, numbers) = match self.layout.home(slot) {
+                Some(Home::Own(index)) => {
+                    let is_ours = names.tree.name(slot).starts_with('<');
+                    (
+                        0,
+                        index,
+                        is_ours && self.layout.columns[index].initial != Cell::UNSET,
+                    )
+                }
+                Some(Home::Scratch(index)) => (1, index, true),
                 None => continue,
             };
-            bindings[part].push(Binding {
-                slot: self.shop.engine.registry.slot(slot),
-                column,
-                is_written,
-            });
+            let (index, kind) = (index as u32, ir::Column { numbers, writable });
+            columns[part].push(SheetColumn { slot, index, kind });
         }
-        (bindings.iter_mut()).for_each(|part| part.sort_unstable_by_key(|it| it.column));
+        drop(names);
+        (columns.iter_mut()).for_each(|part| part.sort_unstable_by_key(|it| it.index));
         Stage {
             group: self.shop.compile(draft.function),
-            bindings,
+            columns,
             reads_delta_time: used.contains_key(&self.clock.delta_time),
             matrices: draft.matrices,
-            place: draft.place,
+            is_metered: draft.suspect.is_some(),
+            place: (draft.suspect).unwrap_or_else(|| self.model.place.clone()),
         }
     }
 }

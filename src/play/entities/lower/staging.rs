@@ -22,7 +22,7 @@ pub(super) type Job<'a> = Box<dyn FnOnce(&mut Lowering<'a>) + 'a>;
 pub(super) struct Draft {
     pub function: Function,
     pub matrices: Option<usize>,
-    pub place: Place,
+    pub suspect: Option<Place>,
 }
 
 impl<'a> Lowering<'a> {
@@ -101,11 +101,10 @@ impl<'a> Lowering<'a> {
     /// Ends the function at hand, and gives the index of its stage.
     pub(super) fn close(&mut self, matrices: Option<usize>) -> usize {
         self.instructions += self.c.size();
-        let place = self.suspect.take();
         self.drafts.push(Draft {
             function: self.c.finish(&self.shop.engine.registry.limits),
             matrices,
-            place: place.unwrap_or_else(|| self.model.place.clone()),
+            suspect: self.suspect.take(),
         });
         self.drafts.len() - 1
     }

@@ -98,7 +98,11 @@ impl<'a> Lowering<'a> {
         for cue in cues {
             let action = match cue {
                 Cue::Notice(notice) => Action::Notify(notice.clone()),
-                Cue::Script(script) => Action::Run(self.aside(|this| this.perform(script, scope))),
+                Cue::Script(script) => Action::Run(self.aside(|this| {
+                    // It may run many times in one step.
+                    this.suspect = Some(script.place.clone());
+                    this.perform(script, scope);
+                })),
             };
             self.actions.push(action);
         }
