@@ -25,7 +25,7 @@ pub enum Fallback {
     /// Batches only: a uniform is a string that the engine has not interned, being very long or
     /// past [`Limits::text_bytes`](crate::Limits::text_bytes).
     Text,
-    /// Batches only: it calls a closure of the host.
+    /// No longer given: a batch stays vectorised around its calls to closures.
     Closure,
     /// Its worst case does not fit [`Limits::work`](crate::Limits::work). Outside a batch, not even
     /// its best case does.

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use super::caller::Calling;
 use super::columns::Borrowed;
 use super::walk::Walk;
 use super::worker::Worker;
@@ -22,6 +23,8 @@ pub(super) enum Sharing<'a> {
     /// Rayon's, given the `parallel` feature.
     Pool,
     Host(Share<'a>),
+    /// None, since the plan calls closures.
+    Calling(&'a mut dyn Calling),
 }
 
 /// One run. The columns are those that the plan was made for, and the listed rows are increasing
@@ -43,9 +46,9 @@ impl Job<'_> {
     #[inline]
     pub fn run(self, workers: &mut Vec<Worker>, sharing: Sharing) -> bool {
         let shares = self.count().saturating_mul(self.plan.weight) / SHARE;
-        match (sharing, &mut workers[..]) {
+        match sharing {
             #[cfg(feature = "parallel")]
-            (Sharing::Pool, _) if shares > 1 && crate::base::threads::available() > 1 => {
+            Sharing::Pool if shares > 1 && crate::base::threads::available() > 1 => {
                 self.share_out(workers, shares, &mut |work| {
                     // This thread works too, rather than sleep while two others are woken in turn.
                     rayon::in_place_scope(|scope| {
@@ -55,14 +58,19 @@ impl Job<'_> {
                     });
                 })
             }
-            (Sharing::Host(share), _) if shares > 0 => self.share_out(workers, shares, share),
-            (_, [worker, ..]) => {
-                let mut walk = Walk::begin(self, worker);
+            Sharing::Host(share) if shares > 0 => self.share_out(workers, shares, share),
+            sharing => {
+                // A panic in the host's `share` may have lost them all.
+                if workers.is_empty() {
+                    workers.push(Worker::new(self.plan));
+                }
+                let mut walk = Walk::begin(self, &mut workers[0]);
+                if let Sharing::Calling(caller) = sharing {
+                    walk.caller = Some(caller);
+                }
                 walk.rows(0..self.count());
                 walk.has_looped
             }
-            // A panic in the host's `share` has lost them.
-            (_, []) => self.share_out(workers, 1, &mut |_| {}),
         }
     }
 

@@ -5,6 +5,8 @@
 //! a block at a time.
 
 mod budget;
+mod caller;
+mod calls;
 mod columns;
 mod direct;
 mod job;
@@ -72,6 +74,7 @@ pub struct Batch<H: Host = ()> {
     plans: Vec<PlanInUse>,
     /// Where a row is evaluated when it runs by itself.
     scratch: Option<Box<row_by_row::Scratch>>,
+    call_buffers: caller::CallBuffers,
     is_parallel: bool,
     fallback: Option<Fallback>,
     backend: Backend,
@@ -94,6 +97,7 @@ impl<H: Host> Batch<H> {
             columns: Columns::default(),
             plans: Vec::new(),
             scratch: None,
+            call_buffers: caller::CallBuffers::default(),
             is_parallel: true,
             fallback: None,
             backend: Backend::Interpreter,

@@ -44,7 +44,6 @@ impl<'a> RowByRow<'a> {
             })
         };
         let scratch = scratch.get_or_insert_with(fresh);
-        scratch.context.copy_values_from(base);
         Self {
             compiled,
             plan,
@@ -55,13 +54,17 @@ impl<'a> RowByRow<'a> {
         }
     }
 
+    /// Before the first row of a run.
+    pub fn begin(&mut self) {
+        self.scratch.context.copy_values_from(self.base);
+    }
+
     pub fn run(&mut self, row: u32, world: &mut dyn World) -> Result<(), Error> {
         let outcome = self.evaluate(&mut self.terms(row), world);
         self.finish(row, outcome)
     }
 
     /// Runs a row from its start again, after one of its calls has given what fits no cell.
-    #[allow(dead_code)]
     pub fn resume(&mut self, row: u32, calls: &mut Calls) -> Result<(), Error> {
         let mut terms = self.terms(row);
         self.load(row);

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::budget::{exhausted, vectorised_price};
+use super::caller::Caller;
 use super::columns::Borrowed;
 use super::job::{Job, Sharing};
 use super::row_by_row::RowByRow;
@@ -9,6 +10,7 @@ use super::worker::Worker;
 use super::{Batch, PlanInUse, Rows};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::fallback::Fallback;
+use crate::compile::{Plan, Vectorised};
 use crate::ir::options::Backend;
 use crate::runtime::context::Context;
 use crate::runtime::host::{Bound, Host};
@@ -44,14 +46,14 @@ impl<H: Host> Rows<'_, H> {
     pub fn run_with<'s>(
         self,
         state: &mut H::State<'s>,
-        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
+        enter_row: impl FnMut(&mut H::State<'s>, u32),
     ) -> Result<(), Error> {
         let sharing = if self.batch.is_parallel {
             Sharing::Pool
         } else {
             Sharing::None
         };
-        self.run_shared(state, &mut enter_row, sharing)
+        self.run_shared(state, enter_row, sharing)
     }
 
     /// Like [`run_with`](Self::run_with), on the host's own threads and with the same results.
@@ -85,17 +87,17 @@ impl<H: Host> Rows<'_, H> {
     pub fn run_on<'s>(
         self,
         state: &mut H::State<'s>,
-        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
+        enter_row: impl FnMut(&mut H::State<'s>, u32),
         mut share: impl FnMut(&(dyn Fn() + Sync)),
     ) -> Result<(), Error> {
-        self.run_shared(state, &mut enter_row, Sharing::Host(&mut share))
+        self.run_shared(state, enter_row, Sharing::Host(&mut share))
     }
 
     #[inline]
     fn run_shared<'s>(
         self,
         state: &mut H::State<'s>,
-        enter_row: &mut dyn FnMut(&mut H::State<'s>, u32),
+        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
         sharing: Sharing,
     ) -> Result<(), Error> {
         let Self {
@@ -127,22 +129,53 @@ impl<H: Host> Rows<'_, H> {
         // SAFETY: each pointer was taken from a slice with `count` rows, exclusively for a writable
         // one, and those borrows last as long as `self` did.
         let columns = unsafe { Borrowed::new(&batch.columns, count) };
-        let in_use = &mut batch.plans[0];
-        let vectorised = match list {
-            Some(list) => in_use.run(&batch.context, columns, Some(&list[..done]), sharing),
-            None => in_use.run(&batch.context, columns.first(done), None, sharing),
-        };
-        (batch.fallback, batch.backend) =
-            (vectorised.err(), vectorised.unwrap_or(Backend::Interpreter));
+        let PlanInUse { plan, workers } = &mut batch.plans[0];
         let mut outcome = Ok(());
+        let vectorised = admitted(plan, &batch.context).map(|vectorised| {
+            let job = Job {
+                plan: vectorised,
+                cells: &batch.context.cells,
+                columns: if list.is_some() {
+                    columns
+                } else {
+                    columns.first(done)
+                },
+                list: list.map(|list| &list[..done]),
+            };
+            if vectorised.schedule.sites.is_empty() {
+                return job.run(workers, sharing);
+            }
+            let mut caller = Caller {
+                compiled: &batch.compiled,
+                plan,
+                columns,
+                context: &batch.context,
+                closures: &batch.closures,
+                state,
+                enter_row: &mut enter_row,
+                buffers: &mut batch.call_buffers,
+                scratch: &mut batch.scratch,
+                is_scratch_fresh: false,
+                stopped: &mut batch.stopped,
+                outcome: &mut outcome,
+            };
+            job.run(workers, Sharing::Calling(&mut caller))
+        });
+        batch.fallback = vectorised.err();
+        batch.backend = if vectorised == Ok(true) {
+            Backend::Jit
+        } else {
+            Backend::Interpreter
+        };
         if batch.fallback.is_some() {
             let mut rows = RowByRow::new(
                 &batch.compiled,
-                &in_use.plan,
+                plan,
                 columns,
                 &batch.context,
                 &mut batch.scratch,
             );
+            rows.begin();
             let mut run_row = |row: u32| {
                 enter_row(state, row);
                 let closures = &batch.closures;
@@ -173,42 +206,21 @@ impl<H: Host> Rows<'_, H> {
     }
 }
 
-impl PlanInUse {
-    /// Runs the rows vectorised, or says why not, having changed nothing.
-    #[inline]
-    fn run(
-        &mut self,
-        context: &Context,
-        columns: Borrowed,
-        list: Option<&[u32]>,
-        sharing: Sharing,
-    ) -> Result<Backend, Fallback> {
-        let (plan, cells) = (
-            self.plan.vectorised.as_ref().map_err(|&reason| reason)?,
-            &context.cells[..],
-        );
-        if let Some(guard) = plan
-            .schedule
-            .guards
-            .iter()
-            .find(|guard| !guard.holds(cells))
-        {
-            return Err(context
-                .overflow
-                .get(guard.slot)
-                .map_or(Fallback::Struct, Value::fallback));
-        }
-        let job = Job {
-            plan,
-            cells,
-            columns,
-            list,
-        };
-        Ok(if job.run(&mut self.workers, sharing) {
-            Backend::Jit
-        } else {
-            Backend::Interpreter
-        })
+/// The vectorised plan, if there is one and the context passes its guards.
+#[inline]
+fn admitted<'a>(plan: &'a Plan, context: &Context) -> Result<&'a Vectorised, Fallback> {
+    let plan = plan.vectorised.as_ref().map_err(|&reason| reason)?;
+    match plan
+        .schedule
+        .guards
+        .iter()
+        .find(|guard| !guard.holds(&context.cells))
+    {
+        Some(guard) => Err(context
+            .overflow
+            .get(guard.slot)
+            .map_or(Fallback::Struct, Value::fallback)),
+        None => Ok(plan),
     }
 }
 

@@ -2,8 +2,10 @@
 //! the host's memory or at a copy.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::ops::Range;
 
+use super::caller::Calling;
 use super::columns::Pointer;
 use super::job::Job;
 use super::transpose::Fields;
@@ -23,6 +25,10 @@ pub(super) struct Walk<'a> {
     /// Whether only the rows in the worker's mask run, of the block at hand.
     pub is_masked: bool,
     pub has_looped: bool,
+    /// If the plan calls closures.
+    pub caller: Option<&'a mut dyn Calling>,
+    /// A closure's panic, which waits for the end of the block.
+    pub panic: Option<Box<dyn Any + Send>>,
 }
 
 impl<'a> Walk<'a> {
@@ -34,6 +40,8 @@ impl<'a> Walk<'a> {
             worker,
             is_masked: false,
             has_looped: false,
+            caller: None,
+            panic: None,
         }
     }
 
@@ -187,9 +195,12 @@ impl<'a> Walk<'a> {
                 *number = f32::from_bits(first.wrapping_add(row(index) as u32));
             }
         }
-        for stage in 0..plan.stages.len() {
-            // SAFETY: each column's entry has just been pointed at `count` rows that are this thread's.
-            unsafe { self.run_stage(stage, count) };
+        // SAFETY: each column's entry has just been pointed at `count` rows that are this thread's.
+        unsafe {
+            match self.caller.is_some() {
+                true => self.run_stages_with_calls(count, &row),
+                false => (0..plan.stages.len()).for_each(|stage| self.run_stage(stage, count)),
+            }
         }
         for (columns, stride) in staged {
             let fields = Fields {
@@ -206,5 +217,8 @@ impl<'a> Walk<'a> {
             }
         }
         self.is_masked = false;
+        if let Some(panic) = self.panic.take() {
+            std::panic::resume_unwind(panic);
+        }
     }
 }

@@ -102,6 +102,19 @@ impl Worker {
         unsafe { std::slice::from_raw_parts_mut(self.staged[entry].0, self.block_len) }
     }
 
+    /// The block that stands in for a column.
+    pub fn staging(&mut self, column: usize) -> &mut [f32] {
+        assert!(column < self.columns);
+        // SAFETY: as above.
+        unsafe { std::slice::from_raw_parts_mut(self.staged[column].0, self.block_len) }
+    }
+
+    pub fn is_in_mask(&self, index: usize) -> bool {
+        assert!(index < self.block_len);
+        // SAFETY: the index is within the mask's block.
+        unsafe { self.mask.0.cast::<Cell>().add(index).read() != Cell::FALSE }
+    }
+
     pub fn mask(&mut self) -> &mut [Cell] {
         // SAFETY: as above. A cell is an `f32` in memory.
         unsafe { std::slice::from_raw_parts_mut(self.mask.0.cast(), self.block_len) }

@@ -145,9 +145,6 @@ impl Compiled {
                 Some(deeper @ (Fallback::Struct | Fallback::Array | Fallback::Entity)) => deeper,
                 _ => reason,
             })?;
-        if !flat.sites.is_empty() {
-            return Err(Fallback::Closure);
-        }
         match flat.insts.len() <= self.registry.limits.native_instructions {
             true => Ok(flat),
             false => Err(Fallback::TooLarge),

@@ -20,7 +20,6 @@ pub(crate) trait World {
 
     /// Calls a closure over columns, unless there are no rows. `cells` has argument after argument,
     /// each with a cell for every row, and `results` receives a finite number for every row.
-    #[allow(dead_code)]
     fn call_block(
         &mut self,
         site: &CallSite,

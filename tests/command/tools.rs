@@ -73,6 +73,14 @@ fn explain_emits_a_stage_or_says_that_there_is_none() {
     let emit = |source, stage| molang(&["explain", source, "--emit", stage]).stdout;
     assert!(emit("v.x * 3", "clif").starts_with("function"));
     assert!(emit("v.x * 3", "asm").contains("ret"));
+    assert!(emit("v.x * 3", "asm").contains("; a batch"));
+    assert!(
+        emit("v.x * 3", "plan").contains("one loop\n  s0 = clean c0\n  c1 = multiply s0, u0\n")
+    );
+    assert_eq!(
+        emit("loop(v.x, 1)", "plan"),
+        "no plan: a batch runs it row by row\n"
+    );
     assert_eq!(emit("-1", "asm"), "no assembly: a constant needs no code\n");
     assert!(emit("v.a->v.b", "clif").starts_with("no Cranelift IR: it is interpreted"));
 }

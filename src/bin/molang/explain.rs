@@ -23,7 +23,10 @@ pub struct Arguments {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Emit {
     Ir,
+    /// The steps of a batch with a column for every name
+    Plan,
     Clif,
+    /// The single call, and then that batch's loops
     Asm,
 }
 
@@ -84,10 +87,17 @@ fn batch_fallback(program: &Program) -> Option<Fallback> {
 fn code(info: &Info, emit: Emit) -> String {
     let (stage, name): (Stage, &str) = match emit {
         Emit::Ir => (Stage::Ir, "IR"),
+        Emit::Plan => (Stage::Plan, "plan"),
         Emit::Clif => (Stage::Clif, "Cranelift IR"),
         Emit::Asm => (Stage::Assembly, "assembly"),
     };
-    match (info.dump(stage), info.fallback()) {
+    let with_loops = |call: String| match (stage == Stage::Assembly).then(|| info.dump(Stage::Loop))
+    {
+        Some(Some(loops)) => format!("; a single call\n{call}\n; a batch\n{loops}"),
+        _ => call,
+    };
+    match (info.dump(stage).map(with_loops), info.fallback()) {
+        (None, _) if stage == Stage::Plan => "no plan: a batch runs it row by row".to_owned(),
         (Some(code), _) => code.lines().map(|line| printable(line) + "\n").collect(),
         (None, Some(reason)) => format!("no {name}: it is interpreted, because {reason}"),
         (None, None) => format!("no {name}: a constant needs no code"),
