@@ -51,6 +51,8 @@ pub(super) struct Caller<'a, 's, H: Host, E> {
     pub scratch: &'a mut Option<Box<Scratch>>,
     /// Whether `scratch` has had the context's values in this run.
     pub is_scratch_fresh: bool,
+    /// What is left of the run's budget, once the vectorised rows are paid for.
+    pub budget: Option<&'a mut u64>,
     pub stopped: &'a mut Vec<u32>,
     pub outcome: &'a mut Result<(), Error>,
 }
@@ -82,7 +84,7 @@ impl<'s, H: Host, E: FnMut(&mut H::State<'s>, u32)> Calling for Caller<'_, 's, H
         if !std::mem::replace(&mut self.is_scratch_fresh, true) {
             by_itself.begin();
         }
-        if let Err(error) = by_itself.resume(row, &mut calls) {
+        if let Err(error) = by_itself.resume(row, &mut calls, self.budget.as_deref_mut()) {
             self.stopped.push(row);
             *self.outcome = Err(error);
         }

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::caller::Calling;
 use super::columns::Pointer;
+use super::job::Job;
 use super::walk::Walk;
 use crate::backend::kernels::LANES;
 use crate::compile::Vectorised;
@@ -100,6 +101,9 @@ impl Walk<'_> {
                     StageKind::RowCalls => self.call_for_rows(stage, rows, caller),
                 }
             }
+        }
+        if self.is_masked {
+            self.copy_withdrawn(rows);
         }
         self.caller = Some(caller);
     }
@@ -223,17 +227,19 @@ impl Walk<'_> {
     fn withdraw(&mut self, rows: &[u32], index: usize) {
         self.begin_masking(rows.len());
         self.worker.mask()[index] = Cell::FALSE;
-        let written = self
-            .job
-            .plan
-            .is_written
-            .iter()
-            .enumerate()
-            .filter(|(_, is_written)| **is_written);
-        for (column, _) in written {
-            // If the block runs on a copy, all of that is written back.
-            let cell = self.job.columns.get(column, rows[index] as usize);
-            self.worker.staging(column)[index] = cell.float();
+    }
+
+    /// Where a block runs on a copy of a column, all of that copy is written back. So it must get
+    /// what the rows that were withdrawn have in the column.
+    fn copy_withdrawn(&mut self, rows: &[u32]) {
+        let Job { plan, columns, .. } = self.job;
+        for column in (0..plan.is_written.len()).filter(|&column| plan.is_written[column]) {
+            let is_copied = self.worker.entries[column].0 == self.worker.staged[column].0;
+            for (index, &row) in rows.iter().enumerate().filter(|_| is_copied) {
+                if !self.runs(index) {
+                    self.worker.staging(column)[index] = columns.get(column, row as usize).float();
+                }
+            }
         }
     }
 }

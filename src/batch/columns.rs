@@ -125,6 +125,7 @@ impl<'a> Borrowed<'a> {
         Self { columns, rows }
     }
 
+    #[inline]
     pub fn rows(self) -> usize {
         self.rows
     }
@@ -136,14 +137,17 @@ impl<'a> Borrowed<'a> {
         Self { rows, ..self }
     }
 
+    #[inline]
     pub fn bindings(self) -> &'a [Binding] {
         &self.columns.bindings
     }
 
+    #[inline]
     pub fn pointers(self) -> &'a [Pointer] {
         &self.columns.pointers
     }
 
+    #[inline]
     pub fn strided(self) -> &'a [Strided] {
         &self.columns.strided
     }

@@ -38,6 +38,7 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
+    #[inline]
     pub fn count(self) -> usize {
         self.list.map_or(self.columns.rows(), <[u32]>::len)
     }

@@ -65,11 +65,28 @@ impl<'a> RowByRow<'a> {
     }
 
     /// Runs a row from its start again, after one of its calls has given what fits no cell.
-    pub fn resume(&mut self, row: u32, calls: &mut Calls) -> Result<(), Error> {
-        let mut terms = self.terms(row);
+    /// That work is taken from `left`, and a row that needs more is stopped.
+    pub fn resume(
+        &mut self,
+        row: u32,
+        calls: &mut Calls,
+        left: Option<&mut u64>,
+    ) -> Result<(), Error> {
+        let (mut terms, limit) = (self.terms(row), self.compiled.registry.limits.work);
+        if let Some(left) = &left {
+            terms.work = Work::new(limit.min(usize::try_from(**left).unwrap_or(usize::MAX)));
+        }
         self.load(row);
         let Scratch { context, outputs } = self.scratch;
         let outcome = (self.compiled).start_over(&mut terms, context, outputs, calls);
+        if let Some(left) = left {
+            let spent = if outcome.is_ok() {
+                terms.work.spent()
+            } else {
+                limit
+            };
+            *left = left.saturating_sub(spent.saturating_add(self.work_to_restore()) as u64);
+        }
         self.finish(row, outcome)
     }
 

@@ -6,7 +6,7 @@ use super::Batch;
 use super::columns::{Element, binding};
 use crate::base::error::{Error, ErrorKind};
 use crate::runtime::host::Host;
-use crate::state::Slot;
+use crate::state::{Registry, Slot};
 use crate::vector::Port;
 
 /// One run of a [`Batch`], being given its columns. Each must have exactly the run's row count.
@@ -55,10 +55,10 @@ impl<'a, H: Host> Rows<'a, H> {
 
     /// Gives a name one number for all rows. It stays in the batch's context for later runs.
     #[inline]
-    pub fn uniform(mut self, slot: Slot, number: f32) -> Self {
+    pub fn uniform(self, slot: Slot, number: f32) -> Self {
         match self.batch.compiled.registry.index(slot) {
             Ok(_) => self.batch.context.set(slot, number),
-            Err(error) => drop(self.error.get_or_insert(error)),
+            Err(error) => return self.refuse(error),
         }
         self
     }
@@ -88,7 +88,7 @@ impl<'a, H: Host> Rows<'a, H> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind<T: Element>(
         self,
         port: Result<Port, Error>,
@@ -104,29 +104,28 @@ impl<'a, H: Host> Rows<'a, H> {
                 self
             }
             Ok(port) => {
-                let error = self.wrong_length(port, len);
+                let error = wrong_length(&self.batch.compiled.registry, port, len, self.count);
                 self.refuse(error)
             }
             Err(error) => self.refuse(error),
         }
     }
 
-    pub(super) fn refuse(mut self, error: Error) -> Self {
-        self.error.get_or_insert(error);
-        self
+    #[inline(always)]
+    pub(super) fn refuse(self, error: Error) -> Self {
+        let error = self.error.or(Some(error));
+        Self { error, ..self }
     }
+}
 
-    #[cold]
-    fn wrong_length(&self, port: Port, len: usize) -> Error {
-        let (name, count) = (
-            port.describe(&self.batch.compiled.registry.names()),
-            self.count,
-        );
-        Error::new(
-            ErrorKind::Usage,
-            format!("the column for {name} has {len} rows, but the run has {count}"),
-        )
-    }
+/// It takes no reference to the run, which can therefore stay in registers.
+#[cold]
+fn wrong_length(registry: &Registry, port: Port, len: usize, count: usize) -> Error {
+    let name = port.describe(&registry.names());
+    Error::new(
+        ErrorKind::Usage,
+        format!("the column for {name} has {len} rows, but the run has {count}"),
+    )
 }
 
 impl<H: Host> fmt::Debug for Rows<'_, H> {

@@ -132,6 +132,9 @@ impl<H: Host> Rows<'_, H> {
         let PlanInUse { plan, workers } = &mut batch.plans[0];
         let mut outcome = Ok(());
         let vectorised = admitted(plan, &batch.context).map(|vectorised| {
+            if let Some(left) = &mut budget {
+                **left -= done as u64 * price();
+            }
             let job = Job {
                 plan: vectorised,
                 cells: &batch.context.cells,
@@ -156,6 +159,7 @@ impl<H: Host> Rows<'_, H> {
                 buffers: &mut batch.call_buffers,
                 scratch: &mut batch.scratch,
                 is_scratch_fresh: false,
+                budget: budget.as_deref_mut(),
                 stopped: &mut batch.stopped,
                 outcome: &mut outcome,
             };
@@ -191,8 +195,6 @@ impl<H: Host> Rows<'_, H> {
                 Some(())
             };
             done = (0..wanted).map(row_at).map_while(&mut run_row).count();
-        } else if let Some(left) = budget {
-            *left -= done as u64 * price();
         }
         if done < wanted {
             batch.first_not_run = Some(row_at(done));

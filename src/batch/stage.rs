@@ -76,6 +76,18 @@ impl Walk<'_> {
                 .generated
                 .as_ref()
                 .map_or(0, |code| self.run_loop(code, entries, 0..count));
+            if done == count {
+                return;
+            }
+            // Scratch has room for whole chunks, and no rows to keep.
+            let steps = &self.job.plan.schedule.stages[stage];
+            if steps.reads.is_empty() && steps.writes.is_empty() && code.generated.is_none() {
+                let padded = 0..count.next_multiple_of(LANES);
+                return code
+                    .kernels
+                    .iter()
+                    .for_each(|kernel| kernel.run(entries.cast(), padded.clone()));
+            }
             if !self.is_masked && count - done >= LANES {
                 let whole = count - (count - done) % LANES;
                 code.kernels

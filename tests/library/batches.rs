@@ -650,7 +650,7 @@ fn a_row_whose_call_gives_a_struct_or_panics_leaves_the_others_whole() {
         .iter()
         .flat_map(|runner| [(runner, 1), (runner, 2)])
     {
-        let source = "t.a = q.note(v.x); v.x = t.a == 0 ? -5 : t.a;";
+        let source = "t.a = q.note(v.x); v.x = t.a == 0 ? v.x - 12 : t.a;";
         let mut batch = engine
             .compile_with(source, &runner.options(Options::new()))
             .unwrap()
@@ -674,4 +674,27 @@ fn a_row_whose_call_gives_a_struct_or_panics_leaves_the_others_whole() {
         );
         assert_eq!(log.0, ["note 6", "note 7", "note 8", "note 13"]);
     }
+}
+
+#[test]
+fn a_row_that_starts_over_pays_the_runs_budget_for_it() {
+    let engine = logging_engine();
+    let (program, x) = (
+        engine
+            .compile("t.a = q.note(v.x); t.b = t.a; t.c = t.b;")
+            .unwrap(),
+        engine.slot("v.x").unwrap(),
+    );
+    let spent = |number: f32, mut left: u64| {
+        let (mut batch, before, column) = (program.batch(), left, [number; 20]);
+        let outcome = batch
+            .rows(20)
+            .column(x, &column)
+            .budget(&mut left)
+            .run_with(&mut Log(Vec::new()), |_, _| {});
+        (before - left, outcome.map_err(|error| error.kind()))
+    };
+    let ((plain, _), (with_structs, outcome)) = (spent(1.0, 1 << 30), spent(7.0, 1 << 30));
+    assert!(with_structs > plain && outcome.is_ok());
+    assert_eq!(spent(7.0, plain + 1), (plain + 1, Err(ErrorKind::Budget)));
 }
