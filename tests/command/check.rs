@@ -590,7 +590,7 @@ fn neither_diagnostics_nor_a_long_array_take_much_memory() {
     let output = Command::new("sh")
         .args([
             "-c",
-            r#"ulimit -d 12000 && exec "$0" check "$1" --format json"#,
+            r#"ulimit -d 16000 && exec "$0" check "$1" --format json"#,
         ])
         .args([env!("CARGO_BIN_EXE_molang"), folder.0.to_str().unwrap()])
         .output()

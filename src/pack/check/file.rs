@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::declaration::folded;
 use super::fields::{Arrays, misplaced_query};
 use super::piece::{Piece, Role, Space};
 use super::search::Trails;
@@ -9,18 +10,49 @@ use super::source::{Examiner, Verdict};
 use super::table::Slot;
 use super::{Checker, Origin};
 use crate::api::engine::Engine;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::dialect::Dialect;
 use crate::lint::Lint;
 use crate::lint::usage::Usage;
 use crate::pack::definitions::Rank;
 use crate::pack::names::Format;
 use crate::pack::{File, Json, Molang};
+use crate::syntax::path::Path;
 
 /// A piece whose sources are being read.
 struct Draft<'a> {
     piece: Piece,
     examiner: Examiner<'a>,
     arrays: Arrays,
+}
+
+impl Draft<'_> {
+    /// A source's verdict, with the warnings that depend on where it stands.
+    fn examine(&mut self, holder: Option<Json<'_>>, slot: Slot, source: &Molang) -> Verdict {
+        let mut verdict = self.examiner.examine(source, slot);
+        let (found, usage) = (&mut verdict.diagnostics, &verdict.usage);
+        found.retain(|diagnostic| !self.is_of_kept_temp(diagnostic, source));
+        let results = usage.results.iter();
+        found.extend(results.filter_map(|result| self.arrays.wrong_resource(result, slot)));
+        if self.examiner.settings.dialect != Dialect::Mochafloats {
+            let role = self.piece.role;
+            let is_on_server = self.piece.pack.is_behaviour || role == Role::ServerEntity;
+            let misplaced = |query| misplaced_query(query, role, slot, is_on_server);
+            found.extend(usage.read.iter().filter_map(misplaced));
+            found.extend(holder.and_then(|holder| self.arrays.mixed.remove(&holder.span().start)));
+        }
+        found.sort_by_key(|diagnostic| diagnostic.span().map(|span| span.start));
+        verdict
+    }
+
+    /// Whether it warns of a `temp.` name that an earlier source assigned, which the game keeps.
+    fn is_of_kept_temp(&self, diagnostic: &Diagnostic, source: &Molang) -> bool {
+        diagnostic.code() == Lint::UnassignedTemp.name() && {
+            let name = folded(&source.text()[diagnostic.span().unwrap_or_default()]);
+            let root = Path::new(&name).root().to_owned();
+            self.piece.declared.contains(&(Space::Temp, root))
+        }
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -139,63 +171,17 @@ impl<'a> Checker<'a> {
     ) {
         let verdict = match draft.piece.is_base {
             true => draft.examiner.skim(source, slot),
-            false => {
-                let mut verdict = draft.examiner.examine(source, slot);
-                self.report(&mut verdict, draft, holder, slot, source);
-                verdict
-            }
+            false => draft.examine(holder, slot, source),
         };
-        draft.piece.is_faulty |= verdict.is_faulty;
-        self.note_usage(&mut draft.piece, &verdict.usage, slot, source);
-    }
-
-    /// Hands on a source's diagnostics, with those that depend on where it stands.
-    fn report(
-        &mut self,
-        verdict: &mut Verdict,
-        draft: &mut Draft<'_>,
-        holder: Option<Json<'_>>,
-        slot: Slot,
-        source: &Molang,
-    ) {
-        let Verdict {
-            diagnostics, usage, ..
-        } = verdict;
-        let Draft { piece, arrays, .. } = draft;
-        // The game keeps a `temp.` name from one source to the next.
-        diagnostics.retain(|diagnostic| {
-            let at = |span: std::ops::Range<usize>| {
-                usage
-                    .read
-                    .binary_search_by_key(&span.start, |read| read.span.start)
-                    .ok()
-            };
-            let is_kept = |index: usize| {
-                piece
-                    .declared
-                    .contains(&(Space::Temp, usage.read[index].name.clone()))
-            };
-            diagnostic.lint() != Some(Lint::UnassignedTemp)
-                || !diagnostic.span().and_then(at).is_some_and(is_kept)
-        });
-        diagnostics.extend(
-            usage
-                .results
-                .iter()
-                .filter_map(|result| arrays.wrong_resource(result, slot)),
-        );
-        if self.settings.dialect != Dialect::Mochafloats {
-            let is_on_server = piece.pack.is_behaviour || piece.role == Role::ServerEntity;
-            let misplaced = |query| misplaced_query(query, piece.role, slot, is_on_server);
-            diagnostics.extend(usage.read.iter().filter_map(misplaced));
-            diagnostics.extend(holder.and_then(|holder| arrays.mixed.remove(&holder.span().start)));
+        if !draft.piece.is_base {
+            self.has_found_something = true;
+            self.listener.source(verdict.is_native);
         }
-        diagnostics.sort_by_key(|diagnostic| diagnostic.span().map(|span| span.start));
-        self.has_found_something = true;
-        self.listener.source(verdict.is_native);
         for diagnostic in &verdict.diagnostics {
             self.listener.problem(source.problem(diagnostic));
         }
+        draft.piece.is_faulty |= verdict.is_faulty;
+        self.note_usage(&mut draft.piece, &verdict.usage, slot, source);
     }
 
     fn note_usage(&mut self, piece: &mut Piece, usage: &Usage, slot: Slot, source: &Molang) {
