@@ -12,7 +12,8 @@ pub enum Fallback {
     NoCodeGenerator,
     /// The system gave no executable memory.
     NoExecutableMemory,
-    /// It is past [`Limits::native_instructions`](crate::Limits::native_instructions).
+    /// It is past [`Limits::native_instructions`](crate::Limits::native_instructions), or is
+    /// far larger than its source.
     TooLarge,
     /// The process is at [`Limits::code_modules`](crate::Limits::code_modules).
     TooManyModules,
@@ -40,7 +41,9 @@ impl fmt::Display for Fallback {
             Self::Requested => "the options ask for the interpreter",
             Self::NoCodeGenerator => "this build has no code generator for this CPU",
             Self::NoExecutableMemory => "the system gave no executable memory",
-            Self::TooLarge => "it exceeds the `native_instructions` limit",
+            Self::TooLarge => {
+                "it exceeds the `native_instructions` limit, or is far larger than its source"
+            }
             Self::TooManyModules => "the process is at the `code_modules` limit",
             Self::Struct => "it uses a struct as a whole",
             Self::Array => "it uses an array that is not known at compile time",

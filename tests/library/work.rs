@@ -169,6 +169,41 @@ fn unrolling_adds_code_in_proportion_to_the_source() {
 }
 
 #[test]
+#[cfg(feature = "jit")]
+fn what_would_take_long_to_generate_for_its_length_is_interpreted() {
+    let engine: Engine = Engine::builder()
+        .function("q.f", |(), _| 1.0)
+        .build()
+        .unwrap();
+    let elements = (0..64).map(|n| n.to_string());
+    let options = Options::new().array("array.a", elements).unwrap();
+    type Source = fn(usize) -> String;
+    let shapes: [(Source, usize); 3] = [
+        (|n| "loop(v.n,".repeat(n) + "v.a=v.a+1" + &")".repeat(n), 40),
+        (|n| "q.f;".repeat(n), 200),
+        (
+            |n| format!("loop(v.n,{{{}}})", "v.a=array.a[v.a];".repeat(n)),
+            20,
+        ),
+    ];
+    for (source, many) in shapes {
+        let fallback = |n| {
+            engine
+                .compile_with(&source(n), &options)
+                .unwrap()
+                .info()
+                .fallback()
+        };
+        assert_eq!(
+            [3, many].map(fallback),
+            [None, Some(Fallback::TooLarge)],
+            "{}",
+            source(1)
+        );
+    }
+}
+
+#[test]
 fn small_loops_are_still_unrolled() {
     let engine = Engine::new();
     let fibonacci =

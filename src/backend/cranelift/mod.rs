@@ -30,7 +30,23 @@ pub(super) fn size(function: &Function) -> usize {
     let arguments: usize = function.sites.iter().map(|site| site.arguments.len()).sum();
     // Wherever paths join, each local may need a move.
     let moves: usize = joins.saturating_mul(function.locals as usize);
-    function.insts.len() + arguments + 3 * (joins + checks) + moves / 4
+    // Its time grows with the square of the number of calls, and of the depth of loops.
+    let calls = function.sites.len();
+    let squares = calls.saturating_mul(calls) / 3 + 16 * loop_depths(function);
+    function.insts.len() + arguments + 3 * (joins + checks) + moves / 4 + squares
+}
+
+/// For each loop, how many enclose it, all added up.
+fn loop_depths(function: &Function) -> usize {
+    let (mut depth, mut total) = (0, 0);
+    for inst in &function.insts {
+        match inst {
+            Inst::Loop { .. } => (total, depth) = (total + depth, depth + 1),
+            Inst::EndLoop { .. } => depth -= 1,
+            _ => {}
+        }
+    }
+    total
 }
 
 /// A plain function with this budget of work.

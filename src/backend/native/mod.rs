@@ -16,8 +16,8 @@ use super::x86::{self, Convention, Emitter, Length};
 use crate::base::fallback::Fallback;
 use crate::base::limits::Limits;
 use crate::base::threads;
-use crate::ir::Function;
 use crate::ir::options::Options;
+use crate::ir::{Function, Inst};
 use crate::vector::line::{CallLines, Line};
 use crate::vector::{Schedule, Stage};
 use quota::Permit;
@@ -28,7 +28,20 @@ pub(crate) use loops::Loop;
 /// Whether a plain function can have native code.
 pub(crate) fn check(function: &Function, limits: &Limits) -> Result<(), Fallback> {
     isa::host(true)?;
-    match cranelift::size(function) <= limits.native_instructions && function.tables.is_empty() {
+    // Only Cranelift takes branches and calls, and it is slow enough for a short source to stall it.
+    let is_straight = |inst: &Inst| {
+        !matches!(
+            inst,
+            Inst::If { .. } | Inst::Loop { .. } | Inst::Call(_) | Inst::Charge(_)
+        )
+    };
+    let largest = match function.insts.iter().all(is_straight) {
+        true => limits.native_instructions,
+        false => limits
+            .native_instructions
+            .min(1024 + 4 * function.source_bytes),
+    };
+    match cranelift::size(function) <= largest && function.tables.is_empty() {
         true => Ok(()),
         false => Err(Fallback::TooLarge),
     }

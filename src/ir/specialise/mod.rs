@@ -104,6 +104,7 @@ pub(crate) fn specialise(general: &Function, target: Target) -> Result<Function,
     specialiser.instruction(last)?;
 
     let mut plain = specialiser.out.function;
+    plain.source_bytes = general.source_bytes;
     plain.tables.clone_from(&general.tables);
     plain.locals = specialiser.locals.len() as u32;
     plain

@@ -7,7 +7,7 @@ use crate::ir::{Function, Inst};
 use crate::math::Op;
 
 /// The [`bulk`] that a function may gain for each byte of its source.
-const GROWTH: usize = 16;
+const GROWTH: usize = 8;
 
 /// The same in a batch, where a loop that is kept makes the rows run one by one.
 const BATCH_GROWTH: usize = 64;
