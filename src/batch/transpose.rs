@@ -96,8 +96,12 @@ impl Fields<'_> {
                 let (fields, done) = match width.bits() {
                     #[cfg(target_arch = "x86_64")]
                     256.. if fits(8) => {
-                        scatter_eight(self.blocks_from(column), in_squares, record);
-                        (8, in_squares)
+                        let follows =
+                            |&next: &usize| is_wanted[next] && self.are_neighbours(next - 1, 2);
+                        let more = (column + 8..self.columns.len()).take_while(follows);
+                        let fields = 8 + more.count();
+                        scatter_wide(&self.blocks[column..column + fields], in_squares, record);
+                        (fields, in_squares)
                     }
                     _ if fits(4) => {
                         let blocks: [_; 4] = self.blocks_from(column);
@@ -176,14 +180,35 @@ unsafe fn square(from: [*mut f32; 4], to: [*mut f32; 4]) {
     }
 }
 
-/// Two squares side by side, for `count` rows, which is a multiple of four.
+/// Writes a field for each block to `count` records, which is a multiple of four. Each record is
+/// finished in one visit.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx")]
-unsafe fn scatter_eight(blocks: [*mut f32; 8], count: usize, record: impl Fn(usize) -> *mut f32) {
+unsafe fn scatter_wide(blocks: &[Pointer], count: usize, record: impl Fn(usize) -> *mut f32) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
+    /// The numbers in a page. A CPU does not fetch ahead across pages by itself, and records are
+    /// seldom in its cache.
+    const AHEAD: usize = 1024;
+
+    let (eights, rest) = blocks.as_chunks::<8>();
     for index in (0..count).step_by(4) {
-        let records = [0, 1, 2, 3].map(|next| record(index + next));
-        // SAFETY: the blocks have the rows, and each record has the eight fields.
-        unsafe { two_squares(|field| blocks[field].add(index), records) };
+        let mut records = [0, 1, 2, 3].map(|next| record(index + next));
+        // SAFETY: the blocks have the rows, and each record has the fields.
+        unsafe {
+            for blocks in eights {
+                two_squares(|field| blocks[field].0.add(index), records);
+                for record in &mut records {
+                    _mm_prefetch::<_MM_HINT_T0>(record.wrapping_add(AHEAD).cast());
+                    *record = record.add(8);
+                }
+            }
+            for (field, block) in rest.iter().enumerate() {
+                for (next, record) in records.into_iter().enumerate() {
+                    *record.add(field) = *block.0.add(index + next);
+                }
+            }
+        }
     }
 }
 
