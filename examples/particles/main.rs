@@ -112,10 +112,13 @@ fn open(path: Option<&PathBuf>) -> Result<Library> {
 }
 
 fn emitters_for(particles: u32, library: &Library, frames: usize) -> Result<usize> {
-    const SAMPLE: usize = 8;
-    let (alive, _) = Scene::new(library, SAMPLE)?.measure(frames)?;
-    let emitters = f64::from(particles) * SAMPLE as f64 / alive.max(1.0);
-    Ok((emitters.round() as usize).clamp(1, MOST_EMITTERS))
+    let estimate = |sample: usize| -> Result<usize> {
+        let (alive, _) = Scene::new(library, sample)?.measure(frames)?;
+        let emitters = f64::from(particles) * sample as f64 / alive.max(1.0);
+        Ok((emitters.round() as usize).clamp(1, MOST_EMITTERS))
+    };
+    // Emitters start at different times, so a few are a rough sample of many.
+    estimate(estimate(4)?.min(64))
 }
 
 fn run(arguments: &Arguments) -> Result<()> {

@@ -132,6 +132,18 @@ fn effects_are_listed_and_wrong_calls_name_their_cause() {
 }
 
 #[test]
+fn a_lone_file_finds_the_textures_of_its_pack() {
+    // A missing texture would be noted on standard error.
+    let file = format!("{PACK}/particles/dust.particle.json");
+    played(&[&file, "--seconds", "0", "-o", &scratch("lone.png")]);
+    assert!(
+        std::fs::read(scratch("lone.png"))
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
+}
+
+#[test]
 fn a_picture_shows_the_texture_in_its_tint() {
     let path = scratch("dust.gif");
     played(&[

@@ -6,6 +6,7 @@ use super::cast::{self, FIELDS};
 use super::effect::Effect;
 use super::scene::Particles;
 use super::shared::Shared;
+use super::table::is_wasteful;
 use super::{Camera, Emitter, World};
 use crate::base::error::Error;
 use crate::batch::Role;
@@ -42,7 +43,7 @@ pub struct Instance {
 pub struct Layer {
     texture: Box<str>,
     material: Box<str>,
-    /// It never shrinks by little, so that a frame need not clear it.
+    /// Longer than `len`, so that a frame need not clear it.
     instances: Vec<Instance>,
     len: usize,
 }
@@ -158,6 +159,9 @@ impl Particles {
             });
         }
         for layer in &mut layers {
+            if is_wasteful(layer.len, layer.instances.len()) {
+                layer.instances = layer.instances().to_vec();
+            }
             if camera.sorts && layer.blending() == Blending::Blend {
                 self.easel.sort(&mut layer.instances, layer.len, camera);
             }

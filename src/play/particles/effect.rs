@@ -63,7 +63,13 @@ impl Effect {
         let particle = (composed.particle).map(|function| stage(function, &layout.particles));
         Ok(Self {
             engine: shop.engine.clone(),
-            emitters: Emitters::new(index as u32, layout.emitters, emitter, &layout.watched),
+            emitters: Emitters::new(
+                index as u32,
+                layout.emitters,
+                emitter,
+                &layout.watched,
+                layout.is_clock_watched,
+            ),
             swarm: Swarm::new(layout.particles, particle, &layout.filled, &rules),
             inputs: layout.inputs,
             targets: Vec::new(),

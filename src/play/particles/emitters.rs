@@ -5,11 +5,10 @@ use std::mem;
 use super::compose::{EmitterStages, Rules};
 use super::events::Cause;
 use super::handles::Emitter;
-use super::placement::{Placement, Vector, length, scale, subtract};
+use super::placement::{Placement, Vector};
 use super::shared::Shared;
-use super::slots::signal;
 use super::stage::Stage;
-use super::table::Table;
+use super::table::{Table, is_wasteful};
 use crate::base::error::Error;
 
 /// What an emitter has beside its columns.
@@ -23,9 +22,9 @@ pub(super) struct Record {
     pub is_stopped: bool,
     /// Whether its creation stage has run.
     is_created: bool,
-    last_position: Vector,
+    pub last_position: Vector,
     pub velocity: Vector,
-    travelled: f64,
+    pub travelled: f64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,11 +69,21 @@ pub(super) struct Emitters {
     pub idle: Vec<u32>,
     /// How many are bound to another.
     pub followers: usize,
-    rows: Vec<u32>,
+    /// How many are in the state of that name.
+    pub emitting: usize,
+    /// Whether any Molang could tell that the `advance` stage had not run.
+    pub is_clock_watched: bool,
+    pub rows: Vec<u32>,
 }
 
 impl Emitters {
-    pub fn new(effect: u32, table: Table, stages: EmitterStages<Stage>, watched: &[u32]) -> Self {
+    pub fn new(
+        effect: u32,
+        table: Table,
+        stages: EmitterStages<Stage>,
+        watched: &[u32],
+        is_clock_watched: bool,
+    ) -> Self {
         let is_stale = false;
         Self {
             effect,
@@ -90,6 +99,8 @@ impl Emitters {
             endings: Vec::new(),
             idle: Vec::new(),
             followers: 0,
+            emitting: 0,
+            is_clock_watched,
             rows: Vec::new(),
         }
     }
@@ -110,6 +121,7 @@ impl Emitters {
         self.table.set(slots.next_time, row, rules.emitter.time(0));
         self.table
             .set(slots.is_idle, row, f32::from(state != State::Emitting));
+        self.emitting += usize::from(state == State::Emitting);
         self.records.push(Record {
             placement,
             leader: None,
@@ -208,6 +220,7 @@ impl Emitters {
     ) -> Result<(), Error> {
         let before = self.records[row].state;
         self.records[row].state = before.max(state);
+        self.emitting -= usize::from(before == State::Emitting);
         self.table.set(rules.slots.is_idle, row, 1.0);
         self.table.set(rules.slots.next_time, row, f32::MAX);
         if before == State::Emitting || state == State::Removed {
@@ -219,102 +232,7 @@ impl Emitters {
         }
     }
 
-    /// Works out how fast each has moved since the last step, and fires the events of distance.
-    pub fn travel(
-        &mut self,
-        seconds: f32,
-        rules: &Rules,
-        shared: &mut Shared,
-    ) -> Result<(), Error> {
-        for row in 0..self.records.len() {
-            let record = &mut self.records[row];
-            let position = record.placement.position;
-            let path = subtract(position, mem::replace(&mut record.last_position, position));
-            record.velocity = scale(path, if seconds > 0.0 { seconds.recip() } else { 0.0 });
-            let before = record.travelled;
-            record.travelled += f64::from(length(path).min(f32::MAX));
-            let after = record.travelled;
-            if after == before || record.state != State::Emitting {
-                continue;
-            }
-            shared.spend(rules.distances.len() + rules.repeating_distances.len())?;
-            let once = (rules.distances.iter())
-                .filter(|entry| (before..after).contains(&f64::from(entry.0)));
-            let repeating = rules.repeating_distances.iter().filter(|entry| {
-                (before / f64::from(entry.0)).floor() < (after / f64::from(entry.0)).floor()
-            });
-            for (_, events) in once.chain(repeating) {
-                self.fire(events, self.cause(row), rules, shared)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub fn run_script(&mut self, shared: &mut Shared) -> Result<(), Error> {
-        let Some(script) = &mut self.stages.script else {
-            return Ok(());
-        };
-        mark_stale(&mut self.watched, script);
-        script.run(&mut self.table, 0..self.records.len(), shared)
-    }
-
-    /// Adds a step to each one's age, and sees to what follows from that.
-    pub fn advance(&mut self, rules: &Rules, shared: &mut Shared) -> Result<(), Error> {
-        mark_stale(&mut self.watched, &self.stages.advance);
-        (self.stages.advance).run(&mut self.table, 0..self.records.len(), shared)?;
-        self.table.find(rules.slots.signal, &mut self.rows);
-        let mut looping = 0;
-        for index in 0..self.rows.len() {
-            let row = self.rows[index];
-            if self.answer(row as usize, rules, shared)? & signal::LOOPS != 0 {
-                self.rows[looping] = row;
-                looping += 1;
-            }
-        }
-        if let (Some(stage), 1..) = (&mut self.stages.begin_again, looping) {
-            mark_stale(&mut self.watched, stage);
-            stage.run_each(&mut self.table, &self.rows[..looping], shared)?;
-            for index in 0..looping {
-                let row = self.rows[index] as usize;
-                (self.table).set(rules.slots.next_time, row, rules.emitter.time(0));
-                if rules.is_instant {
-                    self.request_count(row, rules);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Does what a row's signal asks, short of beginning a loop, and gives the signal.
-    fn answer(&mut self, row: usize, rules: &Rules, shared: &mut Shared) -> Result<u32, Error> {
-        let slots = &rules.slots;
-        let flags = self.table.get(slots.signal, row) as u32;
-        if flags & signal::EMITS != 0 {
-            self.request_count(row, rules);
-        }
-        if flags != signal::EMITS && !rules.emitter.timeline.is_empty() {
-            let [age, period, next] =
-                (self.table).vector([slots.emitter_age, slots.period, slots.next_time], row);
-            let is_over = flags & (signal::EXPIRES | signal::LOOPS) != 0;
-            // An entry at the very end of a loop belongs to it, and one past the end never fires.
-            let is_due = |time: f32| match rules.is_timed && is_over {
-                true => time <= period,
-                false => time < age,
-            };
-            let next =
-                self.fire_timeline(&rules.emitter, next, is_due, self.cause(row), rules, shared)?;
-            self.table.set(slots.next_time, row, next);
-        }
-        if flags & signal::LOOPS != 0 {
-            self.fire(&rules.emitter.expiration, self.cause(row), rules, shared)?;
-        }
-        if flags & signal::EXPIRES != 0 {
-            self.end(row, State::Expired, rules, shared)?;
-        }
-        Ok(flags)
-    }
-
-    fn request_count(&mut self, row: usize, rules: &Rules) {
+    pub fn request_count(&mut self, row: usize, rules: &Rules) {
         self.requests.push(Request {
             owner: self.table.owners[row],
             count: self.table.get(rules.slots.count, row) as u32,
@@ -322,7 +240,7 @@ impl Emitters {
         });
     }
 
-    fn cause(&self, row: usize) -> Cause {
+    pub fn cause(&self, row: usize) -> Cause {
         Cause {
             row,
             position: self.records[row].placement.position,
@@ -351,6 +269,9 @@ impl Emitters {
             self.records.swap_remove(row);
         }
         self.table.remove(&self.rows);
+        if is_wasteful(self.records.len(), self.records.capacity()) {
+            self.records.shrink_to_fit();
+        }
         self.begun = self.table.len();
         for &row in &self.rows {
             if let Some(&owner) = self.table.owners.get(row as usize) {
@@ -363,7 +284,7 @@ impl Emitters {
         (0..self.records.len()).for_each(|row| self.release(row, shared));
         self.table.clear();
         (self.records, self.requests, self.endings) = Default::default();
-        (self.idle, self.rows, self.begun) = Default::default();
+        (self.idle, self.rows, self.begun, self.emitting) = Default::default();
     }
 
     fn release(&mut self, row: usize, shared: &mut Shared) {
@@ -378,7 +299,7 @@ impl Emitters {
 }
 
 /// Notes that particles' copies of what the stage assigns are out of date.
-fn mark_stale(watched: &mut [Watched], stage: &Stage) {
+pub(super) fn mark_stale(watched: &mut [Watched], stage: &Stage) {
     for watched in watched {
         watched.is_stale = watched.is_stale || stage.usage.assigned.contains(&watched.slot);
     }

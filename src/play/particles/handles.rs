@@ -12,6 +12,11 @@ impl Emitter {
         self.0
     }
 
+    /// The handle with this [`id`](Self::id), such as a closure's [`Caller`](crate::play::Caller) has.
+    pub fn from_id(id: u64) -> Self {
+        Self(id)
+    }
+
     pub(super) fn index(self) -> u32 {
         self.0 as u32
     }
@@ -48,6 +53,11 @@ impl Handles {
             followers: 0,
         };
         self.handle(index)
+    }
+
+    /// One more than the highest index.
+    pub fn len(&self) -> usize {
+        self.entries.len()
     }
 
     pub fn remove(&mut self, index: u32) {

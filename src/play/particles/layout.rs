@@ -106,6 +106,8 @@ pub(super) struct Layout {
     pub watched: Vec<u32>,
     /// The pack's names that some stage reads and none assigns.
     pub inputs: Vec<u32>,
+    /// Whether another stage reads an emitter's age, or its clock assigns any of the pack's names.
+    pub is_clock_watched: bool,
 }
 
 impl Layout {
@@ -164,6 +166,11 @@ impl Layout {
             let is_assigned = emitter_assigns.contains(slot) || particle_assigns.contains(slot);
             !slots.holds(*slot) && !is_assigned && names.tree.members(*slot).len() == 0
         };
+        let clock = usage(&composed.emitter.advance);
+        let readers = emitter.iter().chain(&particle);
+        let readers = readers.filter(|usage| usage.inputs.contains(&slots.emitter_age));
+        let is_clock_watched =
+            readers.count() > 1 || clock.assigned.iter().any(|&slot| !slots.holds(slot));
         // Only the value of a number shows, unless a stage takes the variable or its struct whole.
         let loads = composed
             .particle
@@ -173,15 +180,18 @@ impl Layout {
         let wholes: SlotSet = loads
             .filter_map(|inst| Some(names.tree.root(inst.slot()?)))
             .collect();
+        let is_axis = |slot| slots.axes.as_flattened().contains(&slot);
         let of_particle = |&slot: &u32| Column {
             slot,
             lasts: lasting.contains(&slot),
+            is_asleep: is_axis(slot) && !rules.local_space.rotation,
             is_numbers: !wholes.contains(&names.tree.root(slot))
                 && names.tree.members(slot).len() == 0,
         };
         let of_emitter = |&slot: &u32| Column {
             slot,
             lasts: true,
+            is_asleep: false,
             is_numbers: slots.holds(slot),
         };
         Ok(Self {
@@ -190,6 +200,7 @@ impl Layout {
             watched: inherited.filter(is_watched).collect(),
             inputs: of_emitters.iter().copied().filter(is_input).collect(),
             filled,
+            is_clock_watched,
         })
     }
 }

@@ -7,6 +7,7 @@
 
 mod camera;
 mod cast;
+mod clock;
 mod compose;
 mod contact;
 mod draw;

@@ -8,6 +8,7 @@ use crate::base::error::Error;
 use crate::base::limits::exceeded;
 use crate::math::Op;
 use crate::play::Limits;
+use crate::value::cell::Cell;
 
 /// However much the others have spent, an effect may spend this share of a step's work.
 const LEAST_SHARE: u64 = 1024;
@@ -16,6 +17,8 @@ const LEAST_SHARE: u64 = 1024;
 pub(super) struct Shared {
     pub limits: Limits,
     pub handles: Handles,
+    /// Room for a cell for each handle's index.
+    pub by_owner: Vec<Cell>,
     pub uniforms: Uniforms,
     pub seed: u64,
     pub is_serial: bool,

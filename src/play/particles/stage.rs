@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cast;
 use super::layout::Usage;
+use super::placement::WORLD_AXES;
 use super::shared::Shared;
 use super::slots::Slots;
 use super::table::{Column, Table};
@@ -16,32 +17,22 @@ use crate::runtime::context::Context;
 use crate::state::{Slot, reserved};
 use crate::value::cell::Cell;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    None,
-    Read,
-    /// Read only once some emitter is turned. Until then the batch's context has the same numbers.
-    Axis,
-    Write,
-}
-
 /// What a stage does with one column.
 #[derive(Clone, Copy)]
 struct Port {
     slot: Slot,
-    access: Access,
+    column: u32,
+    is_written: bool,
     is_numbers: bool,
 }
 
 pub(super) struct Stage {
     batch: Batch<Caller>,
-    /// For each column of the table.
+    /// In the order of their columns.
     ports: Vec<Port>,
     /// Each with its place among the scene's uniforms.
     uniforms: Vec<(Slot, usize)>,
     pub usage: Usage,
-    /// Whether any emitter has had other axes than the world's.
-    pub is_turned: bool,
     /// What sets its random numbers apart from those of other stages.
     salt: u64,
     seed: Option<u64>,
@@ -58,32 +49,42 @@ impl Stage {
         let registry = &shop.engine.registry;
         let usage = Usage::of(&function, &registry.names().tree);
         let mut batch = shop.compile(function).batch();
-        let axes = slots.axes.as_flattened();
-        for (index, &slot) in axes.iter().enumerate() {
-            (batch.context_mut()).set(registry.slot(slot), f32::from(index % 4 == 0));
+        // These stand in for the columns of the axes while they are asleep.
+        for (&slot, part) in slots
+            .axes
+            .as_flattened()
+            .iter()
+            .zip(WORLD_AXES.as_flattened())
+        {
+            batch.context_mut().set(registry.slot(slot), *part);
         }
-        let port = |&Column {
-                        slot, is_numbers, ..
-                    }| Port {
-            slot: registry.slot(slot),
-            access: match usage.inputs.contains(&slot) {
-                _ if usage.assigned.contains(&slot) => Access::Write,
-                true if axes.contains(&slot) => Access::Axis,
-                true => Access::Read,
-                false => Access::None,
-            },
-            is_numbers,
-        };
         let uniform = |&slot: &u32| Some((registry.slot(slot), slots.uniform(slot)?));
-        Self {
+        let mut stage = Self {
             batch,
-            ports: table.columns().iter().map(port).collect(),
+            ports: Vec::new(),
             uniforms: usage.inputs.iter().filter_map(uniform).collect(),
             usage,
-            is_turned: false,
             salt,
             seed: None,
-        }
+        };
+        stage.connect(table);
+        stage
+    }
+
+    /// Finds the columns that it uses, among those that are awake.
+    pub fn connect(&mut self, table: &Table) {
+        let registry = self.batch.context_mut().registry.clone();
+        let port = |(index, column): (u32, &Column)| {
+            let is_written = self.usage.assigned.contains(&column.slot);
+            let is_used = is_written || self.usage.inputs.contains(&column.slot);
+            (is_used && !column.is_asleep).then(|| Port {
+                slot: registry.slot(column.slot),
+                column: index,
+                is_written,
+                is_numbers: column.is_numbers,
+            })
+        };
+        self.ports = (0..).zip(table.columns()).filter_map(port).collect();
     }
 
     /// The values of the names that have no column.
@@ -126,6 +127,7 @@ impl Stage {
         if rows.is_empty() {
             return Ok(());
         }
+        shared.spend(table.columns().len())?;
         self.follow_seed(shared);
         self.batch.set_parallel(!shared.is_serial);
         let mut run = self.batch.rows(rows.len());
@@ -133,14 +135,17 @@ impl Stage {
             run = run.uniform(slot, shared.uniforms[index]);
         }
         run = run.records_mut(records, fields);
-        let (columns, owners) = table.slices(rows);
-        for (cells, port) in columns.zip(&self.ports) {
-            let writes = assigns && port.access == Access::Write;
-            run = match port.access {
-                Access::None => run,
-                Access::Axis if !self.is_turned => run,
-                _ if port.is_numbers => bind(run, port.slot, cast::numbers(cells), writes),
-                _ => bind(run, port.slot, cells, writes),
+        let (mut columns, owners) = table.slices(rows);
+        let mut next = 0;
+        for port in &self.ports {
+            let cells = columns
+                .nth((port.column - next) as usize)
+                .unwrap_or_default();
+            let writes = assigns && port.is_written;
+            next = port.column + 1;
+            run = match port.is_numbers {
+                true => bind(run, port.slot, cast::numbers(cells), writes),
+                false => bind(run, port.slot, cells, writes),
             };
         }
         let outcome = run

@@ -9,7 +9,7 @@ use super::emitters::{Emitters, Request, State};
 use super::events::Cause;
 use super::placement::{WORLD_AXES, add, subtract, turn};
 use super::shared::Shared;
-use super::slots::signal;
+use super::slots::{Slots, signal};
 use super::stage::Stage;
 use super::table::Table;
 use crate::base::error::Error;
@@ -28,6 +28,8 @@ pub(super) struct Swarm {
     pub table: Table,
     pub stages: ParticleStages<Stage>,
     fills: Vec<(u32, Fill)>,
+    /// Those of the columns that are asleep.
+    sleeping_fills: Vec<(u32, Fill)>,
     rows: Vec<u32>,
 }
 
@@ -46,10 +48,18 @@ impl Swarm {
             None if slot == slots.next_time => Fill::Constant(rules.particle.time(0)),
             None => Fill::Constant(0.0),
         };
+        let columns = table.columns().iter();
+        let asleep: Vec<u32> = columns
+            .filter(|column| column.is_asleep)
+            .map(|column| column.slot)
+            .collect();
+        let fills = filled.iter().map(|&slot| (slot, fill(slot)));
+        let (sleeping_fills, fills) = fills.partition(|(slot, _)| asleep.contains(slot));
         Self {
             table,
             stages,
-            fills: filled.iter().map(|&slot| (slot, fill(slot))).collect(),
+            fills,
+            sleeping_fills,
             rows: Vec::new(),
         }
     }
@@ -91,8 +101,8 @@ impl Swarm {
         let [x, y, z] = record.placement.axes;
         let [low, high] = record.placement.entity_box.unwrap_or_default();
         let given = [origin, velocity, x, y, z, low, high];
-        if [x, y, z] != WORLD_AXES {
-            self.note_turn();
+        if !self.sleeping_fills.is_empty() && [x, y, z] != WORLD_AXES {
+            self.wake_axes(&rules.slots);
         }
         let rows = self.table.extend(request.owner, request.count as usize);
         for &(slot, fill) in &self.fills {
@@ -105,17 +115,30 @@ impl Swarm {
         }
     }
 
-    fn note_turn(&mut self) {
+    /// Particles have no axes of their own until some emitter is turned.
+    #[cold]
+    fn wake_axes(&mut self, slots: &Slots) {
+        for (&slot, &part) in slots
+            .axes
+            .as_flattened()
+            .iter()
+            .zip(WORLD_AXES.as_flattened())
+        {
+            self.table.wake(slot, Cell::from(part));
+        }
         let ParticleStages {
             birth,
             update,
             look,
         } = &mut self.stages;
-        (birth.is_turned, update.is_turned, look.is_turned) = (true, true, true);
+        [birth, update, look]
+            .into_iter()
+            .for_each(|stage| stage.connect(&self.table));
+        self.fills.append(&mut self.sleeping_fills);
     }
 
     /// Brings the particles' copies of their emitters' variables up to date.
-    pub fn refresh(&mut self, emitters: &mut Emitters, shared: &Shared) {
+    pub fn refresh(&mut self, emitters: &mut Emitters, shared: &mut Shared) {
         for watched in emitters
             .watched
             .iter_mut()
@@ -127,8 +150,14 @@ impl Swarm {
             match emitters.table.column(watched.slot) {
                 &[only] => copies.fill(convert(only)),
                 cells => {
+                    let by_owner = &mut shared.by_owner;
+                    by_owner.resize(shared.handles.len(), Cell::ZERO);
+                    for (&cell, &owner) in cells.iter().zip(&emitters.table.owners) {
+                        by_owner[owner as usize] = convert(cell);
+                    }
+                    let by_owner = &by_owner[..];
                     for (copy, &owner) in copies.iter_mut().zip(owners) {
-                        *copy = convert(cells[shared.handles.row(owner)]);
+                        *copy = by_owner[owner as usize];
                     }
                 }
             }
@@ -158,7 +187,6 @@ impl Swarm {
                 for (slots, axis) in slots.axes.into_iter().zip(now.axes) {
                     table.set_vector(slots, row, axis);
                 }
-                self.note_turn();
             }
             (self.table).set_vector(slots.position, row, add(now.position, place));
             self.table.set_vector(slots.origin, row, now.position);

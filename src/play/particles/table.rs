@@ -1,13 +1,17 @@
 //! The emitters or the particles of one effect, as columns of cells in one allocation.
 
+use std::mem;
 use std::ops::Range;
 
 use crate::value::cell::Cell;
 
 /// The cells of one cache line.
 const LINE: usize = 16;
-/// A table with room for more rows than this gives memory back once it is nearly empty.
-const LARGE: usize = 1 << 18;
+
+/// Whether so much room should be given back. A little is always kept, for the next burst.
+pub(super) fn is_wasteful(rows: usize, room: usize) -> bool {
+    room > 1 << 18 && rows < room / 16
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Column {
@@ -16,6 +20,8 @@ pub(super) struct Column {
     pub lasts: bool,
     /// Whether it only ever holds numbers, which a batch reads and writes faster than other cells.
     pub is_numbers: bool,
+    /// Whether every row has the same value, which is not stored here until the column is woken.
+    pub is_asleep: bool,
 }
 
 pub(super) struct Table {
@@ -75,6 +81,14 @@ impl Table {
             } else {
                 cell
             }
+        }
+    }
+
+    /// Begins to store a column, if it is asleep.
+    pub fn wake(&mut self, slot: u32, cell: Cell) {
+        let column = self.columns.iter_mut().find(|column| column.slot == slot);
+        if column.is_some_and(|column| mem::take(&mut column.is_asleep)) {
+            self.column_mut(slot).fill(cell);
         }
     }
 
@@ -185,13 +199,13 @@ impl Table {
         let len = self.len();
         let columns = self.cells[self.start..].chunks_exact_mut(self.stride);
         for (cells, column) in columns.zip(&self.columns) {
-            if column.lasts {
+            if column.lasts && !column.is_asleep {
                 fill_holes(&mut cells[..len], rows);
             }
         }
         fill_holes(&mut self.owners, rows);
         self.owners.truncate(len - rows.len());
-        if self.stride > LARGE && self.len() < self.stride / 16 {
+        if is_wasteful(self.len(), self.stride) {
             self.move_to(self.len() * 2);
         }
     }
@@ -213,7 +227,9 @@ impl Table {
         let mut cells = vec![Cell::ZERO; stride * self.columns.len() + LINE];
         let start = cells.as_ptr().addr().wrapping_neg() / size_of::<Cell>() % LINE;
         for (new, column) in cells[start..].chunks_exact_mut(stride).zip(&self.columns) {
-            new[..self.len()].copy_from_slice(self.column(column.slot));
+            if column.lasts && !column.is_asleep {
+                new[..self.len()].copy_from_slice(self.column(column.slot));
+            }
         }
         self.owners.shrink_to(stride);
         self.owners.reserve_exact(stride - self.len());

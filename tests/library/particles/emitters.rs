@@ -73,6 +73,18 @@ fn a_burst_precedes_the_first_test_for_expiry() {
 }
 
 #[test]
+fn an_expired_emitter_still_ages_for_whatever_reads_that() {
+    let script =
+        json!({ "emitter_initialization": { "per_update_expression": "v.seen = v.emitter_age;" } });
+    for (width, components, expected) in
+        [("v.emitter_age", json!({}), 0.1), ("v.seen", script, 0.08)]
+    {
+        let (mut stage, _) = Stage::playing(showing(width, "1", components));
+        assert_near(stage.step(5).one().size, [expected, 1.0]);
+    }
+}
+
+#[test]
 fn a_manual_emitter_gives_what_it_is_asked_for_up_to_its_cap() {
     let (mut stage, emitter) = Stage::playing(json!({
         "emitter_lifetime_expression": {},

@@ -172,6 +172,19 @@ fn local_space_says_what_follows_the_emitter() {
 }
 
 #[test]
+fn particles_keep_their_own_axes_when_a_turned_emitter_joins_them() {
+    let (mut stage, _) = Stage::playing(json!({
+        "particle_motion_parametric": { "relative_position": [1, 0, 0] },
+    }));
+    stage.step(1).start("t:a", turned([0.0; 3]));
+    stage.step(1).start("t:a", [0.0; 3]);
+    assert_eq!(
+        stage.step(1).positions(),
+        [[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [1.0, 0.0, 0.0]]
+    );
+}
+
+#[test]
 fn a_particle_starts_on_its_emitters_axes_and_may_take_its_velocity() {
     let mut stage = Stage::new(&[effect(
         "t:a",

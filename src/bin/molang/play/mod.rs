@@ -9,7 +9,7 @@ mod picture;
 mod show;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use molang_jit::pack::{Problem, Stack};
 use molang_jit::play::Library;
@@ -144,16 +144,18 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         Runner::Interpreter => Backend::Interpreter,
         Runner::Jit => Backend::Jit,
     };
-    let stack = Stack::open(&arguments.packs).map_err(refusal)?;
+    let mut stack = Stack::open(&arguments.packs).map_err(refusal)?;
     print_problems(stack.problems());
+    let lone_effect = lone_effect(&arguments);
+    if let ([file], Some(_)) = (&arguments.packs[..], &lone_effect)
+        && let Some(pack) = pack_around(file)
+    {
+        stack = Stack::open([&pack, file]).map_err(refusal)?;
+    }
     let library = Library::builder().backend(backend).build(stack);
     let library = library.map_err(refusal)?;
     let show = |id| Show::new(&library, id, &arguments);
-    match (
-        &arguments.entity,
-        &arguments.particle,
-        lone_effect(&arguments),
-    ) {
+    match (&arguments.entity, &arguments.particle, lone_effect) {
         (Some(id), ..) => show(id)?.perform::<entity::Entities>(),
         (_, Some(id), _) => show(id)?.perform::<particle::Emitters>(),
         (.., Some(ref id)) => show(id)?.perform::<particle::Emitters>(),
@@ -171,6 +173,18 @@ fn lone_effect(arguments: &Arguments) -> Option<String> {
     (path.extension()).filter(|extension| extension.eq_ignore_ascii_case("json"))?;
     let library = Library::open([path]).ok()?;
     library.effects().next().map(str::to_owned)
+}
+
+/// The pack whose `particles` folder holds a file, and so has its textures and the effects it starts.
+fn pack_around(file: &Path) -> Option<PathBuf> {
+    let file = file.canonicalize().ok()?;
+    let pack = file
+        .ancestors()
+        .find(|folder| folder.ends_with("particles"))?
+        .parent()?;
+    pack.join("manifest.json")
+        .is_file()
+        .then(|| pack.to_owned())
 }
 
 fn list(library: &Library, format: Format) -> Result<(), Failure> {
