@@ -140,11 +140,17 @@ impl Fields<'_> {
         for index in (0..count).step_by(4) {
             // Rows past the last go to its record too, and are overwritten since it is stored last.
             let records = [0, 1, 2, 3].map(|next| record(index + next));
+            // Past the last row, the next block most likely goes on where this one ends.
+            #[cfg(target_arch = "x86_64")]
+            let ahead = [8, 9, 10, 11].map(|next| {
+                let beyond = (index + next).saturating_sub(count - 1);
+                record(index + next).wrapping_add(beyond * self.stride)
+            });
             // SAFETY: as the caller promises. A width of 256 bits means that the CPU has AVX.
             unsafe {
                 match width.bits() {
                     #[cfg(target_arch = "x86_64")]
-                    256.. if fields >= 8 => fill_four(self.blocks, index, records),
+                    256.. if fields >= 8 => fill_four(self.blocks, index, records, ahead),
                     _ => {
                         for (lane, record) in records.into_iter().enumerate().rev() {
                             let blocks = self.blocks.iter().enumerate();
@@ -213,10 +219,23 @@ unsafe fn scatter_wide(blocks: &[Pointer], count: usize, record: impl Fn(usize) 
 }
 
 /// Fills four records, each with a field for every block, of which there are at least eight.
+/// Stores that miss the cache wait for each other, so it fetches four later records meanwhile.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx")]
-unsafe fn fill_four(blocks: &[Pointer], index: usize, [a, b, c, d]: [*mut f32; 4]) {
+unsafe fn fill_four(
+    blocks: &[Pointer],
+    index: usize,
+    [a, b, c, d]: [*mut f32; 4],
+    ahead: [*mut f32; 4],
+) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
     for field in (0..blocks.len()).step_by(8) {
+        if field % 16 == 0 {
+            for record in ahead {
+                _mm_prefetch::<_MM_HINT_T0>(record.wrapping_add(field).cast());
+            }
+        }
         let field = field.min(blocks.len() - 8);
         let blocks = &blocks[field..field + 8];
         // SAFETY: the blocks have the rows, and the records have the fields.

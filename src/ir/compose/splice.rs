@@ -96,10 +96,31 @@ impl Composer {
         let stream = source.draws.then(|| self.stream()).flatten();
         let mut map = vec![Reg(0); source.insts.len()];
         let mut result = None;
+        // The ends of the conditionals that are decided, and of whose arms only one is copied.
+        let (mut decided, mut resume) = (Vec::new(), 0);
         for (index, (&original, &ty)) in source.insts.iter().zip(&source.types).enumerate() {
+            if index < resume {
+                continue;
+            }
             let mut inst = offsets.shift(original);
             inst.operands_mut().for_each(|reg| *reg = map[reg.index()]);
             map[index] = match inst {
+                Inst::If {
+                    condition,
+                    otherwise,
+                } if let Some(known) = self.known(condition) => {
+                    decided.push(source.end_of(index));
+                    if known != Cell::TRUE {
+                        resume = otherwise as usize + 1;
+                    }
+                    continue;
+                }
+                Inst::Else { value, .. } | Inst::EndIf { value }
+                    if let Some(end) = decided.pop_if(|end| *end == source.end_of(index)) =>
+                {
+                    (map[end], resume) = (value.unwrap_or_default(), end + 1);
+                    continue;
+                }
                 Inst::Apply(op, operands) => self.apply(op, &operands),
                 Inst::Inspect(op, operands) => self.inspect(op, operands),
                 Inst::Load(Place::Slot(slot)) | Inst::ReadNumber(Place::Slot(slot))

@@ -32,6 +32,8 @@ pub(super) struct Scope {
     pub finished: Option<[Outlet; 2]>,
     /// Whether the state's clips must note that they have.
     pub counts_finishes: bool,
+    /// Whether most entities probably play this.
+    pub is_usual: bool,
 }
 
 impl Default for Scope {
@@ -46,6 +48,7 @@ impl Default for Scope {
             state_time: None,
             finished: None,
             counts_finishes: false,
+            is_usual: true,
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::answers::Scope;
 use super::curves::count_up_to;
+use super::staging::USUAL;
 use crate::ir::compose::{Number, Truth};
 use crate::math::Op;
 use crate::pack::Place;
@@ -55,9 +56,14 @@ impl<'a> Lowering<'a> {
             scope.weight =
                 self.in_order(clip.timing, |this| this.weigh(&clip.blend_weight, &scope));
         }
+        let is_usual = scope.is_usual && self.usually_holds(clip.blend_weight.as_ref());
+        let gate = match is_usual && clip.posing.size <= USUAL && !clip.posing.is_irregular {
+            true => Outlet::number(1.0),
+            false => scope.weight,
+        };
         self.later(clip.posing, move |this| {
             if this.has_room(clip.posing.size, place) {
-                this.gated(scope.weight, clip.posing, |this| this.pose(clip, &scope));
+                this.gated(gate, clip.posing, |this| this.pose(clip, &scope));
             }
         });
     }

@@ -252,15 +252,21 @@ impl<'a> Lowering<'a> {
             .map(|(number, _)| (number, current.eq(number).select(weight, 0.0)))
             .map(|(number, weight)| (number as usize - 1, self.carry(weight)))
             .collect();
+        let usual = (instance.scope.is_usual).then(|| self.usual_state(controller));
         for (index, weight) in weights {
             let scope = Scope {
                 weight,
+                is_usual: usual == Some(index),
                 ..instance.scope.clone()
             };
             let entries = controller.states[index].entries.iter();
-            self.branch(weight, entries.map(Entry::traits).sum(), move |this| {
-                this.play_state(controller, machine, index, scope);
-            });
+            self.branch(
+                scope,
+                entries.map(Entry::traits).sum(),
+                move |this, scope| {
+                    this.play_state(controller, machine, index, scope);
+                },
+            );
         }
     }
 

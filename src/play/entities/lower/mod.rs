@@ -11,6 +11,7 @@ mod controller;
 mod curves;
 mod easing;
 mod fade;
+mod habits;
 mod keyframes;
 mod pose;
 mod render;
@@ -96,15 +97,19 @@ pub(super) fn lower(id: &str, model: Model, shop: &Workshop) -> Result<Program, 
     // Drawing needs nothing from the pose, while `this` needs the geometry that is drawn.
     let animate: Traits = model.animate.iter().map(|entry| entry.traits()).sum();
     let can_draw_first = !animate.assigns && !lowering.drawing_traits().assigns;
-    let drawn = can_draw_first.then(|| lowering.drawings());
+    let draw = |lowering: &mut Lowering| {
+        let drawings = lowering.drawings();
+        (lowering.skeletons(&drawings), drawings)
+    };
+    let drawn = can_draw_first.then(|| draw(&mut lowering));
     if !can_draw_first {
         lowering.foresee_figure();
     }
     lowering.clear_pose();
     lowering.entries(&model.animate, &Scope::default());
     lowering.flush();
-    let drawings = drawn.unwrap_or_else(|| lowering.drawings());
-    let skeletons = lowering.skeletons(&drawings, anchors.as_ref());
+    let (skeletons, drawings) = drawn.unwrap_or_else(|| draw(&mut lowering));
+    lowering.all_matrices(&skeletons, anchors.as_ref());
     lowering.cut();
 
     let mut program = lowering.assemble(id, scale, drawings, anchors)?;

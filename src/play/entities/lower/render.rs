@@ -46,7 +46,13 @@ impl<'a> Lowering<'a> {
             let matching = bones.sum::<usize>().saturating_mul(rules) / 8;
             if self.has_room(layer.traits().size + matching, &layer.place) {
                 self.instructions += matching;
-                self.gated(figure, layer.traits(), |this| {
+                let is_usual = self.usually_holds(layer.condition.as_ref());
+                let gate = if is_usual {
+                    Outlet::number(1.0)
+                } else {
+                    figure
+                };
+                self.gated(gate, layer.traits(), |this| {
                     drawings.push(this.drawing(layer, figure, &candidates));
                 });
             }

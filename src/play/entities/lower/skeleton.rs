@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::Lowering;
 use super::answers::Scope;
 use super::pose::ROOT_PIVOT;
-use crate::ir::compose::Number;
+use crate::ir::compose::{Number, Truth};
 use crate::math::Op;
 use crate::play::entities::geometry::Bone;
 use crate::play::entities::matrix::{IDENTITY, apply, dot, rotation};
@@ -22,11 +22,19 @@ struct Placed<'a> {
     scale: [Number<'a>; 3],
 }
 
-pub(super) fn figures(model: Model, skeletons: &[usize]) -> Vec<Figure> {
-    let figure = |(shape, &skeleton): (Shape, _)| Figure {
+/// How a shape gets its matrices.
+pub(super) struct Skeleton {
+    /// The first shape with the same bones, which makes them for all.
+    first_alike: usize,
+    /// The entities for which this shape makes them.
+    gate: Outlet,
+}
+
+pub(super) fn figures(model: Model, skeletons: &[Skeleton]) -> Vec<Figure> {
+    let figure = |(shape, skeleton): (Shape, &Skeleton)| Figure {
         geometry: shape.geometry,
         joints: shape.joints,
-        skeleton,
+        skeleton: skeleton.first_alike,
     };
     model
         .shapes
@@ -68,12 +76,8 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// Lowers each distinct skeleton that may be drawn, and gives each shape's.
-    pub(super) fn skeletons(
-        &mut self,
-        drawings: &[Drawing],
-        held: Option<&Attachment>,
-    ) -> Vec<usize> {
+    /// Finds, for each shape, which skeleton serves it and who needs that.
+    pub(super) fn skeletons(&mut self, drawings: &[Drawing]) -> Vec<Skeleton> {
         let (c, shapes) = (self.c, &self.model.shapes);
         let bound = |shape: &Shape| shape.bindings.iter().any(Option::is_some);
         let alike =
@@ -89,19 +93,23 @@ impl<'a> Lowering<'a> {
                 so_far | self.get(drawing.figure).eq(shape as f32 + 1.0)
             });
         }
-        let gates: Vec<Outlet> = (in_use.into_iter())
-            .map(|it| self.carry(it.number()))
-            .collect();
-        for (index, gate) in gates.into_iter().enumerate() {
-            if gate != Outlet::number(0.0) && !shapes[index].joints.is_empty() {
-                self.gated(gate, Traits::sized(usize::MAX), |this| {
-                    this.matrices(&shapes[index], held);
+        let skeleton = |(first_alike, in_use): (usize, Truth)| Skeleton {
+            first_alike,
+            gate: self.carry(in_use.number()),
+        };
+        skeletons.into_iter().zip(in_use).map(skeleton).collect()
+    }
+
+    pub(super) fn all_matrices(&mut self, skeletons: &[Skeleton], held: Option<&Attachment>) {
+        for (index, (shape, skeleton)) in self.model.shapes.iter().zip(skeletons).enumerate() {
+            if skeleton.gate != Outlet::number(0.0) && !shape.joints.is_empty() {
+                self.gated(skeleton.gate, Traits::sized(usize::MAX), |this| {
+                    this.matrices(shape, held);
                     let stage = this.close(Some(index));
                     this.steps.push(Step::Run(stage));
                 });
             }
         }
-        skeletons
     }
 
     fn matrices(&self, shape: &Shape, held: Option<&Attachment>) {

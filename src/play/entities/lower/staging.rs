@@ -13,6 +13,9 @@ use crate::value::cell::Cell;
 /// The most instructions that are run for nothing in order to spare a function.
 pub(super) const SMALL: usize = 48;
 
+/// The same for a clip that most entities probably play.
+pub(super) const USUAL: usize = 1000;
+
 /// A function ends once it is this long, which bounds the time that each pass takes over it.
 const LONG: usize = 8000;
 

@@ -46,6 +46,7 @@ impl<'a> Lowering<'a> {
             }
             let mut scope = Scope {
                 path,
+                is_usual: scope.is_usual && self.usually_holds(entry.weight.as_ref()),
                 ..scope.clone()
             };
             scope.weight = self.in_order(weighing, |this| this.weigh(&entry.weight, &scope));
@@ -53,7 +54,7 @@ impl<'a> Lowering<'a> {
                 _ if scope.weight == Outlet::number(0.0) => {}
                 Node::Clip(clip) => self.clip(clip, scope, &entry.place),
                 Node::Controller(controller) => {
-                    self.branch(scope.weight, controller.whole, move |this| {
+                    self.branch(scope, controller.whole, move |this, scope| {
                         this.controller(controller, entry, scope);
                     });
                 }
@@ -78,13 +79,15 @@ impl<'a> Lowering<'a> {
     /// Lowers a part of the tree. If it is large and may be at rest, even its cheap work is gated.
     pub(super) fn branch(
         &mut self,
-        weight: Outlet,
+        scope: Scope,
         traits: Traits,
-        body: impl FnOnce(&mut Self) + 'a,
+        body: impl FnOnce(&mut Self, Scope) + 'a,
     ) {
-        match self.is_open(weight) || traits.size <= SMALL {
-            true => body(self),
-            false => self.later(traits, move |this| this.gated(weight, traits, body)),
+        match scope.is_usual || self.is_open(scope.weight) || traits.size <= SMALL {
+            true => body(self, scope),
+            false => self.later(traits, move |this| {
+                this.gated(scope.weight, traits, |this| body(this, scope))
+            }),
         }
     }
 
