@@ -9,6 +9,7 @@
 mod arrays;
 mod budget;
 mod builder;
+#[cfg(feature = "play")]
 pub(crate) mod compose;
 mod copies;
 mod dead_code;

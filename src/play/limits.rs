@@ -30,14 +30,17 @@ macro_rules! limits {
 limits! {
     /// The instructions that one entity type or effect compiles to. Default: 2^20.
     instructions = 1 << 20;
-    /// The bones of one entity type, over all its geometries. Default: 4,096.
+    /// The bones of one entity type, over all its geometries, each of which counts as at least 16.
+    /// Default: 4,096.
     bones = 4096;
+    /// The faces of one entity type, over all its geometries. Default: 2^20.
+    faces = 1 << 20;
     /// The animations and controllers of one entity type, counted once for each place that plays
     /// them. Default: 4,096.
     animations = 4096;
     /// How deep animation controllers nest. Default: 16.
     controller_depth = 16;
-    /// The timeline entries, sounds and particles of one entity in one step. Default: 1,024.
+    /// The events that one entity's clips set off in one step. Default: 1,024.
     entity_events = 1024;
     /// The work of a step's loops, closures and event scripts for each entity, in units of about one
     /// cheap instruction. A herd shares it, and has that of at least 1,024. Default: 2^16.

@@ -2,7 +2,6 @@
 //!
 //! This is how a player compiles a whole file: its own formulas and the pack's expressions become
 //! one function, which then takes the same way to every back end as any source does.
-#![allow(dead_code, unused_imports)]
 
 mod splice;
 mod values;
@@ -88,12 +87,6 @@ impl Composer {
         };
         local.set(initial);
         local
-    }
-
-    /// What an output holds on entry.
-    pub fn this(&self, output: u32) -> Number<'_> {
-        let raw = self.push(Inst::This(output), Type::Bits);
-        Number::new(self, self.apply(Op::Clean, &[raw]))
     }
 
     /// Gives an output its number. Do so once for each, outside any conditional.

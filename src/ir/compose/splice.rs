@@ -86,10 +86,6 @@ impl Composer {
         self.evaluate(expression).number()
     }
 
-    pub fn truth(&self, expression: &Expression) -> Truth<'_> {
-        self.evaluate(expression).is_true()
-    }
-
     /// Evaluates an expression here, with its effects and with temporaries of its own.
     pub fn evaluate(&self, Expression(source): &Expression) -> Any<'_> {
         let offsets = self.make_room(source);

@@ -236,11 +236,6 @@ impl<'c> Any<'c> {
         }
     }
 
-    /// As `==` has it.
-    pub fn eq(self, other: Self) -> Truth<'c> {
-        self.inspect(Op::CellsEqual, other)
-    }
-
     /// Whether it is this very cell. A value that is too large for a cell is none.
     pub fn is(self, cell: Cell) -> Truth<'c> {
         let c = self.composer;

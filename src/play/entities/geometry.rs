@@ -41,6 +41,13 @@ pub(super) struct Locator {
     pub rotation: [f32; 3],
 }
 
+/// What the limits leave for a type's next geometry.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub bones: usize,
+    pub faces: usize,
+}
+
 /// All that the generations of a geometry say about one bone, the oldest first.
 pub(super) struct Layers<'a>(Vec<Json<'a>>);
 
@@ -90,10 +97,10 @@ impl Geometry {
         &self.faces
     }
 
-    /// Also gives each bone's `binding`. It takes at most `room` bones.
+    /// Also gives each bone's `binding`. It takes no more bones and faces than there is room for.
     pub(super) fn read<'a>(
         definition: Definition<'a>,
-        room: usize,
+        room: Room,
         shop: &Workshop<'a>,
     ) -> (Self, Vec<Option<Json<'a>>>) {
         let generations = generations(definition, shop);
@@ -105,7 +112,7 @@ impl Geometry {
             order: Vec::new(),
             locators: HashMap::default(),
         };
-        let layers = geometry.gather_bones(&generations, room, shop);
+        let layers = geometry.gather_bones(&generations, room.bones, shop);
         let texture = [("texturewidth", "width"), ("textureheight", "height")].map(|(old, new)| {
             let new = format!("description/texture_{new}");
             let size = |json: &Json| json.at(&new).or_else(|| json.get(old))?.as_f32();
@@ -114,8 +121,16 @@ impl Geometry {
         });
         for (index, bone) in layers.iter().enumerate() {
             geometry.finish_bone(index, bone, shop);
-            let pivot = geometry.bones[index].pivot;
-            mesh::add_faces(bone, index, pivot, texture, &mut geometry.faces);
+            if geometry.faces.len() <= room.faces {
+                let pivot = geometry.bones[index].pivot;
+                mesh::add_faces(bone, index, pivot, texture, &mut geometry.faces);
+            }
+        }
+        if geometry.faces.len() > room.faces {
+            let (place, limit) = (definition.json.key_place(), shop.library.limits().faces);
+            shop.report_limit(&place, "the number of faces", "faces", limit);
+            geometry.faces.truncate(room.faces);
+            geometry.faces.shrink_to_fit();
         }
         geometry.sort(&layers, shop);
         let bindings = layers.iter().map(|bone| bone.get("binding")).collect();

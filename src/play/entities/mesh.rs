@@ -52,11 +52,15 @@ pub(super) fn add_faces(
             faces.push(face);
         }
     };
+    let (inflate, mirror) = (layers.get("inflate"), layers.get("mirror"));
     for cube in layers.gathered("cubes") {
-        let inherited = |key: &str| cube.get(key).or_else(|| layers.get(key));
         let [origin, size]: [[f32; 3]; 2] = ["origin", "size"].map(|key| numbers(cube.get(key)));
-        let inflate = inherited("inflate").and_then(Json::as_f32).unwrap_or(0.0);
-        let is_mirrored = inherited("mirror").and_then(Json::as_bool) == Some(true);
+        let inflate = cube
+            .get("inflate")
+            .or(inflate)
+            .and_then(Json::as_f32)
+            .unwrap_or(0.0);
+        let is_mirrored = cube.get("mirror").or(mirror).and_then(Json::as_bool) == Some(true);
         let centre = match cube.get("pivot") {
             None => from_fn(|axis| origin[axis] + size[axis] / 2.0),
             pivot => numbers(pivot),

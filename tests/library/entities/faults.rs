@@ -109,6 +109,11 @@ fn each_limit_is_reported_by_its_name() {
     let (found, turn, _) = limited(Mob::new(), Limits::new().bones(1));
     assert_reports(found, &["`bones` limit of 1"]);
     assert_eq!(turn, None);
+    let cube = json!([{ "name": "a", "cubes": [{ "size": [1, 1, 1] }] }]);
+    assert_reports(
+        limited(Mob::new().bones(cube), Limits::new().faces(5)).0,
+        &["`faces` limit of 5"],
+    );
     let flood = json!({ "loop": true, "animation_length": 0.001, "timeline": { "0": "/again" } });
     let (found, _, events) = limited(Mob::playing(flood), Limits::new());
     assert_reports(found, &["`entity_events` limit of 1024"]);

@@ -6,7 +6,7 @@ use super::Lowering;
 use super::answers::Scope;
 use super::curves::piecewise;
 use super::fade::Fading;
-use super::tree::paths;
+use super::tree::{paths, shortened};
 use crate::ir::compose::{Number, Truth};
 use crate::play::entities::model::controller::{Controller, State};
 use crate::play::entities::model::source::Traits;
@@ -34,7 +34,7 @@ pub(super) fn numbered(states: &[State]) -> impl DoubleEndedIterator<Item = (f32
 }
 
 fn state_path(scope: &Scope, state: &State) -> Rc<str> {
-    format!("{}/{:?}", scope.path, state.name).into()
+    format!("{}/{:?}", scope.path, shortened(&state.name)).into()
 }
 
 impl<'a> Lowering<'a> {
@@ -78,7 +78,7 @@ impl<'a> Lowering<'a> {
             self.machines[parent].states[state].nested.push(machine);
         }
         self.machines.push(Machine {
-            name: name.to_owned(),
+            name: shortened(name).to_owned(),
             state: Outlet::number(controller.initial as f32 + 1.0),
             left: None,
             states: controller.states.iter().map(cues).collect(),

@@ -12,6 +12,11 @@ use crate::play::entities::model::source::{Source, Traits};
 use crate::play::entities::model::{Entry, Node};
 use crate::play::entities::program::{Action, Outlet};
 
+/// A name as it stands in a path, which repeats it for all that is below.
+pub(super) fn shortened(name: &str) -> &str {
+    &name[..name.floor_char_boundary(100)]
+}
+
 /// Each entry with its path, which stays the same when a pack gains other entries.
 pub(super) fn paths<'e>(
     entries: &'e [Entry],
@@ -19,9 +24,10 @@ pub(super) fn paths<'e>(
 ) -> impl Iterator<Item = (&'e Entry, Rc<str>)> {
     let mut counts: HashMap<&str, usize> = HashMap::default();
     entries.iter().map(move |entry| {
-        let count = counts.entry(&entry.name).or_default();
+        let name = shortened(&entry.name);
+        let count = counts.entry(name).or_default();
         *count += 1;
-        (entry, format!("{parent}/{:?}{count}", entry.name).into())
+        (entry, format!("{parent}/{name:?}{count}").into())
     })
 }
 

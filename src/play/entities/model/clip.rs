@@ -164,7 +164,7 @@ impl Clip {
             || !self.cues.is_empty()
             || self.tracks.iter().any(is_keyed);
         let own = if self.timing.has_memory { 30 } else { 4 };
-        self.timing.size += own + self.cues.len();
+        self.timing.size += own + self.cues.iter().map(|(_, cue)| cue.size()).sum::<usize>();
         self.posing.size += 9 * self.resets.len() + self.detaches.len();
     }
 }

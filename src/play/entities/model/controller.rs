@@ -149,12 +149,13 @@ impl State {
         let cues = self.on_entry.iter().chain(&self.on_exit);
         let curves = self.variables.iter().map(|variable| variable.curve.len());
         let points = self.fade.len() + curves.sum::<usize>();
+        let copied = cues.clone().map(Cue::size).sum::<usize>() + self.name.len() / 16;
         let own = Traits {
             starts_particles: (self.on_entry.iter())
                 .any(|cue| matches!(cue, Cue::Notice(it) if it.kind == EventKind::Particle)),
             assigns: !self.variables.is_empty(),
             has_memory: !self.transitions.is_empty() || !self.variables.is_empty(),
-            ..Traits::sized(8 + 4 * (self.transitions.len() + points) + cues.clone().count())
+            ..Traits::sized(8 + 4 * (self.transitions.len() + points) + self.entries.len() + copied)
         };
         own + Traits::of(conditions.chain(inputs).chain(cues.filter_map(Cue::script)))
     }

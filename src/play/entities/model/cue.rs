@@ -14,6 +14,18 @@ pub(in crate::play::entities) enum Cue {
 }
 
 impl Cue {
+    /// What a copy of it counts for among a type's instructions, besides its script.
+    pub fn size(&self) -> usize {
+        let Self::Notice(notice) = self else {
+            return 16;
+        };
+        let script = notice
+            .script
+            .as_ref()
+            .map_or(0, |script| script.text().len());
+        4 + (notice.name.len() + notice.locator.as_ref().map_or(0, String::len) + script) / 16
+    }
+
     pub fn script(&self) -> Option<&Source> {
         match self {
             Self::Script(source) => Some(source),

@@ -208,13 +208,14 @@ impl Easing {
         if name == "step" {
             return Some((Self::Steps, 2.0));
         }
-        let forms: [(&str, fn(Curve) -> Self); 3] = [
+        type Form = fn(Curve) -> Easing;
+        let forms: [(&str, Form); 3] = [
             ("easeinout", Self::InOut),
             ("easein", Self::In),
             ("easeout", Self::Out),
         ];
         let split = |&(prefix, form)| Some((form, name.strip_prefix::<&str>(prefix)?));
-        let (form, curve): (fn(Curve) -> Self, &str) = forms.iter().find_map(split)?;
+        let (form, curve): (Form, &str) = forms.iter().find_map(split)?;
         let curve = match curve {
             "quad" => Curve::Power(2),
             "cubic" => Curve::Power(3),

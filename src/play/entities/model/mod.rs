@@ -13,14 +13,21 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::geometry::Geometry;
+use super::geometry::{Geometry, Room};
 use crate::base::diagnostic::quoted;
 use crate::pack::{Definition, Json, Kind, Molang, Place};
+use crate::play::Limits;
 use crate::play::workshop::Workshop;
 use clip::Clip;
 use controller::Controller;
 use render::Layer;
 use source::{Source, Traits};
+
+/// What a geometry counts as at least, since much is worked out for each.
+const FEWEST_BONES: usize = 16;
+
+/// The bytes of an identifier or a path. Each is copied wherever it is used.
+const LONGEST_NAME: usize = 512;
 
 pub(super) struct Model {
     pub place: Place,
@@ -186,29 +193,34 @@ impl<'a> Reader<'a> {
     }
 
     fn text(&self, json: Json<'a>) -> Option<&'a str> {
-        if json.as_str().is_none() {
-            self.shop.report(json.error("shape", "expected a string"));
+        let text = json.as_str().filter(|text| text.len() <= LONGEST_NAME);
+        if text.is_none() {
+            let message = format!("expected a string of at most {LONGEST_NAME} bytes");
+            self.shop.report(json.error("shape", message));
         }
-        json.as_str()
+        text
     }
 
     fn shapes(&mut self) -> (Vec<Shape>, Vec<(String, usize)>) {
         let (mut shapes, mut names) = (Vec::new(), Vec::new());
         let mut by_id: HashMap<&str, usize> = HashMap::default();
-        let mut room = self.shop.library.limits().bones;
+        let Limits { bones, faces, .. } = *self.shop.library.limits();
+        let mut room = Room { bones, faces };
         for (name, json) in members(self.description.get("geometry")) {
             let find = |id| self.find(Kind::Geometry, "geometry", id, &json.place());
             let Some(definition) = self.text(json).and_then(find) else {
                 continue;
             };
-            if room == 0 {
-                let limit = self.shop.library.limits().bones;
-                (self.shop).report_limit(&json.place(), "the number of bones", "bones", limit);
+            if room.bones == 0 && !by_id.contains_key(definition.id) {
+                (self.shop).report_limit(&json.place(), "the number of bones", "bones", bones);
                 break;
             }
             let index = *by_id.entry(definition.id).or_insert_with(|| {
                 let shape = self.shape(definition, room);
-                room -= shape.joints.len().max(1);
+                room.bones = room
+                    .bones
+                    .saturating_sub(shape.joints.len().max(FEWEST_BONES));
+                room.faces -= shape.geometry.faces().len();
                 shapes.push(shape);
                 shapes.len() - 1
             });
@@ -217,7 +229,7 @@ impl<'a> Reader<'a> {
         (shapes, names)
     }
 
-    fn shape(&mut self, definition: Definition<'a>, room: usize) -> Shape {
+    fn shape(&mut self, definition: Definition<'a>, room: Room) -> Shape {
         let (geometry, bindings) = Geometry::read(definition, room, self.shop);
         let joints = geometry.bones().iter().map(|bone| {
             let next = self.joints.len();
