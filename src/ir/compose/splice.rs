@@ -1,6 +1,6 @@
 //! Copies a resolved source into a function in the making.
 
-use super::{Any, Composer, Number, Truth};
+use super::{Any, Composer, Number};
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::{Op, Type};
 use crate::value::cell::Cell;
