@@ -138,7 +138,8 @@ impl Compiled {
 
     /// The branch-free function for these columns.
     pub fn flatten(&self, bindings: &[Binding]) -> Result<Function, Fallback> {
-        // The budget is the first thing to stop a `for_each`, but not the one to put right.
+        // A `for_each` fails here for its budget, but a larger budget would not help it. So report
+        // the reason that keeps single evaluations off the fast path too, if there is one.
         let flat = self
             .specialise_for(Some(&slot_columns(bindings)), self.outputs_for(bindings))
             .map_err(|reason| match self.fallback {
