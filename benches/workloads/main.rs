@@ -1,9 +1,14 @@
-//! `cargo bench`: five formulas on each back end, beside C and hand-written Rust.
+//! `cargo bench [formulas] [entities] [particles]`: five formulas on each back end beside C and
+//! hand-written Rust, and whole frames of both players.
 //!
 //! The crate in `benches/peers` builds on these modules, and adds other libraries and workloads.
 
+#[cfg(feature = "play")]
+mod entities;
 mod formulas;
 mod ours;
+#[cfg(feature = "play")]
+mod particles;
 mod race;
 mod rival;
 mod rows;
@@ -15,10 +20,37 @@ use rival::Rival;
 use rows::{ROWS, Rows};
 use table::{Table, figure, geometric_mean};
 
+type Section = (&'static str, fn() -> Outcome);
+
 /// As many as a large effect has, which stay in the cache.
 const CACHED_ROWS: usize = 4096;
 
 fn main() -> Outcome {
+    let sections: &[Section] = &[
+        ("formulas", formulas),
+        #[cfg(feature = "play")]
+        ("entities", entities::run),
+        #[cfg(feature = "play")]
+        ("particles", particles::run),
+    ];
+    // Cargo passes flags of its own.
+    let named: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
+    if let Some(unknown) = named
+        .iter()
+        .find(|&name| sections.iter().all(|section| section.0 != name))
+    {
+        return Err(format!("there is no section `{unknown}`").into());
+    }
+    let mut wanted = sections
+        .iter()
+        .filter(|section| named.is_empty() || named.iter().any(|name| name == section.0));
+    wanted.try_for_each(|(_, run)| run())
+}
+
+fn formulas() -> Outcome {
     let rival = Rival::build()
         .inspect_err(|error| eprintln!("no C rival: {error}"))
         .ok();

@@ -35,7 +35,11 @@ struct Scene(Particles);
 
 impl Scene {
     /// Emits each of these effects this many times.
-    fn new<'a>(library: &Library, ids: impl IntoIterator<Item = &'a str>, count: usize) -> Outcome<Self> {
+    fn new<'a>(
+        library: &Library,
+        ids: impl IntoIterator<Item = &'a str>,
+        count: usize,
+    ) -> Outcome<Self> {
         let mut particles = library.particles();
         particles.set_parallel(false);
         for id in ids {
@@ -49,7 +53,10 @@ impl Scene {
     }
 
     fn frame(&mut self) -> Outcome<Duration> {
-        let (start, camera) = (Instant::now(), Camera::looking_at([3.0, 4.0, 12.0], [0.0; 3]));
+        let (start, camera) = (
+            Instant::now(),
+            Camera::looking_at([3.0, 4.0, 12.0], [0.0; 3]),
+        );
         self.0.step(STEP, &mut ())?;
         self.0.draw(&camera, &mut ());
         Ok(start.elapsed())
@@ -77,7 +84,11 @@ fn median<T: Copy>(mut costs: Vec<(f64, T)>) -> Option<(f64, T)> {
 
 fn library(files: impl IntoIterator<Item = String>) -> Library {
     let mut stack = Stack::new();
-    stack.add_files((0..).zip(files).map(|(index, file)| (format!("{index}.json"), file)));
+    stack.add_files(
+        (0..)
+            .zip(files)
+            .map(|(index, file)| (format!("{index}.json"), file)),
+    );
     Library::new(stack)
 }
 
@@ -85,7 +96,10 @@ pub fn run() -> Outcome {
     let rows = Rows::new(W3.inputs, ROWS);
     let w3 = race(vec![W3.by_hand(&rows)], ROWS, 1)?[0].1;
     println!("\nA frame of particles on one thread. Hand-written W3 takes {w3:.1} ns.");
-    println!("{:<44}{:>10}{:>12}{:>10}{:>10}", "", "particles", "µs a frame", "ns each", "W3 each");
+    println!(
+        "{:<44}{:>10}{:>12}{:>10}{:>10}",
+        "", "particles", "µs a frame", "ns each", "W3 each"
+    );
     let print = |name: &str, cost: Option<(f64, usize)>| -> Outcome {
         let (each, count) = cost.ok_or("no particle was alive")?;
         let (frame, calls) = (each * count as f64 / 1000.0, each / w3);
@@ -103,7 +117,10 @@ pub fn run() -> Outcome {
         print("Emitters of one particle", scene.measure(2, 41)?)?;
     }
     let many = library((0..100).map(|index| WISP.replace("wisp", &index.to_string())));
-    print("100 effects", Scene::new(&many, many.effects(), 10)?.measure(2, 201)?)?;
+    print(
+        "100 effects",
+        Scene::new(&many, many.effects(), 10)?.measure(2, 201)?,
+    )?;
 
     if let Some(path) = std::env::var_os("PARTICLE_PACK") {
         let (pack, mut costs) = (Library::open([path])?, Vec::new());
@@ -115,7 +132,10 @@ pub fn run() -> Outcome {
                 costs.extend(scene.measure(1, 7)?);
             }
         }
-        print(&format!("The median of the pack's {} effects", costs.len()), median(costs))?;
+        print(
+            &format!("The median of the pack's {} effects", costs.len()),
+            median(costs),
+        )?;
     }
     Ok(())
 }

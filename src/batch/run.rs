@@ -6,6 +6,7 @@ use super::caller::Caller;
 use super::columns::Borrowed;
 use super::job::{Job, Sharing};
 use super::row_by_row::RowByRow;
+use super::walk::Walk;
 use super::worker::Worker;
 use super::{Batch, PlanInUse, Rows};
 use crate::base::error::{Error, ErrorKind};
@@ -48,6 +49,12 @@ impl<H: Host> Rows<'_, H> {
         state: &mut H::State<'s>,
         enter_row: impl FnMut(&mut H::State<'s>, u32),
     ) -> Result<(), Error> {
+        let is_brief =
+            self.count <= Vectorised::LARGEST_BLOCK && self.list.is_none() && self.budget.is_none();
+        // SAFETY: with no error, each column has `count` rows, and `self` has them borrowed.
+        if is_brief && self.error.is_none() && unsafe { self.batch.run_briefly(self.count) } {
+            return Ok(());
+        }
         let sharing = if self.batch.is_parallel {
             Sharing::Pool
         } else {
@@ -93,7 +100,7 @@ impl<H: Host> Rows<'_, H> {
         self.run_shared(state, enter_row, Sharing::Host(&mut share))
     }
 
-    #[inline]
+    #[inline(never)]
     fn run_shared<'s>(
         self,
         state: &mut H::State<'s>,
@@ -112,8 +119,7 @@ impl<H: Host> Rows<'_, H> {
         error.map_or(Ok(()), Err)?;
         check_rows(count, list)?;
         batch.compiled.admit(&mut batch.context)?;
-        let is_for_others = |first: &PlanInUse| first.plan.bindings != batch.columns.bindings;
-        if !batch.columns.are_planned && batch.plans.first().is_none_or(is_for_others) {
+        if !batch.is_planned() {
             batch.change_plan()?;
         }
         batch.columns.are_planned = true;
@@ -166,11 +172,7 @@ impl<H: Host> Rows<'_, H> {
             job.run(workers, Sharing::Calling(&mut caller))
         });
         batch.fallback = vectorised.err();
-        batch.backend = if vectorised == Ok(true) {
-            Backend::Jit
-        } else {
-            Backend::Interpreter
-        };
+        batch.backend = backend(vectorised == Ok(true));
         if batch.fallback.is_some() {
             let mut rows = RowByRow::new(
                 &batch.compiled,
@@ -200,11 +202,17 @@ impl<H: Host> Rows<'_, H> {
             batch.first_not_run = Some(row_at(done));
             outcome = Err(exhausted(row_at(done)));
         }
-        if batch.compiled.general.draws {
-            let run = &mut batch.context.cells[reserved::RUN as usize];
-            *run = Cell::from_bits(run.bits().wrapping_add(1));
-        }
+        batch.count_run();
         outcome
+    }
+}
+
+#[inline]
+fn backend(has_looped: bool) -> Backend {
+    if has_looped {
+        Backend::Jit
+    } else {
+        Backend::Interpreter
     }
 }
 
@@ -227,6 +235,61 @@ fn admitted<'a>(plan: &'a Plan, context: &Context) -> Result<&'a Vectorised, Fal
 }
 
 impl<H: Host> Batch<H> {
+    /// Runs a few rows if nothing is out of the ordinary, or else gives false and changes nothing.
+    /// All that a run allows for would take longer than these rows do.
+    ///
+    /// # Safety
+    ///
+    /// Each of the columns has `count` rows, which are borrowed, exclusively if it is writable.
+    #[inline]
+    unsafe fn run_briefly(&mut self, count: usize) -> bool {
+        if !self.is_planned() || self.compiled.admit(&mut self.context).is_err() {
+            return false;
+        }
+        let PlanInUse { plan, workers } = &mut self.plans[0];
+        let (Ok(plan), Some(worker)) = (admitted(plan, &self.context), workers.first_mut()) else {
+            return false;
+        };
+        if !plan.schedule.sites.is_empty() {
+            return false;
+        }
+        // SAFETY: as the caller promises.
+        let columns = unsafe { Borrowed::new(&self.columns, count) };
+        let (cells, list) = (&self.context.cells, None);
+        let mut walk = Walk::begin(
+            Job {
+                plan,
+                cells,
+                columns,
+                list,
+            },
+            worker,
+        );
+        walk.neighbours(0..count);
+        self.backend = backend(walk.has_looped);
+        drop(walk);
+        (self.fallback, self.first_not_run, self.columns.are_planned) = (None, None, true);
+        self.stopped.clear();
+        self.count_run();
+        true
+    }
+
+    /// Whether the first plan is for the columns at hand.
+    #[inline]
+    fn is_planned(&self) -> bool {
+        let is_for_these = |first: &PlanInUse| first.plan.bindings == self.columns.bindings;
+        self.columns.are_planned || self.plans.first().is_some_and(is_for_these)
+    }
+
+    /// Makes the next run draw other random numbers.
+    #[inline]
+    fn count_run(&mut self) {
+        if self.compiled.general.draws {
+            let run = &mut self.context.cells[reserved::RUN as usize];
+            *run = Cell::from_bits(run.bits().wrapping_add(1));
+        }
+    }
+
     /// Puts the plan for the columns at hand first.
     #[cold]
     fn change_plan(&mut self) -> Result<(), Error> {

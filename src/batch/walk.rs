@@ -75,8 +75,9 @@ impl<'a> Walk<'a> {
         code.filter(|_| plan.needs_only_columns && self.job.columns.strided().is_empty())
     }
 
-    #[inline]
-    fn neighbours(&mut self, mut rows: Range<usize>) {
+    /// Runs a range of rows, all of which are this thread's.
+    #[inline(always)]
+    pub fn neighbours(&mut self, mut rows: Range<usize>) {
         while !rows.is_empty() {
             if let Some(code) = self.only_loop() {
                 // SAFETY: the loop uses only the entries of the columns, which have these rows.

@@ -13,15 +13,32 @@ use crate::vector::line::{self, Address, BOUND, CallLines, Inst, Line, Primitive
 
 const VECTOR_BYTES: u32 = 16;
 
+/// What a loop can count on.
+#[derive(Clone, Copy)]
+pub(super) struct Machine {
+    /// Whether the CPU multiplies and adds in one instruction.
+    pub fuses: bool,
+    /// The registers that the line's own values leave free.
+    pub spare_registers: usize,
+}
+
 /// The signature is [`LoopCode`](crate::backend::code::LoopCode)'s.
-pub(super) fn lower_loop(line: &Line, vectors: u32, builder: &mut FunctionBuilder) {
+pub(super) fn lower_loop(
+    line: &Line,
+    vectors: u32,
+    machine: Machine,
+    builder: &mut FunctionBuilder,
+) {
     let [entries, memory, start, end] = begin(builder, I64);
     let (body, done) = (builder.create_block(), builder.create_block());
     let [at, reached] = [body, done].map(|block| builder.append_block_param(block, I64));
-    builder.ins().jump(body, &[BlockArg::Value(start)]);
+    let mut lowering = Lowering::new(line, [entries, memory, at], (done, at), builder);
+    lowering.fuses = machine.fuses;
+    lowering.pin(machine.spare_registers);
+    lowering.builder.ins().jump(body, &[BlockArg::Value(start)]);
 
-    builder.switch_to_block(body);
-    Lowering::new(line, [entries, memory, at], (done, at), builder).insts();
+    lowering.builder.switch_to_block(body);
+    lowering.insts();
     let next = builder
         .ins()
         .iadd_imm_u(at, i64::from(vectors * VECTOR_BYTES));
@@ -81,8 +98,11 @@ struct Lowering<'a, 'f> {
     values: Vec<Option<Value>>,
     /// The entry that was used last, and the address of its rows.
     rows: Option<(u32, Value)>,
-    /// The sum of the magnitudes of what is watched.
+    /// The sum of the magnitudes of what is watched or, if it `fuses`, of the squares.
     sum: Option<Value>,
+    fuses: bool,
+    /// The constant or uniform that was loaded last.
+    loaded: Option<(line::Value, Value)>,
 }
 
 impl<'a, 'f> Lowering<'a, 'f> {
@@ -97,26 +117,49 @@ impl<'a, 'f> Lowering<'a, 'f> {
             builder,
             arguments,
             exit,
-            values: Vec::with_capacity(line.insts.len()),
+            values: vec![None; line.insts.len()],
             rows: None,
             sum: None,
+            fuses: false,
+            loaded: None,
+        }
+    }
+
+    /// Ahead of a loop, loads the most used constants and uniforms.
+    fn pin(&mut self, registers: usize) {
+        let mut uses = vec![0_u32; self.line.insts.len()];
+        let operands = self.line.insts.iter().flat_map(Inst::operands);
+        operands
+            .filter(|operand| self.line.insts[operand.index()].is_at_hand())
+            .for_each(|operand| uses[operand.index()] += 1);
+        let mut candidates: Vec<usize> = (0..uses.len()).filter(|&value| uses[value] > 0).collect();
+        candidates.sort_by_key(|&value| std::cmp::Reverse(uses[value]));
+        for &value in candidates.iter().take(registers) {
+            self.values[value] = Some(self.value(line::Value(value as u32)));
         }
     }
 
     fn insts(mut self) {
-        for &inst in &self.line.insts {
-            let value = self.inst(inst);
-            self.values.push(value);
+        for (index, &inst) in self.line.insts.iter().enumerate() {
+            self.values[index] = self.inst(inst).or(self.values[index]);
         }
     }
 
-    /// Constants and uniforms are loaded at each use, or they would crowd out the other values.
+    /// A constant or a uniform that is not pinned is loaded anew, or it would crowd out the other
+    /// values. An instruction's copies for other vectors of rows follow it, and share that load.
     fn value(&mut self, value: line::Value) -> Value {
-        match self.line.insts[value.index()] {
-            Inst::Constant(cell) => vector::constant(self.builder, cell.float()),
-            Inst::Load(address @ Address::Uniform(_)) => self.load(address),
-            _ => self.values[value.index()].expect("an operand is a value"),
-        }
+        let loaded = self
+            .loaded
+            .filter(|loaded| loaded.0 == value)
+            .map(|loaded| loaded.1);
+        self.values[value.index()].or(loaded).unwrap_or_else(|| {
+            let vector = match self.line.insts[value.index()] {
+                Inst::Load(address) => self.load(address),
+                Inst::Constant(cell) => vector::constant(self.builder, cell.float()),
+                inst => unreachable!("{inst:?} precedes its uses"),
+            };
+            self.loaded.insert((value, vector)).1
+        })
     }
 
     fn first_lane(&mut self, value: line::Value) -> Value {
@@ -165,6 +208,14 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 let (base, offset) = self.address(address);
                 self.builder.ins().store(unaligned(), value, base, offset);
             }
+            Inst::Watch(value) if self.fuses => {
+                let (value, sum) = (
+                    self.value(value),
+                    self.sum
+                        .unwrap_or_else(|| vector::constant(self.builder, 1.0)),
+                );
+                self.sum = Some(self.builder.ins().fma(value, value, sum));
+            }
             Inst::Watch(value) => {
                 let operands = [
                     self.value(value),
@@ -181,7 +232,10 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 );
             }
             Inst::Check => {
-                let (sum, bound) = (self.sum?, vector::constant(self.builder, BOUND));
+                let (sum, bound) = (
+                    self.sum?,
+                    vector::constant(self.builder, if self.fuses { BOUND * BOUND } else { BOUND }),
+                );
                 let is_within = self.builder.ins().fcmp(FloatCC::LessThan, sum, bound);
                 let holds = self.builder.ins().vall_true(is_within);
                 self.give_up_unless(holds);

@@ -15,6 +15,7 @@ use super::code::{LoopCode, MachineCode};
 use crate::ir::{Function, Inst};
 use crate::vector::line::{CallLines, Line};
 use generator::Generator;
+use line::Machine;
 
 /// How many instructions of arithmetic would take Cranelift as long.
 pub(super) fn size(function: &Function) -> usize {
@@ -78,9 +79,13 @@ pub(super) fn whole_loop(isa: &dyn TargetIsa, line: &Line, lists: bool) -> Optio
     // A pass must not be longer than the chunks in which a run's last rows are padded.
     let vectors = line.vectors_at_once(REGISTERS).min(4);
     let unrolled = line.unrolled(vectors);
+    let machine = Machine {
+        fuses: isa.has_native_fma(),
+        spare_registers: REGISTERS.saturating_sub(unrolled.pressure()),
+    };
     Some(LoopCode {
         code: Generator::new(isa, lists)
-            .machine_code(|builder| line::lower_loop(&unrolled, vectors, builder))?,
+            .machine_code(|builder| line::lower_loop(&unrolled, vectors, machine, builder))?,
         whole: Some(0),
         masked: None,
         rows_at_once: 4 * vectors as usize,

@@ -163,6 +163,11 @@ impl Inst {
         }
     }
 
+    /// Whether its value is in memory for as long as the line runs, and so needs no register.
+    pub fn is_at_hand(self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Load(Address::Uniform(_)))
+    }
+
     fn is_effect(self) -> bool {
         matches!(
             self,

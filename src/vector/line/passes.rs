@@ -131,10 +131,7 @@ impl Line {
         for (index, inst) in self.insts.iter().enumerate().rev() {
             live -= usize::from(is_live[index]);
             for operand in inst.operands() {
-                let is_at_hand = matches!(
-                    self.insts[operand.index()],
-                    Inst::Constant(_) | Inst::Load(Address::Uniform(_))
-                );
+                let is_at_hand = self.insts[operand.index()].is_at_hand();
                 live += usize::from(
                     !is_at_hand && !std::mem::replace(&mut is_live[operand.index()], true),
                 );
