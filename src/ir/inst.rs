@@ -40,6 +40,10 @@ pub(crate) enum Inst {
     /// Operands past the operation's arity repeat the first.
     Apply(Op, [Reg; 3]),
     /// An entry of the function's table with this index.
+    #[cfg_attr(
+        not(feature = "play"),
+        allow(dead_code, reason = "only the players make tables")
+    )]
     Lookup(u32, Reg),
     Read(Place),
     ReadNumber(Place),

@@ -21,6 +21,7 @@ impl Table {
         Self(entries.into())
     }
 
+    #[cfg(feature = "jit")]
     pub fn entries(&self) -> &[f32] {
         &self.0
     }

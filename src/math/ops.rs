@@ -153,6 +153,7 @@ impl Op {
     }
 
     /// Whether, left uncleaned, it turns a NaN or an infinity among its operands into another.
+    #[cfg(feature = "jit")]
     pub fn passes_on_overflow(self) -> bool {
         use Op::{Add, Clean, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
         matches!(

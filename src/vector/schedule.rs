@@ -15,6 +15,10 @@ pub(crate) enum Place {
     Uniform(u32),
 }
 
+#[cfg_attr(
+    not(feature = "jit"),
+    expect(dead_code, reason = "kernels need only the work and the places")
+)]
 pub(crate) struct Step {
     pub work: Work,
     pub operands: Vec<Place>,
