@@ -111,8 +111,6 @@ enum molang_limit
   MOLANG_LIMIT_STRUCT_DEPTH,
   // The values in one struct or array, and in all that a context keeps outside its slots.
   MOLANG_LIMIT_STORED_VALUES,
-  // The bytes of all that a context keeps outside its slots.
-  MOLANG_LIMIT_STORED_BYTES,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -518,6 +516,11 @@ molang_status molang_builder_limit(molang_builder *builder,
                                    molang_limit limit,
                                    size_t value,
                                    molang_error **error);
+
+// Changes the limit on the bytes of all that a context keeps outside its slots.
+molang_status molang_builder_stored_bytes(molang_builder *builder,
+                                          size_t value,
+                                          molang_error **error);
 
 // Gives new engines the strings and resources of `engine`, so that a cell means the same to each.
 // All that they share counts against each one's `MOLANG_LIMIT_TEXT_BYTES`.

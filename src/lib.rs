@@ -91,7 +91,7 @@ pub use value::{Struct, Value};
 
 /// Runs the Rust in the manual as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
+#[cfg_attr(feature = "play", doc = include_str!("../README.md"))]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/limits.md")]
 #[cfg_attr(feature = "play", doc = include_str!("../docs/entities.md"))]

@@ -115,7 +115,8 @@ static void a_number_outside_its_enum_is_refused(void) {
     OK(molang_options_new(&options, &error));
     REFUSED("3 is no `molang_dialect`", molang_options_dialect(options, (molang_dialect)3, &error));
     REFUSED("is no `molang_backend`", molang_options_backend(options, (molang_backend)-1, &error));
-    REFUSED("10 is no `molang_limit`", molang_builder_limit(builder, (molang_limit)10, 1, &error));
+    REFUSED("9 is no `molang_limit`", molang_builder_limit(builder, (molang_limit)9, 1, &error));
+    REFUSED("`molang_builder`", molang_builder_stored_bytes(NULL, 1, &error));
     molang_value value = {(molang_kind)7, 0, 0, NULL};
     REFUSED("7 is no `molang_kind`", molang_builder_constant(builder, "q.a", value, &error));
     value.kind = MOLANG_KIND_STRUCT;

@@ -59,8 +59,6 @@ pub enum molang_limit {
     MOLANG_LIMIT_STRUCT_DEPTH,
     /// The values in one struct or array, and in all that a context keeps outside its slots.
     MOLANG_LIMIT_STORED_VALUES,
-    /// The bytes of all that a context keeps outside its slots.
-    MOLANG_LIMIT_STORED_BYTES,
 }
 
 /// A question that an engine has for its host.
@@ -171,7 +169,6 @@ impl molang_builder {
             MOLANG_LIMIT_WORK => Limits::work,
             MOLANG_LIMIT_STRUCT_DEPTH => Limits::struct_depth,
             MOLANG_LIMIT_STORED_VALUES => Limits::stored_values,
-            MOLANG_LIMIT_STORED_BYTES => Limits::stored_bytes,
         };
         update(&self.limits, |limits| Ok(set(limits, value)))
     }
@@ -198,10 +195,22 @@ pub unsafe extern "C" fn molang_builder_limit(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let limit: molang_limit = variant(limit, MOLANG_LIMIT_STORED_BYTES, "molang_limit")?;
+            let limit: molang_limit = variant(limit, MOLANG_LIMIT_STORED_VALUES, "molang_limit")?;
             handle(builder)?.limit(limit, value)
         })
     }
+}
+
+/// Changes the limit on the bytes of all that a context keeps outside its slots.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_builder_stored_bytes(
+    builder: *mut molang_builder,
+    value: usize,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    let change = |limits: Limits| Ok(limits.stored_bytes(value));
+    // SAFETY: the rules for pointers.
+    unsafe { answer(error, || update(&handle(builder)?.limits, change)) }
 }
 
 /// Gives new engines the strings and resources of `engine`, so that a cell means the same to each.
