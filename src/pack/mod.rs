@@ -16,6 +16,10 @@
 //! ```
 
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    not(feature = "play"),
+    expect(dead_code, reason = "only the players look definitions up")
+)]
 
 mod archive;
 #[doc(hidden)]
@@ -40,5 +44,6 @@ pub use molang::Molang;
 pub use problem::Problem;
 pub use stack::Stack;
 
+#[cfg(feature = "play")]
 pub(crate) use definitions::{Definition, Kind};
 pub(crate) use problem::Place;
