@@ -117,15 +117,15 @@ unsafe fn multiplied_out(
     unsafe {
         for (index, doubts) in doubts.iter_mut().enumerate().take(chunks) {
             let mut values = bases.chunk(index);
-            let [least, most] = power::multiplied_out(values, exponent);
+            let ends = power::multiplied_out(values, exponent);
+            // Seen together with the products, the choice becomes a branch for each lane.
+            let [least, most] = std::hint::black_box(&ends);
             for lane in 0..LANES {
-                let (power, is_sure) = (least[lane], least[lane] == most[lane]);
-                values[lane] = if is_sure {
-                    power.clean() + 0.0
-                } else {
-                    values[lane]
-                };
-                doubts[lane] = u8::from(!is_sure);
+                let is_sure = least[lane].equal(most[lane]);
+                values[lane] = is_sure.select(least[lane].clean() + 0.0, values[lane]);
+            }
+            for lane in 0..LANES {
+                doubts[lane] = u8::from(least[lane] != most[lane]);
             }
             to.add(index).write(values);
             std::hint::black_box(());
