@@ -27,6 +27,7 @@
 //! | [`Group`] | Many sources compiled to one function, such as an animation's channels |
 //! | [`Context`] | One entity's variables and inputs, reached by [`Slot`] or by name |
 //! | [`Batch`] | A program or a group over columns of rows |
+//! | [`Direct`] | A program or a group on one of the host's records, read in place |
 //! | [`EngineBuilder`], [`Host`] | Closures, constants, and other entities |
 //!
 //! The interpreter, native code and batches give the same bits, and every number is finite.
