@@ -117,9 +117,8 @@ unsafe fn multiplied_out(
     unsafe {
         for (index, doubts) in doubts.iter_mut().enumerate().take(chunks) {
             let mut values = bases.chunk(index);
-            let ends = power::multiplied_out(values, exponent);
-            // Seen together with the products, the choice becomes a branch for each lane.
-            let [least, most] = std::hint::black_box(&ends);
+            let [least, most] = power::multiplied_out(values, exponent);
+            // With an `if`, or as one loop, LLVM takes the lanes one at a time.
             for lane in 0..LANES {
                 let is_sure = least[lane].equal(most[lane]);
                 values[lane] = is_sure.select(least[lane].clean() + 0.0, values[lane]);
