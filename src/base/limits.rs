@@ -2,18 +2,10 @@
 
 use crate::base::error::{Error, ErrorKind};
 
+/// Declares a `Limits` with a default and a setter for each.
 macro_rules! limits {
-    ($($(#[$doc:meta])* $name:ident = $default:expr;)*) => {
-        /// An engine's limits. The defaults are far above real content, and a message about a
-        /// limit names it as it is named here.
-        ///
-        /// ```
-        /// use molang_jit::{Engine, ErrorKind, Limits};
-        ///
-        /// let engine: Engine = Engine::builder().limits(Limits::new().source_bytes(4)).build()?;
-        /// assert_eq!(engine.compile("1 + 1").unwrap_err().kind(), ErrorKind::Limit);
-        /// # Ok::<(), molang_jit::Error>(())
-        /// ```
+    ($(#[$about:meta])* pub struct Limits; $($(#[$doc:meta])* $name:ident = $default:expr;)*) => {
+        $(#[$about])*
         #[derive(Clone, Debug)]
         pub struct Limits {
             $(pub(crate) $name: usize,)*
@@ -36,8 +28,22 @@ macro_rules! limits {
         }
     };
 }
+#[cfg(feature = "play")]
+pub(crate) use limits;
 
 limits! {
+    /// An engine's limits. The defaults are far above real content, and a message about a
+    /// limit names it as it is named here.
+    ///
+    /// ```
+    /// use molang_jit::{Engine, ErrorKind, Limits};
+    ///
+    /// let engine: Engine = Engine::builder().limits(Limits::new().source_bytes(4)).build()?;
+    /// assert_eq!(engine.compile("1 + 1").unwrap_err().kind(), ErrorKind::Limit);
+    /// # Ok::<(), molang_jit::Error>(())
+    /// ```
+    pub struct Limits;
+
     /// The length of one source. Default: 1 MiB.
     source_bytes = 1 << 20;
     /// How deep brackets nest. Default: 256, at which compiling fits a 1 MiB stack; a higher

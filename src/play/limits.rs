@@ -1,33 +1,12 @@
 //! What a player refuses, so that no pack can exhaust its host.
 
-macro_rules! limits {
-    ($($(#[$doc:meta])* $name:ident = $default:expr;)*) => {
-        /// The players' limits. The defaults are far above real content, and a message about a
-        /// limit names it as it is named here.
-        #[derive(Clone, Debug)]
-        pub struct Limits {
-            $(pub(crate) $name: usize,)*
-        }
-
-        impl Limits {
-            /// The default limits.
-            pub const fn new() -> Self {
-                Self { $($name: $default,)* }
-            }
-
-            $(
-                $(#[$doc])*
-                #[must_use]
-                pub const fn $name(mut self, limit: usize) -> Self {
-                    self.$name = limit;
-                    self
-                }
-            )*
-        }
-    };
-}
+use crate::base::limits::limits;
 
 limits! {
+    /// The players' limits. The defaults are far above real content, and a message about a
+    /// limit names it as it is named here.
+    pub struct Limits;
+
     /// The instructions that one entity type or effect compiles to. Default: 2^20.
     instructions = 1 << 20;
     /// The bones of one entity type, over all its geometries, each of which counts as at least 16.
