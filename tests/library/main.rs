@@ -1,6 +1,7 @@
 //! The library, through its public API.
 
 mod arrays;
+mod batch_closures;
 mod batches;
 mod cells;
 mod contexts;
