@@ -46,7 +46,8 @@ impl Scene {
             let inputs = particles.inputs(id)?;
             for _ in 0..count {
                 let emitter = particles.emit(id, [0.0; 3])?;
-                (inputs.iter()).try_for_each(|input| particles.set(emitter, input, 1.0))?;
+                (inputs.iter())
+                    .try_for_each(|input| particles.set_value(emitter, input.text(), 1.0))?;
             }
         }
         Ok(Self(particles))

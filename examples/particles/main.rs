@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use clap::Parser;
 use molang_jit::pack::Stack;
-use molang_jit::play::{Camera, Emitter, Layer, Library, Particles};
+use molang_jit::play::{Camera, Emitter, InputName, Layer, Library, Particles};
 use molang_jit::printable;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -48,7 +48,7 @@ fn frames(seconds: &str) -> std::result::Result<usize, &'static str> {
 struct Scene<'a> {
     particles: Particles,
     effect: &'a str,
-    inputs: Vec<String>,
+    inputs: Vec<InputName>,
     emitters: Vec<Option<Emitter>>,
     frame: usize,
 }
@@ -75,7 +75,7 @@ impl<'a> Scene<'a> {
             if !place.is_some_and(|emitter| self.particles.is_alive(emitter)) {
                 let emitter = *place.insert(self.particles.emit(self.effect, [0.0; 3])?);
                 for input in &self.inputs {
-                    self.particles.set(emitter, input, 1.0)?;
+                    self.particles.set_value(emitter, input.text(), 1.0)?;
                 }
             }
         }

@@ -69,7 +69,7 @@ impl File {
     }
 
     /// Its `format_version`, if that has the form of an engine version.
-    pub fn format_version(&self) -> Option<EngineVersion> {
+    pub(super) fn format_version(&self) -> Option<EngineVersion> {
         version::read(self.json()?.get("format_version")?)
     }
 

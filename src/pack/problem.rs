@@ -128,14 +128,16 @@ impl Problem {
         self.diagnostic.render(content, Some(name), coloured)
     }
 
-    /// Says how it might be mended.
+    /// Says how it might be mended. It is public only for the command.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_help(mut self, help: &str) -> Self {
         *self.diagnostic = self.diagnostic.with_help(help);
         self
     }
 
-    /// Changes its severity, for instance to deny a lint.
+    /// Changes its severity, to deny a lint. It is public only for the command.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_severity(mut self, severity: Severity) -> Self {
         *self.diagnostic = self.diagnostic.with_severity(severity);

@@ -8,7 +8,7 @@ use super::Limits;
 use super::entities::bone_of_item_slot;
 use crate::api::engine::Engine;
 use crate::base::error::Error;
-use crate::ir::options::{Backend, Options};
+use crate::ir::options::Options;
 use crate::pack::Stack;
 use crate::runtime::host::Host;
 use crate::value::Value;
@@ -115,12 +115,6 @@ impl LibraryBuilder {
     /// The dialect and the engine version always come from the packs.
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
-    }
-
-    /// Sets the back end alone.
-    pub fn backend(self, backend: Backend) -> Self {
-        let options = self.options.clone().backend(backend);
-        self.options(options)
     }
 
     /// Binds a closure to a query, as [`EngineBuilder::function`](crate::EngineBuilder::function)

@@ -7,9 +7,12 @@ mod particles;
 mod workshop;
 
 pub use entities::{
-    Bone, Draw, Entity, Event, EventKind, Face, Geometry, Herd, Input, InputName, Look, Matrix,
-    Pose,
+    Bone, Draw, Entity, EntityEvent, EntityEventKind, Face, Geometry, Herd, Input, InputName, Look,
+    Matrix, Pose,
 };
 pub use library::{Caller, Library, LibraryBuilder};
 pub use limits::Limits;
-pub use particles::*;
+pub use particles::{
+    Blending, Camera, Emitter, Floor, Instance, Layer, Particle, ParticleEvent, ParticleEventKind,
+    Particles, Placement, Sweep, World,
+};

@@ -1,14 +1,17 @@
 //! What playing entities allocates.
 
-use molang_jit::Backend;
 use molang_jit::pack::Stack;
 use molang_jit::play::{Herd, Library};
+use molang_jit::{Backend, Options};
 
 use super::{ALLOCATIONS, BYTES, turn};
 
 fn drakes(backend: Backend) -> Herd {
     let stack = Stack::open([concat!(env!("CARGO_MANIFEST_DIR"), "/examples/pack")]).unwrap();
-    let library = Library::builder().backend(backend).build(stack).unwrap();
+    let library = Library::builder()
+        .options(Options::new().backend(backend))
+        .build(stack)
+        .unwrap();
     library.herd("example:drake").unwrap()
 }
 

@@ -5,15 +5,15 @@ use std::fmt;
 use super::Entity;
 use crate::pack::{Molang, Place};
 
-/// What an [`Event`] asks of the host.
+/// What an [`EntityEvent`] asks of the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum EventKind {
+pub enum EntityEventKind {
     /// Play a sound.
     Sound,
     /// Start a particle effect.
     Particle,
-    /// Stop the effect that this entity started from the same [source](Event::source).
+    /// Stop the effect that this entity started from the same [source](EntityEvent::source).
     StopParticle,
     /// Run a `/command` or an `@s event`.
     Command,
@@ -22,7 +22,7 @@ pub enum EventKind {
 /// An event as its file has it.
 #[derive(Clone)]
 pub(super) struct Notice {
-    pub kind: EventKind,
+    pub kind: EntityEventKind,
     pub name: String,
     pub locator: Option<String>,
     pub script: Option<Molang>,
@@ -32,7 +32,7 @@ pub(super) struct Notice {
 }
 
 impl Notice {
-    pub fn new(kind: EventKind, name: &str) -> Self {
+    pub fn new(kind: EntityEventKind, name: &str) -> Self {
         Self {
             kind,
             name: name.to_owned(),
@@ -48,25 +48,25 @@ impl Notice {
 #[derive(Clone, Copy)]
 pub(super) struct Fired {
     pub entity: Entity,
-    pub kind: EventKind,
+    pub kind: EntityEventKind,
     pub action: u32,
 }
 
 /// A sound, a particle effect or a command of the last step.
 #[derive(Clone, Copy)]
-pub struct Event<'a> {
+pub struct EntityEvent<'a> {
     pub(super) fired: Fired,
     pub(super) notice: &'a Notice,
 }
 
-impl<'a> Event<'a> {
+impl<'a> EntityEvent<'a> {
     /// Who set it off.
     pub fn entity(&self) -> Entity {
         self.fired.entity
     }
 
     /// What it asks for.
-    pub fn kind(&self) -> EventKind {
+    pub fn kind(&self) -> EntityEventKind {
         self.fired.kind
     }
 
@@ -100,9 +100,9 @@ impl<'a> Event<'a> {
     }
 }
 
-impl fmt::Debug for Event<'_> {
+impl fmt::Debug for EntityEvent<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut tuple = f.debug_tuple("Event");
+        let mut tuple = f.debug_tuple("EntityEvent");
         (tuple
             .field(&self.entity())
             .field(&self.kind())

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Entity;
-use super::event::{EventKind, Fired};
+use super::event::{EntityEventKind, Fired};
 use super::program::{Action, Fade, Machine, Program, StateCues, Step, Timeline};
 use super::stages::{Part, Stages};
 use super::store::{LINE, Store, TILE};
@@ -213,7 +213,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn fire(&mut self, kind: EventKind, action: usize, row: usize) {
+    fn fire(&mut self, kind: EntityEventKind, action: usize, row: usize) {
         self.events.fired.push(Fired {
             entity: self.entities[row],
             kind,
@@ -224,9 +224,9 @@ impl<'a> Frame<'a> {
     fn stop_particles(&mut self, state: &StateCues, row: usize) {
         let program = self.program;
         for action in state.on_entry.clone() {
-            if matches!(&program.actions[action], Action::Notify(it) if it.kind == EventKind::Particle)
+            if matches!(&program.actions[action], Action::Notify(it) if it.kind == EntityEventKind::Particle)
             {
-                self.fire(EventKind::StopParticle, action, row);
+                self.fire(EntityEventKind::StopParticle, action, row);
             }
         }
         for &nested in &state.nested {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::event::Event;
+use super::event::EntityEvent;
 use super::frame::{Events, Frame};
 use super::holding::Link;
 use super::input::Inputs;
@@ -133,11 +133,11 @@ impl Herd {
     }
 
     /// The sounds, particles and commands of the last step. Those of one entity are in order.
-    pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
+    pub fn events(&self) -> impl Iterator<Item = EntityEvent<'_>> {
         let fired = self.events.fired.iter();
         fired.filter_map(
             |&fired| match &self.program.actions[fired.action as usize] {
-                Action::Notify(notice) => Some(Event { fired, notice }),
+                Action::Notify(notice) => Some(EntityEvent { fired, notice }),
                 Action::Run(_) => None,
             },
         )

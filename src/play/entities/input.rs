@@ -21,9 +21,9 @@ use crate::value::cell::Cell;
 /// stays so across a [reload](Herd::reload).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct Input(Slot);
+pub struct Input(pub(crate) Slot);
 
-/// A name that an entity type reads, taken apart. It displays as [`text`](Self::text).
+/// A name that an entity type or an effect reads, taken apart. It displays as [`text`](Self::text).
 #[derive(Clone, Debug, PartialEq)]
 pub struct InputName {
     text: String,
@@ -32,7 +32,7 @@ pub struct InputName {
 }
 
 impl InputName {
-    pub(super) fn of(text: &str) -> Self {
+    pub(in crate::play) fn of(text: &str) -> Self {
         let (entity, own) = split_arrow(text).map_or((0, text), |(it, own)| (it.len() + 2, own));
         let parts = with_expression(own, &Limits::new(), |expr| {
             let reference = Reference::of(expr)?;
@@ -47,7 +47,7 @@ impl InputName {
         }
     }
 
-    /// All of it, to give to [`Herd::input`]: `query.position_delta(1)`.
+    /// All of it, by which it is set: `query.position_delta(1)`.
     pub fn text(&self) -> &str {
         &self.text
     }

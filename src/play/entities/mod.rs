@@ -30,7 +30,7 @@ use crate::base::threads;
 use crate::lint::nearest::nearest;
 use crate::pack::{Kind, Problem};
 
-pub use event::{Event, EventKind};
+pub use event::{EntityEvent, EntityEventKind};
 pub use geometry::{Bone, Geometry};
 pub use herd::Herd;
 pub(super) use holding::bone_of_item_slot;

@@ -10,7 +10,7 @@ use super::effect::Target;
 use super::placement::{WORLD_AXES, add, subtract, turn};
 use super::scene::Particles;
 use super::{Emitter, Placement};
-use crate::play::{Entity, Event, EventKind, Herd, Look};
+use crate::play::{Entity, EntityEvent, EntityEventKind, Herd, Look};
 
 /// From a geometry's axes and units to blocks in a right-handed world.
 const TO_BLOCKS: [f32; 3] = [-1.0 / 16.0, 1.0 / 16.0, 1.0 / 16.0];
@@ -58,10 +58,10 @@ impl Particles {
         for event in herd.events() {
             let (entity, source) = (event.entity(), event.source());
             match (event.kind(), herd.look(entity)) {
-                (EventKind::StopParticle, _) => {
+                (EntityEventKind::StopParticle, _) => {
                     (following.stops).insert((entity, source), following.attached.len());
                 }
-                (EventKind::Particle, Some(look)) => {
+                (EntityEventKind::Particle, Some(look)) => {
                     let cue = self.cue(&mut following.cues, event);
                     let at = on_locator(look, cue.locator.as_deref(), place(entity).into());
                     let started = self.start_cue(&cue, herd, entity, at);
@@ -98,7 +98,7 @@ impl Particles {
         self.herds.insert(herd.stamp(), following);
     }
 
-    fn cue(&mut self, cues: &mut HashMap<u32, Arc<Cue>>, event: Event) -> Arc<Cue> {
+    fn cue(&mut self, cues: &mut HashMap<u32, Arc<Cue>>, event: EntityEvent) -> Arc<Cue> {
         let script = event.script().map(|script| script.text());
         // A herd that is reloaded numbers its sources anew.
         let is_current = |cue: &&Arc<Cue>| {

@@ -16,7 +16,7 @@ use super::{Emitter, ParticleEvent, Placement, World};
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::Problem;
-use crate::play::Library;
+use crate::play::{InputName, Library};
 use crate::syntax::path::Path;
 use crate::value::Value;
 
@@ -95,16 +95,17 @@ impl Particles {
     }
 
     /// The names that an effect reads and never assigns, such as `variable.color.r`: what the host
-    /// is to [`set`](Self::set). Asking compiles the effect.
+    /// is to [set](Self::set_value). Asking compiles the effect.
     ///
     /// # Errors
     ///
     /// If the packs have no such effect, or it is past a limit.
-    pub fn inputs(&mut self, effect: &str) -> Result<Vec<String>, Error> {
+    pub fn inputs(&mut self, effect: &str) -> Result<Vec<InputName>, Error> {
         let effect = self.find(effect)?;
         let Effect { engine, inputs, .. } = &self.effects[effect];
         let tree = &engine.registry.names().tree;
-        Ok(inputs.iter().map(|&slot| tree.full_name(slot)).collect())
+        let name = |&slot: &u32| InputName::of(&tree.full_name(slot));
+        Ok(inputs.iter().map(name).collect())
     }
 
     /// Gives one of an emitter's variables or queries a number, a string or a struct. Its
@@ -113,7 +114,7 @@ impl Particles {
     /// # Errors
     ///
     /// If `name` is not one that a host can set. One that the effect does not read is ignored.
-    pub fn set(
+    pub fn set_value(
         &mut self,
         emitter: Emitter,
         name: &str,

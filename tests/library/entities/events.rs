@@ -1,6 +1,6 @@
 //! Timelines, sounds and particles.
 
-use molang_jit::play::EventKind;
+use molang_jit::play::EntityEventKind;
 use serde_json::{Value as Json, json};
 
 use super::{Mob, Troupe};
@@ -126,7 +126,7 @@ fn a_states_particles_start_on_entry_and_stop_on_exit_even_if_nested() {
         let events = mob.players[0]
             .0
             .events()
-            .filter(|it| it.kind() != EventKind::Sound);
+            .filter(|it| it.kind() != EntityEventKind::Sound);
         events.map(|event| event.source()).collect::<Vec<_>>()
     };
     assert_eq!(

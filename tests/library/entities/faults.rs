@@ -1,6 +1,7 @@
 //! What is faulty, missing or past a limit is reported, and the rest plays.
 
 use molang_jit::play::{Library, Limits};
+use molang_jit::{Backend, Options};
 use serde_json::{Value as Json, json};
 
 use super::{ID, Mob, problems, turning};
@@ -202,7 +203,8 @@ fn no_field_of_the_wrong_kind_stops_a_herd() {
             for _ in 0..2 {
                 let mut mob = mob.clone();
                 *mob.files[file].1.pointer_mut(place).unwrap() = wrong[count % wrong.len()].clone();
-                let library = Library::builder().backend(molang_jit::Backend::Interpreter);
+                let library =
+                    Library::builder().options(Options::new().backend(Backend::Interpreter));
                 let mut herd = library.build(mob.stack()).unwrap().herd(ID).unwrap();
                 let entity = herd.spawn();
                 (0..3).for_each(|_| herd.step(0.4).unwrap());

@@ -54,11 +54,11 @@ fn a_lifetime_by_expression_bursts_whenever_it_wakes() {
         "particle_lifetime_expression": { "expiration_expression": "v.off" },
     }));
     let counts = [0.0, 1.0, 1.0, 0.0, 1.0].map(|on| {
-        stage.all(|scene| scene.set(emitter, "v.on", on).unwrap());
+        stage.all(|scene| scene.set_value(emitter, "v.on", on).unwrap());
         stage.step(1).count()
     });
     assert_eq!(counts, [0, 3, 3, 3, 6]);
-    stage.all(|scene| scene.set(emitter, "v.off", true).unwrap());
+    stage.all(|scene| scene.set_value(emitter, "v.off", true).unwrap());
     assert!(!stage.step(1).all(|scene| scene.is_alive(emitter)));
 }
 
@@ -94,7 +94,7 @@ fn a_manual_emitter_gives_what_it_is_asked_for_up_to_its_cap() {
     assert_eq!(stage.step(2).count(), 0);
     stage.all(|scene| scene.ask(emitter, 5));
     assert_eq!(stage.step(1).count(), 3);
-    stage.all(|scene| scene.set(emitter, "v.most", 4.0).unwrap());
+    stage.all(|scene| scene.set_value(emitter, "v.most", 4.0).unwrap());
     stage.all(|scene| scene.ask(emitter, 5));
     assert_eq!(stage.step(1).count(), 4);
 
@@ -124,7 +124,7 @@ fn particles_watch_their_emitter_but_keep_what_they_assign() {
     )]);
     for pace in [1.0, 10.0] {
         let emitter = stage.start("t:a", [0.0; 3]);
-        stage.all(|scene| scene.set(emitter, "Variable.Pace", pace).unwrap());
+        stage.all(|scene| scene.set_value(emitter, "Variable.Pace", pace).unwrap());
         stage.step(2);
     }
     let sizes: Vec<[f32; 2]> = stage.particles().iter().map(|p| p.size).collect();
@@ -132,10 +132,9 @@ fn particles_watch_their_emitter_but_keep_what_they_assign() {
         sizes,
         [[4.0, 104.0], [4.0, 104.0], [20.0, 102.0], [20.0, 102.0]]
     );
-    assert_eq!(
-        stage.all(|scene| scene.inputs("t:a").unwrap()),
-        ["variable.pace"]
-    );
+    let inputs = stage.all(|scene| scene.inputs("t:a").unwrap());
+    let names = Vec::from_iter(inputs.iter().map(|input| input.text()));
+    assert_eq!(names, ["variable.pace"]);
 }
 
 #[test]
@@ -160,12 +159,12 @@ fn the_host_gives_structs_strings_and_queries() {
         ("v.unread", 1.0.into()),
     ];
     for (name, value) in settings {
-        stage.all(|scene| scene.set(emitter, name, value.clone()).unwrap());
+        stage.all(|scene| scene.set_value(emitter, name, value.clone()).unwrap());
     }
     assert_eq!(stage.step(1).one().size, [0.25, 8.5]);
-    stage.all(|scene| scene.set(emitter, "v.color.r", 3.0).unwrap());
+    stage.all(|scene| scene.set_value(emitter, "v.color.r", 3.0).unwrap());
     assert_eq!(stage.one().size, [3.0, 8.5]);
-    assert!(stage.all(|scene| scene.set(emitter, "t.x", 1.0).is_err()));
+    assert!(stage.all(|scene| scene.set_value(emitter, "t.x", 1.0).is_err()));
 }
 
 #[test]
@@ -204,12 +203,12 @@ fn handles_stay_good_while_others_end_and_do_nothing_afterwards() {
         scene.remove(emitters[0]);
         scene.stop(emitters[1]);
         scene.stop(emitters[2]);
-        scene.set(emitters[2], "v.tag", -1.0).unwrap();
+        scene.set_value(emitters[2], "v.tag", -1.0).unwrap();
     });
     let newer = stage.step(1).start("t:a", [0.0; 3]);
     assert!(!emitters.contains(&newer));
     for (emitter, tag) in emitters.into_iter().zip(10..) {
-        stage.all(|scene| scene.set(emitter, "v.tag", tag as f32).unwrap());
+        stage.all(|scene| scene.set_value(emitter, "v.tag", tag as f32).unwrap());
     }
     let mut tags: Vec<_> = (stage
         .step(1)

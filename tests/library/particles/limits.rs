@@ -145,7 +145,7 @@ fn any_json_in_any_field_plays_or_is_reported() {
             let mut stack = Stack::new();
             stack.add_bytes("odd.json", file.to_string());
             let library = Library::builder()
-                .backend(Backend::Interpreter)
+                .options(Options::new().backend(Backend::Interpreter))
                 .build(stack)
                 .unwrap();
             let mut scene = library.particles();

@@ -11,7 +11,7 @@ fn curve<const N: usize>(mut curve: Json, inputs: [f32; N]) -> [f32; N] {
         Stage::playing(showing("v.k", "1", json!({ "curves": { "V.K": curve } })));
     stage.step(1);
     inputs.map(|input| {
-        stage.all(|scene| scene.set(emitter, "v.input", input).unwrap());
+        stage.all(|scene| scene.set_value(emitter, "v.input", input).unwrap());
         stage.one().size[0]
     })
 }
@@ -123,7 +123,7 @@ fn direction_y_has_its_x_as_near_up_as_can_be_and_keeps_its_direction_at_rest() 
         "particle_appearance_billboard": { "size": [1, 1], "facing_camera_mode": "direction_y" },
     }));
     for speed in [1.0, 0.0] {
-        stage.all(|scene| scene.set(emitter, "v.speed", speed).unwrap());
+        stage.all(|scene| scene.set_value(emitter, "v.speed", speed).unwrap());
         let camera = stage.camera;
         let quad = stage
             .step(1)

@@ -1,7 +1,7 @@
 //! Playing an entity or an attachable.
 
 use molang_jit::pack::Problem;
-use molang_jit::play::{Entity, EventKind, Herd};
+use molang_jit::play::{Entity, EntityEventKind, Herd};
 use molang_jit::{Error, Value};
 
 use super::entity_picture::add_quads;
@@ -131,9 +131,9 @@ impl Player for Entities {
         for herd in self.herds() {
             for event in herd.events().filter(|it| it.entity() == herd.entities()[0]) {
                 let kind = match event.kind() {
-                    EventKind::Sound => "sound",
-                    EventKind::Particle => "particle",
-                    EventKind::Command => "command",
+                    EntityEventKind::Sound => "sound",
+                    EntityEventKind::Particle => "particle",
+                    EntityEventKind::Command => "command",
                     _ => continue,
                 };
                 let name = event.name().to_owned();

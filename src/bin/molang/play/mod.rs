@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use molang_jit::pack::{Problem, Stack};
 use molang_jit::play::Library;
-use molang_jit::{Backend, Error, Value, printable};
+use molang_jit::{Backend, Error, Options, Value, printable};
 use serde::Serialize;
 
 use crate::draw::{Quad, Textures};
@@ -152,7 +152,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     {
         stack = Stack::open([&pack, file]).map_err(refusal)?;
     }
-    let library = Library::builder().backend(backend).build(stack);
+    let options = Options::new().backend(backend);
+    let library = Library::builder().options(options).build(stack);
     let library = library.map_err(refusal)?;
     let show = |id| Show::new(&library, id, &arguments);
     match (&arguments.entity, &arguments.particle, lone_effect) {

@@ -121,6 +121,7 @@ impl Player for Emitters {
         let mut effects = Effects::new(cast);
         let scene = &mut effects.scene;
         let inputs = scene.inputs(cast.id).map_err(refusal)?;
+        let inputs = inputs.iter().map(ToString::to_string).collect();
         let start = |_| {
             let emitter = scene.start(cast.id, [0.0; 3])?;
             scene.ask(emitter, 1);
@@ -140,7 +141,8 @@ impl Player for Emitters {
 
     fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
         let scene = &mut self.effects.scene;
-        (self.emitters.iter()).try_for_each(|&emitter| scene.set(emitter, name, value.clone()))
+        (self.emitters.iter())
+            .try_for_each(|&emitter| scene.set_value(emitter, name, value.clone()))
     }
 
     fn step(&mut self, seconds: f32) {

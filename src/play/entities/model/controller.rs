@@ -7,7 +7,7 @@ use super::source::{Source, Traits};
 use super::{Entry, Reader, items, members};
 use crate::base::diagnostic::quoted;
 use crate::pack::Json;
-use crate::play::entities::event::EventKind;
+use crate::play::entities::event::EntityEventKind;
 
 pub(in crate::play::entities) struct Controller {
     pub states: Vec<State>,
@@ -152,7 +152,7 @@ impl State {
         let copied = cues.clone().map(Cue::size).sum::<usize>() + self.name.len() / 16;
         let own = Traits {
             starts_particles: (self.on_entry.iter())
-                .any(|cue| matches!(cue, Cue::Notice(it) if it.kind == EventKind::Particle)),
+                .any(|cue| matches!(cue, Cue::Notice(it) if it.kind == EntityEventKind::Particle)),
             assigns: !self.variables.is_empty(),
             has_memory: !self.transitions.is_empty() || !self.variables.is_empty(),
             ..Traits::sized(8 + 4 * (self.transitions.len() + points) + self.entries.len() + copied)

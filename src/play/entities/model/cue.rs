@@ -6,7 +6,7 @@ use super::Reader;
 use super::source::Source;
 use crate::base::diagnostic::quoted;
 use crate::pack::Json;
-use crate::play::entities::event::{EventKind, Notice};
+use crate::play::entities::event::{EntityEventKind, Notice};
 
 pub(in crate::play::entities) enum Cue {
     Script(Source),
@@ -39,25 +39,25 @@ impl<'a> Reader<'a> {
     pub(super) fn line(&self, json: Json<'a>) -> Option<Cue> {
         match json.as_str().map(str::trim) {
             Some(text) if text.starts_with(['/', '@']) => {
-                Some(Cue::Notice(Notice::new(EventKind::Command, text)))
+                Some(Cue::Notice(Notice::new(EntityEventKind::Command, text)))
             }
             _ => self.source(Some(json)).map(Cue::Script),
         }
     }
 
     pub(super) fn sound(&self, json: Json<'a>) -> Option<Cue> {
-        self.effect(json, EventKind::Sound, "sound_effects", &self.sounds)
+        self.effect(json, EntityEventKind::Sound, "sound_effects", &self.sounds)
     }
 
     pub(super) fn particle(&self, json: Json<'a>) -> Option<Cue> {
-        let kind = EventKind::Particle;
+        let kind = EntityEventKind::Particle;
         self.effect(json, kind, "particle_effects", &self.particles)
     }
 
     fn effect(
         &self,
         json: Json<'a>,
-        kind: EventKind,
+        kind: EntityEventKind,
         list: &str,
         names: &HashMap<String, Json<'a>>,
     ) -> Option<Cue> {
