@@ -130,7 +130,8 @@ fn run(arguments: &Arguments) -> Result<()> {
         eprintln!("{problem}\n");
     }
     if !scene.inputs.is_empty() {
-        let inputs = printable(&scene.inputs.join(", "));
+        let inputs = Vec::from_iter(scene.inputs.iter().map(InputName::text));
+        let inputs = printable(&inputs.join(", "));
         println!("inputs from the game, set to 1: {inputs}");
     }
     println!("emitters: {emitters}");
