@@ -9,14 +9,20 @@
 //
 // These fail with `MOLANG_ERROR_USAGE`: NULL where it is not allowed; a handle of the wrong type;
 // another engine's context or slot; text that is not UTF-8; a number that is no value of its enum,
-// no slot or no cell; overlapping writable columns; and a callback's use of the context, the
-// batch or the direct call that is running.
+// no slot or no cell; overlapping writable columns; and a callback's use of the context, batch,
+// direct call, herd or scene that is running. So do an entity that is not in its herd, and another
+// herd's input or another scene's emitter.
 //
 // OWNERSHIP
 //
 // Free each handle once, with its type's `_free`, which also takes NULL. Any order will do: each
 // keeps alive what it needs. The library copies text that it is given and keeps no array. What it
 // gives as `const` is its own, and lasts as long as the function says.
+//
+// FEATURES
+//
+// The functions from `molang_bytes_data` on are in a library that is built with `play`, as it is by
+// default.
 //
 // RULES FOR POINTERS
 //
@@ -33,6 +39,49 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// What a column is for.
+enum molang_role
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Gives a slot a value for each row. The column is never written.
+  MOLANG_ROLE_INPUT = 0,
+  // Gives a variable a value for each row, and receives what each row leaves in it.
+  MOLANG_ROLE_VARIABLE,
+  // Receives an output. A group's also goes in, as its source's `this`.
+  MOLANG_ROLE_OUTPUT,
+  // Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
+  // old value, to blend with the new. The column is never written.
+  MOLANG_ROLE_THIS,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum molang_role molang_role;
+#else
+typedef uint32_t molang_role;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a column holds.
+enum molang_element
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // `float`. NaN and infinity read as 0, and it receives 0 for anything that is no number.
+  MOLANG_ELEMENT_FLOAT = 0,
+  // `molang_cell`.
+  MOLANG_ELEMENT_CELL,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum molang_element molang_element;
+#else
+typedef uint32_t molang_element;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
 
 // How a call ended. Later versions may add more kinds of failure.
 enum molang_status
@@ -73,10 +122,9 @@ enum molang_kind
   // A geometry, a material or a texture.
   MOLANG_KIND_RESOURCE,
   MOLANG_KIND_ENTITY,
-  // Only the library gives this kind, and without the elements. The host gives an array through
-  // `molang_context_set_array` or `molang_result_set_array`.
+  // Its elements are in a `molang_tree`. A value alone cannot carry one into the library.
   MOLANG_KIND_ARRAY,
-  // Only the library gives this kind. Each member has a slot of its own, such as `v.pos.x`.
+  // The same holds for its members, each of which also has a slot of its own, such as `v.pos.x`.
   MOLANG_KIND_STRUCT,
 };
 #ifndef __cplusplus
@@ -183,50 +231,138 @@ typedef uint32_t molang_backend;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// What a column is for.
-enum molang_role
+// What the pack reader refuses. docs/packs.md has the defaults.
+enum molang_pack_limit
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-  // Gives a slot a value for each row. The column is never written.
-  MOLANG_ROLE_INPUT = 0,
-  // Gives a variable a value for each row, and receives what each row leaves in it.
-  MOLANG_ROLE_VARIABLE,
-  // Receives an output. A group's also goes in, as its source's `this`.
-  MOLANG_ROLE_OUTPUT,
-  // Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
-  // old value, to blend with the new. The column is never written.
-  MOLANG_ROLE_THIS,
+  // The size of one file that is no archive.
+  MOLANG_PACK_LIMIT_FILE_BYTES = 0,
+  // How deep JSON nests. At most 256.
+  MOLANG_PACK_LIMIT_JSON_DEPTH,
+  // The JSON, Molang and inner archives that are unpacked from one archive.
+  MOLANG_PACK_LIMIT_UNPACKED_BYTES,
+  // How deep archives nest. At most 64.
+  MOLANG_PACK_LIMIT_ARCHIVE_DEPTH,
+  // The symbolic links that are followed on the way to a file.
+  MOLANG_PACK_LIMIT_LINK_DEPTH,
+  // The memory taken by the files that are kept.
+  MOLANG_PACK_LIMIT_MEMORY_BYTES,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
-typedef enum molang_role molang_role;
+typedef enum molang_pack_limit molang_pack_limit;
 #else
-typedef uint32_t molang_role;
+typedef uint32_t molang_pack_limit;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// What a column holds.
-enum molang_element
+// What a player refuses. The defaults are far above real content.
+enum molang_play_limit
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-  // `float`. NaN and infinity read as 0, and it receives 0 for anything that is no number.
-  MOLANG_ELEMENT_FLOAT = 0,
-  // `molang_cell`.
-  MOLANG_ELEMENT_CELL,
+  // The instructions that one entity type or effect compiles to.
+  MOLANG_PLAY_LIMIT_INSTRUCTIONS = 0,
+  // The bones of one entity type, over all its geometries.
+  MOLANG_PLAY_LIMIT_BONES,
+  // The faces of one entity type, over all its geometries.
+  MOLANG_PLAY_LIMIT_FACES,
+  // The animations and controllers of one entity type.
+  MOLANG_PLAY_LIMIT_ANIMATIONS,
+  // How deep animation controllers nest.
+  MOLANG_PLAY_LIMIT_CONTROLLER_DEPTH,
+  // The events that one entity's clips set off in one step.
+  MOLANG_PLAY_LIMIT_ENTITY_EVENTS,
+  // The work of one step for each entity, in the units of `MOLANG_LIMIT_WORK`.
+  MOLANG_PLAY_LIMIT_ENTITY_WORK,
+  // The emitters of one effect.
+  MOLANG_PLAY_LIMIT_EMITTERS,
+  // The particles of one effect.
+  MOLANG_PLAY_LIMIT_PARTICLES,
+  // The 32-bit values that a scene's emitters, particles and instances hold.
+  MOLANG_PLAY_LIMIT_PARTICLE_VALUES,
+  // The work of one step or one drawing of a scene's particles.
+  MOLANG_PLAY_LIMIT_PARTICLE_WORK,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
-typedef enum molang_element molang_element;
+typedef enum molang_play_limit molang_play_limit;
 #else
-typedef uint32_t molang_element;
+typedef uint32_t molang_play_limit;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// A block's arguments as values of any kind. They last until the callback returns.
+// What an entity's event asks of the host. Later versions may add more kinds.
+enum molang_entity_event_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Play a sound.
+  MOLANG_ENTITY_EVENT_SOUND = 0,
+  // Start a particle effect, as `molang_particles_follow` does.
+  MOLANG_ENTITY_EVENT_PARTICLE,
+  // Stop the effect that this entity started from the same `source`.
+  MOLANG_ENTITY_EVENT_STOP_PARTICLE,
+  // Run a `/command` or an `@s event`.
+  MOLANG_ENTITY_EVENT_COMMAND,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum molang_entity_event_kind molang_entity_event_kind;
+#else
+typedef uint32_t molang_entity_event_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an effect's event did. Later versions may add more kinds.
+enum molang_particle_event_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // It asks the host to play a sound.
+  MOLANG_PARTICLE_EVENT_SOUND = 0,
+  // It has a line for the content log.
+  MOLANG_PARTICLE_EVENT_LOG,
+  // It started another effect, which the scene plays by itself.
+  MOLANG_PARTICLE_EVENT_EFFECT,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum molang_particle_event_kind molang_particle_event_kind;
+#else
+typedef uint32_t molang_particle_event_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How a layer is drawn over what is behind it. Later versions may add more ways.
+enum molang_blending
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Alpha is ignored.
+  MOLANG_BLENDING_OPAQUE = 0,
+  // Opaque, but where the texture's alpha is 0. The colour's alpha is ignored.
+  MOLANG_BLENDING_CUT_OUT,
+  // Mixed in by its alpha.
+  MOLANG_BLENDING_BLEND,
+  // Its colour times its alpha is added.
+  MOLANG_BLENDING_ADD,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum molang_blending molang_blending;
+#else
+typedef uint32_t molang_blending;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A callback's arguments as values of any kind. They last until the callback returns.
 //
 // Threads: the callback's.
 typedef struct molang_arguments molang_arguments;
@@ -237,7 +373,7 @@ typedef struct molang_arguments molang_arguments;
 // Threads: one at a time.
 typedef struct molang_batch molang_batch;
 
-// The limits and bindings for new engines.
+// The limits and bindings for new engines and libraries.
 //
 // Most queries need no binding: one with no arguments, or only literal ones, is a slot that the
 // host fills, which is faster. Names are written as in Molang, and `molang_engine_new` checks
@@ -246,10 +382,16 @@ typedef struct molang_batch molang_batch;
 // Threads: any number at once.
 typedef struct molang_builder molang_builder;
 
+// A file of a pack, or a saved entity.
+//
+// Threads: any number at once.
+typedef struct molang_bytes molang_bytes;
+
 // The variables and inputs of one entity: all that lasts from one evaluation to the next. Any
 // program of its engine can run on it, including those compiled later.
 //
-// The text of a value that comes from a context lasts until the next value does.
+// The text of a value that comes from a context lasts until the next value does, a tree until the
+// next tree, and a list of variables until the next list.
 //
 // Threads: one at a time, even to read.
 typedef struct molang_context molang_context;
@@ -280,10 +422,34 @@ typedef struct molang_error molang_error;
 // Threads: any number at once, each with its own context.
 typedef struct molang_group molang_group;
 
+// All entities of one type, which are stepped together.
+//
+// An array or a struct that it lends lasts until the same function is called again on this herd, or
+// until a step, a spawn, a removal or a reload. Geometries, and the texts of looks, states and
+// events, last until it is reloaded or freed.
+//
+// Threads: one at a time, even to read. Herds share nothing, so several may step at once.
+typedef struct molang_herd molang_herd;
+
+// Packs that are ready to play: it makes herds of entities and scenes of particles. What it lends
+// lasts until it is freed.
+//
+// Threads: any number at once.
+typedef struct molang_library molang_library;
+
 // How to read and run a source. One engine can mix sources with different options.
 //
 // Threads: any number at once.
 typedef struct molang_options molang_options;
+
+// Every particle effect in a scene. Units are blocks, seconds and degrees, in a right-handed world
+// with y up. What the host asks of an emitter happens at the start of the next step.
+//
+// An array that it lends lasts until the same function is called again on this scene. The texts of
+// layers and events last until it is freed.
+//
+// Threads: one at a time, even to read.
+typedef struct molang_particles molang_particles;
 
 // Makes the plans and the code that batches would otherwise make in their first runs: all in one
 // module, and on all cores. The batches may be of any engines.
@@ -301,6 +467,39 @@ typedef struct molang_program molang_program;
 // Threads: the callback's.
 typedef struct molang_result molang_result;
 
+// Packs for a new library, of which a later one overrides an earlier. `molang_library_open` needs
+// none, if all the packs are on disk and the default limits will do.
+//
+// Threads: any number at once.
+typedef struct molang_stack molang_stack;
+
+// One of the host's arrays, with an element for each row. One that may be written must overlap
+// no other.
+typedef struct {
+  molang_role role;
+  molang_element element;
+  // A `molang_slot`, or an output's number. A program's output is number 0.
+  uint64_t key;
+  void *data;
+} molang_column;
+
+// A name that an engine has resolved. It is good for every context and program of that engine,
+// and no other. 0 is never a slot.
+typedef uint64_t molang_slot;
+
+// A column whose rows may lie apart, such as one field of an array of structs. One that may be
+// written must share no element with another, nor lie among one of another stride.
+typedef struct {
+  molang_role role;
+  molang_element element;
+  // A `molang_slot`, or an output's number. A program's output is number 0.
+  uint64_t key;
+  // The element of row 0.
+  void *data;
+  // The bytes from one row's element to the next's, a multiple of 4. With 0 they are neighbours.
+  size_t stride;
+} molang_strided_column;
+
 // A value of any kind. Fields that its kind does not use are zero, and all zeroes is missing.
 typedef struct {
   molang_kind kind;
@@ -312,32 +511,45 @@ typedef struct {
   const char *text;
 } molang_value;
 
+// A value with all that it holds: a struct with its members, or an array with its elements. A value
+// of any other kind is a tree with no parts.
+typedef struct molang_tree {
+  // A member's name, which the library gives in lower case. Otherwise NULL, or ignored.
+  const char *name;
+  molang_value value;
+  // The library gives members in the order of their names.
+  const struct molang_tree *parts;
+  size_t part_count;
+} molang_tree;
+
 // What a callback is asked. It and all that it points to last until the callback returns.
 // Later versions may add fields at the end.
 typedef struct {
   // As given when the callback was bound.
   void *user_data;
-  // As given to the evaluation. NULL for a pure function.
+  // As given to the evaluation. NULL for a pure function, and in a library.
   void *state;
   const molang_value *arguments;
   size_t argument_count;
-  // For the entity hooks, the entity. Otherwise 0.
+  // For the entity hooks, the entity. In a library, the entity or the emitter. Otherwise 0.
   uint64_t entity;
   // For the hooks of `->`, the full name on its right, in lower case. Otherwise empty.
   const char *name;
   // In a batch, the row. Otherwise 0, and always for a pure function.
   uint32_t row;
+  // For `molang_arguments_tree`, which gives an argument with its members or elements.
+  molang_arguments *whole_arguments;
 } molang_call;
 
 // A function of the host. Its answer is missing unless it sets one.
 //
 // It runs on the thread that evaluates, so on several at once if they share an engine. It may
-// call the library, but the context and the batch that are running refuse every call. It must
+// call the library, but the context, batch, herd or scene that is running refuses every call. It must
 // return: no exception and no `longjmp` may leave it.
 typedef void (*molang_callback)(const molang_call *call, molang_result *result);
 
 // Releases a callback's user data, or is NULL. It is called once for each binding: by whichever
-// call frees the last builder, engine, program, group or batch that needs it, or at once if
+// call frees the last builder, engine, library or other handle that needs it, or at once if
 // binding fails.
 typedef void (*molang_destructor)(void *user_data);
 
@@ -356,17 +568,13 @@ typedef struct {
   const float *numbers;
   // However many the source gives.
   size_t argument_count;
-  // For `molang_arguments_value`.
+  // For `molang_arguments_value` and `molang_arguments_tree`.
   molang_arguments *arguments;
 } molang_block;
 
 // A function of the host that answers for many rows: `results` has a number for each of the block's
 // rows, and starts as zeroes. The rules of `molang_callback` hold for it.
 typedef void (*molang_column_callback)(const molang_block *block, float *results);
-
-// A name that an engine has resolved. It is good for every context and program of that engine,
-// and no other. 0 is never a slot.
-typedef uint64_t molang_slot;
 
 // A number, a string, a resource or nothing, in 32 bits: the element of a column when `float`
 // will not do. A finite `float`'s bits are its cell. Other cells come from `molang_engine_cell`
@@ -414,29 +622,6 @@ typedef void (*molang_task)(void *task_data);
 // returns once all those calls have. Whatever rows they leave, the library runs afterwards.
 typedef void (*molang_share)(void *user_data, molang_task task, void *task_data);
 
-// One of the host's arrays, with an element for each row. One that may be written must overlap
-// no other.
-typedef struct {
-  molang_role role;
-  molang_element element;
-  // A `molang_slot`, or an output's number. A program's output is number 0.
-  uint64_t key;
-  void *data;
-} molang_column;
-
-// A column whose rows may lie apart, such as one field of an array of structs. One that may be
-// written must share no element with another, nor lie among one of another stride.
-typedef struct {
-  molang_role role;
-  molang_element element;
-  // A `molang_slot`, or an output's number. A program's output is number 0.
-  uint64_t key;
-  // The element of row 0.
-  void *data;
-  // The bytes from one row's element to the next's, a multiple of 4. With 0 they are neighbours.
-  size_t stride;
-} molang_strided_column;
-
 // All that a run can be given. Start from zeroes, and fill in what you need.
 typedef struct {
   const molang_strided_column *columns;
@@ -471,12 +656,323 @@ typedef struct {
   uint32_t first_row_not_run;
 } molang_report;
 
+// A file in memory.
+typedef struct {
+  // With `/` between folders, such as `entity/moth.json`.
+  const char *path;
+  const void *data;
+  size_t size;
+} molang_file;
+
+// A fault in a pack. The faulty piece is left out, and the rest plays.
+typedef struct {
+  // All of it as a compiler would print it, with no final newline. It is safe to print. The first
+  // 100 of a list show the faulty line.
+  const char *text;
+  // The cause alone.
+  const char *message;
+  // Its kind, such as "syntax", "missing" or "limit".
+  const char *code;
+  // The path by which the file was reached, which is not made safe to print.
+  const char *file;
+  // From 1.
+  size_t line;
+  // In characters, from 1.
+  size_t column;
+  bool is_warning;
+} molang_problem;
+
+// A JSON or Molang file of a library's packs.
+typedef struct {
+  // Inside its pack, such as `sounds/sound_definitions.json`.
+  const char *path;
+  // A number that the files of one pack share, and that is larger for a later pack.
+  size_t pack;
+  // UTF-8, with no NUL at the end. JSON may have comments and trailing commas.
+  const uint8_t *data;
+  size_t size;
+} molang_json_file;
+
+// One entity of a herd, until it is removed. It is never 0, and no other entity or emitter has it.
+typedef uint64_t molang_entity_id;
+
+// A query or a variable that an entity type or an effect reads, and that only the host can set.
+typedef struct {
+  // All of it, by which it is set: `query.position_delta(1)`.
+  const char *text;
+  // What comes before the arguments: `query.position_delta`.
+  const char *name;
+  // The numbers and strings in its brackets.
+  const molang_value *arguments;
+  size_t argument_count;
+} molang_input_name;
+
+// A name that a herd has resolved: the fast way to set it. It is good for that herd alone, even
+// after a reload. 0 is never an input.
+typedef uint64_t molang_input;
+
+// A bone as its geometry has it at rest.
+typedef struct {
+  // Spelled as in the geometry.
+  const char *name;
+  // The index of its parent, or -1.
+  int32_t parent;
+  // The point that it turns about.
+  float pivot[3];
+  // In degrees.
+  float rotation[3];
+} molang_bone;
+
+// A textured rectangle of a geometry. Its bone's matrix puts it in place.
+typedef struct {
+  // Where the texture's top left, top right, bottom right and bottom left go. That is clockwise
+  // from outside, once x is mirrored.
+  float corners[4][3];
+  // The texture's left, top, right and bottom, from 0 to 1.
+  float uv[4];
+  // The index of its bone.
+  uint32_t bone;
+} molang_face;
+
+// One model of an entity type. Its address stays the same until its herd is reloaded or freed, so
+// it can be the key for a mesh that is uploaded once. Later versions may add fields at the end.
+//
+// Its axes and units are the file's: sixteenths of a block, with y up, the front towards -z and the
+// entity's right towards -x. A right-handed renderer mirrors x.
+typedef struct {
+  // Such as `geometry.cow`.
+  const char *id;
+  const molang_bone *bones;
+  size_t bone_count;
+  const molang_face *faces;
+  size_t face_count;
+} molang_geometry;
+
+// An affine transform. A point `p` goes to `row[0] * p.x + row[1] * p.y + row[2] * p.z + row[3]`
+// for each row in turn, so a shader takes it as three `vec4`s.
+typedef struct {
+  float rows[3][4];
+} molang_matrix;
+
+// How a render controller draws one bone.
+typedef struct {
+  // Such as `entity_alphatest`, or NULL.
+  const char *material;
+  // It says nothing about the bone's children.
+  bool is_visible;
+} molang_part;
+
+// What one render controller draws.
+typedef struct {
+  // The render controller's identifier.
+  const char *controller;
+  const molang_geometry *geometry;
+  // For each of the geometry's bones, what takes its faces from where the file has them to where
+  // they are now. The look's `scale` is apart.
+  const molang_matrix *matrices;
+  // One for each of the geometry's bones.
+  const molang_part *parts;
+  // Names for `molang_library_texture`. Most materials use the first alone, and there may be none.
+  const char *const *textures;
+  size_t texture_count;
+  // The red, green, blue and alpha that multiply the texture.
+  float color[4];
+  // A colour to mix in afterwards, by its alpha.
+  float overlay[4];
+  // The overlay while the entity is hurt.
+  float hurt_overlay[4];
+  // The overlay while the entity burns.
+  float fire_overlay[4];
+  // What to multiply texture coordinates by.
+  float uv_scale[2];
+  // What to add to them afterwards.
+  float uv_offset[2];
+  // What to multiply the light by.
+  float light;
+  // Whether it is as bright in the dark.
+  bool ignores_lighting;
+} molang_draw;
+
+// One entity as the last step left it. Later versions may add fields at the end.
+typedef struct {
+  // What to draw, in order.
+  const molang_draw *draws;
+  size_t draw_count;
+  // The entity's own geometry: the first that is drawn, or else its `default`, or else NULL.
+  const molang_geometry *geometry;
+  // The scale of the whole entity about its origin, which the host applies with its place.
+  float scale[3];
+} molang_look;
+
+// What the animations add to a bone's bind pose.
+typedef struct {
+  // In sixteenths of a block.
+  float position[3];
+  // In degrees.
+  float rotation[3];
+  // 1 is the bone's own size.
+  float scale[3];
+} molang_pose;
+
+// An animation controller that is playing.
+typedef struct {
+  // The controller's short name.
+  const char *controller;
+  // The name of its state.
+  const char *name;
+} molang_state;
+
+// A sound, a particle effect or a command of the last step.
+typedef struct {
+  molang_entity_id entity;
+  molang_entity_event_kind kind;
+  // A number for the place in the type's files that it comes from.
+  uint32_t source;
+  // The full identifier of the sound or effect, or the command's text.
+  const char *name;
+  // Where it happens, or NULL for the entity's origin.
+  const char *locator;
+  // The `pre_effect_script`, or NULL.
+  const char *script;
+  // Whether it moves with the entity.
+  bool is_bound;
+} molang_entity_event;
+
+// The path of one particle in one step.
+typedef struct {
+  // Where its centre was.
+  float from[3];
+  // Where its centre ends up.
+  float to[3];
+  // The effect's `collision_radius`.
+  float radius;
+  // The direction out of the surface that it meets, or else zero.
+  float normal[3];
+} molang_sweep;
+
+// For each sweep that meets a surface, sets `normal`, and moves `to` to a free point near it.
+typedef void (*molang_collide)(void *user_data, molang_sweep *sweeps, size_t count);
+
+// Says for each of `count` positions, which are three numbers each, whether the block there is one
+// of `blocks`, such as `minecraft:water`. An answer that is left as it is lets its particle live.
+typedef void (*molang_is_in_blocks)(void *user_data,
+                                    const char *const *blocks,
+                                    size_t block_count,
+                                    const float *positions,
+                                    bool *answers,
+                                    size_t count);
+
+// One particle's quad, whose corners are `position` +/- `right` +/- `up`. The texture's top left is
+// at `position - right + up`. It is seen from both sides.
+typedef struct {
+  float position[3];
+  float right[3];
+  float up[3];
+  // Its part of the texture: left, top, right and bottom, from 0 to 1.
+  float uv[4];
+  // Multiplies the texture: red, green, blue and alpha, from 0 to 1.
+  float color[4];
+} molang_instance;
+
+// Multiplies each instance's colour by the light at its position. Only effects that have
+// `particle_appearance_lighting` ask.
+typedef void (*molang_light)(void *user_data, molang_instance *instances, size_t count);
+
+// The blocks and the light around a scene. Any function may be NULL, and all zeroes is empty.
+//
+// Each is asked about many particles of one effect at once, on the calling thread. The scene that is
+// running refuses every call from it. It must return: no exception and no `longjmp` may leave it.
+typedef struct {
+  void *user_data;
+  molang_collide collide;
+  molang_is_in_blocks is_in_blocks;
+  molang_light light;
+} molang_world;
+
+// One playing copy of an effect. It is never 0, and good for its own scene alone. An emitter ends by
+// itself, so its id may outlive it: calls with it then succeed, and do nothing.
+typedef uint64_t molang_emitter_id;
+
+// Something that an effect's event did in the last step.
+typedef struct {
+  // The emitter that fired it, or whose particle did.
+  molang_emitter_id emitter;
+  molang_particle_event_kind kind;
+  // Where the particle or the emitter was.
+  float position[3];
+  // The sound's name, the line, or the effect's identifier. It is the pack's own text.
+  const char *name;
+} molang_particle_event;
+
+// Where an emitter or an entity is. All zeroes is the origin, with the world's axes.
+typedef struct {
+  float position[3];
+  // Its x, y and z axes, whose lengths do not matter. Zeroes stand for the world's.
+  float axes[3][3];
+  // Whether it is on an entity, whose box has the corners `low` and `high` as the emitter sees
+  // them. `emitter_shape_entity_aabb` fills that box.
+  bool is_on_entity;
+  float low[3];
+  float high[3];
+} molang_placement;
+
+// Says where an entity is, in a placement that starts as zeroes. With the world's axes it faces -z.
+// The scene and the herd refuse every call from it, and no exception may leave it.
+typedef void (*molang_locate)(void *user_data, molang_entity_id entity, molang_placement *placement);
+
+// Where a scene is seen from, which billboards face.
+typedef struct {
+  float position[3];
+  // Where it looks. Its length does not matter.
+  float forward[3];
+  // The top of its picture is as near this as can be: `{0, 1, 0}` for an upright camera.
+  float up[3];
+  // Whether each layer of `MOLANG_BLENDING_BLEND` is to go from the furthest to the nearest.
+  bool is_sorted;
+} molang_camera;
+
+// The particles that have one texture and one material.
+typedef struct {
+  // A name for `molang_library_texture`, or one of the game's atlases, such as `atlas.terrain`.
+  const char *texture;
+  const char *material;
+  // What that material does.
+  molang_blending blending;
+  // The quads, to upload as they are.
+  const molang_instance *instances;
+  size_t instance_count;
+} molang_layer;
+
+// One particle, for tools and tests.
+typedef struct {
+  // Its effect's identifier.
+  const char *effect;
+  molang_emitter_id emitter;
+  // In seconds.
+  float age;
+  // Half its width and height, as the pack gives them.
+  float size[2];
+  // In degrees, anticlockwise as seen from its front.
+  float rotation;
+  // Its quad, without light.
+  molang_instance instance;
+} molang_particle;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
 
 // The library's version, such as "0.1.0". It lasts for ever.
 const char *molang_version(void);
+
+// A column of `MOLANG_ROLE_INPUT`, whose data may be `const`.
+molang_column molang_input_column(molang_element element, molang_slot slot, const void *data);
+
+// A column of `MOLANG_ROLE_THIS`, whose data may be `const`.
+molang_column molang_this_column(molang_element element, uint64_t output, const void *data);
+
+// The same column, with `stride` bytes from one row's element to the next's.
+molang_strided_column molang_strided(molang_column column, size_t stride);
 
 // The message, with the faulty line of Molang if there is one, and no final newline. It is safe
 // to print, and lasts as long as the error. For anything but an error it is empty.
@@ -508,6 +1004,12 @@ molang_value molang_resource(const char *name);
 // A reference to an entity as a value, for the left of `->`.
 molang_value molang_entity(uint64_t entity);
 
+// A struct as a tree, which points to its members. `name` may be NULL unless it is a member itself.
+molang_tree molang_struct(const char *name, const molang_tree *members, size_t count);
+
+// An array as a tree, which points to its elements. `name` may be NULL unless it is a member.
+molang_tree molang_array(const char *name, const molang_tree *elements, size_t count);
+
 // Makes a builder with the default limits and no bindings.
 molang_status molang_builder_new(molang_builder **builder, molang_error **error);
 
@@ -534,6 +1036,12 @@ molang_status molang_builder_constant(molang_builder *builder,
                                       const char *name,
                                       molang_value value,
                                       molang_error **error);
+
+// Like `molang_builder_constant`, for a struct or an array too. The tree is copied.
+molang_status molang_builder_constant_tree(molang_builder *builder,
+                                           const char *name,
+                                           const molang_tree *tree,
+                                           molang_error **error);
 
 // Binds a function. It is called once for each use that is reached, in source order, with
 // however many arguments the source gives. A use with literal arguments still has a slot, which
@@ -584,6 +1092,11 @@ molang_status molang_result_set_array(molang_result *result,
                                       size_t count,
                                       molang_error **error);
 
+// Sets a callback's answer to a value of any kind, such as a struct. The tree is copied.
+molang_status molang_result_set_tree(molang_result *result,
+                                     const molang_tree *tree,
+                                     molang_error **error);
+
 // Sets a callback's answer to a variable of `context`, as another entity sees it through `->`:
 // missing unless it is public, and a struct with all its members.
 molang_status molang_result_set_public(molang_result *result,
@@ -591,13 +1104,22 @@ molang_status molang_result_set_public(molang_result *result,
                                        const char *name,
                                        molang_error **error);
 
-// Gives one argument for `rows[position]`, such as a string. Past the last of either, it is missing.
-// Its text lasts until the next value is given, or the callback returns.
+// Gives one argument, such as a string, for a block's `rows[position]`. A `molang_call` has only
+// position 0. Past the last of either, it is missing. Its text lasts until the next value is given, or
+// the callback returns.
 molang_status molang_arguments_value(molang_arguments *arguments,
                                      size_t argument,
                                      size_t position,
                                      molang_value *value,
                                      molang_error **error);
+
+// Like `molang_arguments_value`, with the argument's members or elements. Every such tree lasts until
+// the callback returns.
+molang_status molang_arguments_tree(molang_arguments *arguments,
+                                    size_t argument,
+                                    size_t position,
+                                    const molang_tree **tree,
+                                    molang_error **error);
 
 // Makes an engine from a builder as it is now, or with the defaults if `builder` is NULL.
 molang_status molang_engine_new(const molang_builder *builder,
@@ -653,6 +1175,12 @@ molang_status molang_options_backend(molang_options *options,
                                      molang_backend backend,
                                      molang_error **error);
 
+// Holds batches to vectors of at most this many bits: 512, 256 or 128. Results are the same at every
+// width.
+molang_status molang_options_max_vector_bits(molang_options *options,
+                                             uint32_t bits,
+                                             molang_error **error);
+
 // Defines one of a render controller's arrays, such as `Array.skins`. Each element is Molang: a
 // resource, a literal, or another such array, whose elements then take its place.
 molang_status molang_options_array(molang_options *options,
@@ -705,6 +1233,24 @@ molang_status molang_context_get_value(molang_context *context,
                                        molang_value *value,
                                        molang_error **error);
 
+// Sets a value of any kind, such as a whole struct. The tree is copied.
+molang_status molang_context_set_tree(molang_context *context,
+                                      molang_slot slot,
+                                      const molang_tree *tree,
+                                      molang_error **error);
+
+// Reads a value of any kind, with its members or elements.
+molang_status molang_context_get_tree(molang_context *context,
+                                      molang_slot slot,
+                                      const molang_tree **tree,
+                                      molang_error **error);
+
+// Lists every variable and input that is set, by its full name, in the order of those names.
+molang_status molang_context_variables(molang_context *context,
+                                       const molang_tree **variables,
+                                       size_t *count,
+                                       molang_error **error);
+
 // Shows a whole `variable.` to `molang_result_set_public`, or hides it again.
 molang_status molang_context_set_public(molang_context *context,
                                         molang_slot slot,
@@ -745,6 +1291,13 @@ molang_status molang_program_eval_value(const molang_program *program,
                                         void *state,
                                         molang_value *value,
                                         molang_error **error);
+
+// Like `molang_program_eval_value`, with the result's members or elements.
+molang_status molang_program_eval_tree(const molang_program *program,
+                                       molang_context *context,
+                                       void *state,
+                                       const molang_tree **tree,
+                                       molang_error **error);
 
 // Tells what a program reads and writes, and how it runs.
 molang_status molang_program_info(const molang_program *program,
@@ -937,8 +1490,451 @@ molang_status molang_direct_call_into(molang_direct *direct,
                                       size_t output_count,
                                       molang_error **error);
 
+// Gives `MOLANG_BACKEND_JIT` if native code reads the record in place. Otherwise each call is a whole
+// run of a batch, which is several times slower.
+molang_status molang_direct_backend(molang_direct *direct,
+                                    molang_backend *backend,
+                                    molang_error **error);
+
 // Frees direct calls, unless one is running.
 molang_status molang_direct_free(molang_direct *direct);
+
+// The first byte, which lasts until they are freed. For anything but bytes it is NULL.
+const uint8_t *molang_bytes_data(const molang_bytes *bytes);
+
+// How many there are. For anything but bytes it is 0.
+size_t molang_bytes_size(const molang_bytes *bytes);
+
+// Frees bytes.
+molang_status molang_bytes_free(molang_bytes *bytes);
+
+// Makes a stack with no packs, and the default limits.
+molang_status molang_stack_new(molang_stack **stack, molang_error **error);
+
+// Adds a folder, an archive or one file. It fails only if there is nothing at `path`: other faults
+// are among `molang_library_problems`.
+molang_status molang_stack_add_path(molang_stack *stack, const char *path, molang_error **error);
+
+// Adds an archive or one file from memory, whichever the end of `name` says that it is. The bytes
+// are copied.
+molang_status molang_stack_add_bytes(molang_stack *stack,
+                                     const char *name,
+                                     const void *data,
+                                     size_t size,
+                                     molang_error **error);
+
+// Adds a folder from memory. The files are copied.
+molang_status molang_stack_add_files(molang_stack *stack,
+                                     const molang_file *files,
+                                     size_t count,
+                                     molang_error **error);
+
+// Frees a stack. Its libraries go on working.
+molang_status molang_stack_free(molang_stack *stack);
+
+// Changes a limit for all that is read from now on.
+molang_status molang_stack_limit(molang_stack *stack,
+                                 molang_pack_limit limit,
+                                 uint64_t value,
+                                 molang_error **error);
+
+// Changes a limit for new libraries.
+molang_status molang_builder_play_limit(molang_builder *builder,
+                                        molang_play_limit limit,
+                                        size_t value,
+                                        molang_error **error);
+
+// Reads folders, archives or single files, with the default settings. Where two define one thing,
+// the later wins. It fails only if there is nothing at a path.
+molang_status molang_library_open(const char *const *paths,
+                                  size_t count,
+                                  molang_library **library,
+                                  molang_error **error);
+
+// Makes a library from a stack as it is now. `builder` and `options` may be NULL.
+//
+// The builder gives limits, constants and functions, and must have no hook and no function over
+// columns. A function's `molang_call` has the entity or the emitter in `entity`, and no `state`.
+// The options give the back end and the width of vectors: the rest comes from the packs.
+molang_status molang_library_new(const molang_stack *stack,
+                                 const molang_builder *builder,
+                                 const molang_options *options,
+                                 molang_library **library,
+                                 molang_error **error);
+
+// Lists the files that could not be read, and why.
+molang_status molang_library_problems(const molang_library *library,
+                                      const molang_problem **problems,
+                                      size_t *count,
+                                      molang_error **error);
+
+// Lists the identifiers of the entity types.
+molang_status molang_library_entities(const molang_library *library,
+                                      const char *const **ids,
+                                      size_t *count,
+                                      molang_error **error);
+
+// Lists the identifiers of the attachables.
+molang_status molang_library_attachables(const molang_library *library,
+                                         const char *const **ids,
+                                         size_t *count,
+                                         molang_error **error);
+
+// Lists the identifiers of the particle effects.
+molang_status molang_library_effects(const molang_library *library,
+                                     const char *const **ids,
+                                     size_t *count,
+                                     molang_error **error);
+
+// Frees a library. Its herds and scenes go on working.
+molang_status molang_library_free(molang_library *library);
+
+// Finds the file for a texture, which packs name without its ending: `textures/moth.png` for
+// `textures/moth`. The path is NULL if no pack has it.
+molang_status molang_library_texture(const molang_library *library,
+                                     const char *name,
+                                     const char **path,
+                                     molang_error **error);
+
+// Reads a file that is neither JSON nor Molang, such as a texture, from the last pack that has it.
+// The case of letters does not matter. The host decodes it.
+molang_status molang_library_read(const molang_library *library,
+                                  const char *path,
+                                  molang_bytes **bytes,
+                                  molang_error **error);
+
+// Lists the JSON and Molang files in the order in which they were read, for what the host reads itself.
+molang_status molang_library_json_files(const molang_library *library,
+                                        const molang_json_file **files,
+                                        size_t *count,
+                                        molang_error **error);
+
+// Compiles an entity type, or else the attachable of that name, into a herd with nobody in it. What
+// is faulty or missing in its files is among `molang_herd_take_problems`.
+molang_status molang_library_herd(const molang_library *library,
+                                  const char *id,
+                                  molang_herd **herd,
+                                  molang_error **error);
+
+// Like `molang_library_herd`, for an attachable that may share its name with an entity.
+molang_status molang_library_attachable(const molang_library *library,
+                                        const char *id,
+                                        molang_herd **herd,
+                                        molang_error **error);
+
+// Makes a herd for each identifier, on all cores.
+//
+// Each of `herds` receives its herd, or NULL. Unless `errors` is NULL, each of them receives its
+// error, or NULL. The status and `error` tell of the first failure. Whatever the status, free all
+// that is not NULL.
+molang_status molang_library_herds(const molang_library *library,
+                                   const char *const *ids,
+                                   size_t count,
+                                   molang_herd **herds,
+                                   molang_error **errors,
+                                   molang_error **error);
+
+// Gives the type's identifier.
+molang_status molang_herd_id(molang_herd *herd, const char **id, molang_error **error);
+
+// Lists what has gone wrong since the last call: at first, what is faulty or missing in the type's
+// files, and later, what has passed a limit while playing.
+molang_status molang_herd_take_problems(molang_herd *herd,
+                                        const molang_problem **problems,
+                                        size_t *count,
+                                        molang_error **error);
+
+// Adds an entity. Its seed is the number of those that the herd has spawned before it.
+molang_status molang_herd_spawn(molang_herd *herd, molang_entity_id *entity, molang_error **error);
+
+// Removes an entity. The last of `molang_herd_entities` takes its place in that list.
+molang_status molang_herd_remove(molang_herd *herd, molang_entity_id entity, molang_error **error);
+
+// Lists who is in the herd. The list outlasts steps.
+molang_status molang_herd_entities(molang_herd *herd,
+                                   const molang_entity_id **entities,
+                                   size_t *count,
+                                   molang_error **error);
+
+// Starts an entity's random numbers afresh.
+molang_status molang_herd_seed(molang_herd *herd,
+                               molang_entity_id entity,
+                               uint64_t seed,
+                               molang_error **error);
+
+// Plays every entity on by some seconds, and makes their matrices. It runs on the calling thread.
+// Nothing that a pack does is an error here: see `molang_herd_take_problems`.
+molang_status molang_herd_step(molang_herd *herd, float seconds, molang_error **error);
+
+// Gives an attachable what it needs of its holder, so that its matrices come out in the holder's
+// space. Call it in each frame, after the holders' step and before the items'.
+molang_status molang_herd_hold(molang_herd *items,
+                               molang_entity_id item,
+                               molang_herd *holders,
+                               molang_entity_id holder,
+                               molang_error **error);
+
+// Tells whether all that has run was vectorised. A loop, an array or a struct in the pack may make
+// its part go row by row, which changes only the speed.
+molang_status molang_herd_is_vectorised(molang_herd *herd,
+                                        bool *is_vectorised,
+                                        molang_error **error);
+
+// Frees a herd, unless it is running.
+molang_status molang_herd_free(molang_herd *herd);
+
+// Lists the names that the type reads and that only the host can set, in order. Until it does they
+// are missing, and read as 0.
+molang_status molang_herd_inputs(molang_herd *herd,
+                                 const molang_input_name **inputs,
+                                 size_t *count,
+                                 molang_error **error);
+
+// Resolves a name as Molang writes it: `q.is_baby`, `v.attack_time`, `q.position(1)`. Look it up
+// once and keep it. The type need not read it, as its attachables may.
+molang_status molang_herd_input(molang_herd *herd,
+                                const char *name,
+                                molang_input *input,
+                                molang_error **error);
+
+// Sets a number, which stays until it is set again.
+molang_status molang_herd_set(molang_herd *herd,
+                              molang_entity_id entity,
+                              molang_input input,
+                              float number,
+                              molang_error **error);
+
+// Sets a number for each of `molang_herd_entities`, in that order.
+molang_status molang_herd_fill(molang_herd *herd,
+                               molang_input input,
+                               const float *numbers,
+                               size_t count,
+                               molang_error **error);
+
+// Sets an input or a variable by its name, to a number, a string or a resource. A missing value
+// unsets it. A struct is set by its members' names, such as `v.color.r`.
+molang_status molang_herd_set_value(molang_herd *herd,
+                                    molang_entity_id entity,
+                                    const char *name,
+                                    molang_value value,
+                                    molang_error **error);
+
+// Reads an input or a variable, of any kind.
+molang_status molang_herd_get_tree(molang_herd *herd,
+                                   molang_entity_id entity,
+                                   const char *name,
+                                   const molang_tree **tree,
+                                   molang_error **error);
+
+// Lists each `variable.` that is set, by its full name, in the order of those names.
+molang_status molang_herd_variables(molang_herd *herd,
+                                    molang_entity_id entity,
+                                    const molang_tree **variables,
+                                    size_t *count,
+                                    molang_error **error);
+
+// Tells how an entity looks. Its matrices are the herd's own, so they outlast the next look.
+molang_status molang_herd_look(molang_herd *herd,
+                               molang_entity_id entity,
+                               const molang_look **look,
+                               molang_error **error);
+
+// Lists a matrix for each bone of an entity's own geometry, with less work than a look takes. They
+// are the herd's own, so they outlast the next call.
+molang_status molang_herd_matrices(molang_herd *herd,
+                                   molang_entity_id entity,
+                                   const molang_matrix **matrices,
+                                   size_t *count,
+                                   molang_error **error);
+
+// Gives the pose of the bone with this index in an entity's own geometry.
+molang_status molang_herd_pose(molang_herd *herd,
+                               molang_entity_id entity,
+                               size_t bone,
+                               molang_pose *pose,
+                               molang_error **error);
+
+// Gives a locator's place and turn, in the same space as the matrices. One that the entity lacks is
+// its origin, and `*is_found` tells which it was, unless that pointer is NULL.
+molang_status molang_herd_locator(molang_herd *herd,
+                                  molang_entity_id entity,
+                                  const char *name,
+                                  molang_matrix *matrix,
+                                  bool *is_found,
+                                  molang_error **error);
+
+// Lists an entity's controllers that are playing, with their states.
+molang_status molang_herd_states(molang_herd *herd,
+                                 molang_entity_id entity,
+                                 const molang_state **states,
+                                 size_t *count,
+                                 molang_error **error);
+
+// Lists the events of the last step. Those of one entity are in order. The list outlasts spawns and
+// removals.
+molang_status molang_herd_events(molang_herd *herd,
+                                 const molang_entity_event **events,
+                                 size_t *count,
+                                 molang_error **error);
+
+// Gives an entity's inputs, variables, states, times and random position, in a format that later
+// versions will read.
+molang_status molang_herd_save(molang_herd *herd,
+                               molang_entity_id entity,
+                               molang_bytes **bytes,
+                               molang_error **error);
+
+// Makes an entity the one that was saved, which it shows from the next step on. It fails, and
+// changes nothing, if the bytes are damaged, of a later format or of another type.
+molang_status molang_herd_restore(molang_herd *herd,
+                                  molang_entity_id entity,
+                                  const void *data,
+                                  size_t size,
+                                  molang_error **error);
+
+// Plays the same type from another library. Entities keep all that `molang_herd_save` does, and
+// their ids and the inputs stay good. All that the herd has lent ends, unless it fails.
+molang_status molang_herd_reload(molang_herd *herd,
+                                 const molang_library *library,
+                                 molang_error **error);
+
+// A world that is solid below `*height`, to which it points. For NULL it is empty.
+molang_world molang_floor(const float *height);
+
+// Makes an empty scene. Each effect is compiled when it is first used.
+molang_status molang_library_particles(const molang_library *library,
+                                       molang_particles **particles,
+                                       molang_error **error);
+
+// Chooses the random numbers. The seed is 0 at first, and one seed with the same calls gives the
+// same bits on every back end.
+molang_status molang_particles_seed(molang_particles *particles,
+                                    uint64_t seed,
+                                    molang_error **error);
+
+// Sets whether large effects may use the library's threads, as they may at first. Results are the
+// same either way.
+molang_status molang_particles_set_parallel(molang_particles *particles,
+                                            bool is_parallel,
+                                            molang_error **error);
+
+// Plays every effect for some seconds. `world` may be NULL. An effect that passes a limit loses its
+// emitters and particles and is among `molang_particles_take_problems`. The rest play on.
+molang_status molang_particles_step(molang_particles *particles,
+                                    float seconds,
+                                    const molang_world *world,
+                                    molang_error **error);
+
+// Lists what the effects' events did in the last step.
+molang_status molang_particles_events(molang_particles *particles,
+                                      const molang_particle_event **events,
+                                      size_t *count,
+                                      molang_error **error);
+
+// Lists what has gone wrong since the last call: faults in the effects' files, and effects that were
+// stopped.
+molang_status molang_particles_take_problems(molang_particles *particles,
+                                             const molang_problem **problems,
+                                             size_t *count,
+                                             molang_error **error);
+
+// Tells how many particles are alive.
+molang_status molang_particles_count(molang_particles *particles,
+                                     size_t *count,
+                                     molang_error **error);
+
+// Tells whether every effect has last run as vector loops. One that uses an array, a struct as a
+// whole or a long loop goes a particle at a time, which is many times slower.
+molang_status molang_particles_is_vectorised(molang_particles *particles,
+                                             bool *is_vectorised,
+                                             molang_error **error);
+
+// Frees a scene, unless it is running.
+molang_status molang_particles_free(molang_particles *particles);
+
+// Plays an effect as the game's `/particle` does: a manual one gives one particle and ends with it,
+// and any other is started.
+molang_status molang_particles_emit(molang_particles *particles,
+                                    const char *effect,
+                                    const molang_placement *at,
+                                    molang_emitter_id *emitter,
+                                    molang_error **error);
+
+// Starts an emitter. A manual one waits for `molang_particles_ask`.
+molang_status molang_particles_start(molang_particles *particles,
+                                     const char *effect,
+                                     const molang_placement *at,
+                                     molang_emitter_id *emitter,
+                                     molang_error **error);
+
+// Starts and stops the effects that a herd's last step asks for, and keeps them on their entities'
+// locators. Call it once after each step of the herd.
+molang_status molang_particles_follow(molang_particles *particles,
+                                      molang_herd *herd,
+                                      molang_locate locate,
+                                      void *user_data,
+                                      molang_error **error);
+
+// Lists the names that an effect reads and never assigns. Asking compiles the effect.
+molang_status molang_particles_inputs(molang_particles *particles,
+                                      const char *effect,
+                                      const molang_input_name **inputs,
+                                      size_t *count,
+                                      molang_error **error);
+
+// Gives one of an emitter's variables or queries a value. A struct is set by its members' names,
+// such as `v.color.r`. A name that the effect does not read is ignored.
+molang_status molang_particles_set_value(molang_particles *particles,
+                                         molang_emitter_id emitter,
+                                         const char *name,
+                                         molang_value value,
+                                         molang_error **error);
+
+// Asks a manual emitter for particles. It gives as many as its `max_particles` allows.
+molang_status molang_particles_ask(molang_particles *particles,
+                                   molang_emitter_id emitter,
+                                   uint32_t count,
+                                   molang_error **error);
+
+// Moves an emitter. Its particles go with it if the effect is in local space.
+molang_status molang_particles_place(molang_particles *particles,
+                                     molang_emitter_id emitter,
+                                     const molang_placement *at,
+                                     molang_error **error);
+
+// Has an emitter expire, with those that are bound to it. Their particles live on.
+molang_status molang_particles_stop(molang_particles *particles,
+                                    molang_emitter_id emitter,
+                                    molang_error **error);
+
+// Takes an emitter away with its particles and those that are bound to it, firing no event.
+molang_status molang_particles_remove(molang_particles *particles,
+                                      molang_emitter_id emitter,
+                                      molang_error **error);
+
+// Tells whether an emitter may still emit, or has particles or bound emitters.
+molang_status molang_particles_is_alive(molang_particles *particles,
+                                        molang_emitter_id emitter,
+                                        bool *is_alive,
+                                        molang_error **error);
+
+// Lists the instances of all particles, as a camera sees them. `world` may be NULL. A layer keeps
+// its place in the list for good, and may be empty. Draw the opaque and cut-out layers first.
+//
+// This is the game's drawn frame, so it runs each `per_render_expression`.
+molang_status molang_particles_draw(molang_particles *particles,
+                                    const molang_camera *camera,
+                                    const molang_world *world,
+                                    const molang_layer **layers,
+                                    size_t *count,
+                                    molang_error **error);
+
+// Lists every particle as the next drawing would show it. No variable changes.
+molang_status molang_particles_list(molang_particles *particles,
+                                    const molang_camera *camera,
+                                    const molang_particle **list,
+                                    size_t *count,
+                                    molang_error **error);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -8,7 +8,9 @@ use super::columns::{Extent, molang_column};
 use super::context::molang_context;
 use super::error::{molang_error, molang_status};
 use super::group::molang_group;
-use super::pointer::{Handle, answer, array, array_mut, enter, free, give, handle, new_handle};
+use super::pointer::{
+    Handle, answer, array, array_mut, enter, free, give, handle, new_handle, one,
+};
 use super::program::molang_program;
 use super::run::{Runner, Threads, molang_report, molang_run, molang_share};
 use crate::{Batch, Error};
@@ -185,7 +187,7 @@ pub unsafe extern "C" fn molang_batch_run_with(
     unsafe {
         answer(error, || {
             let mut runner = handle(batch)?.begin()?;
-            let run = array(run, 1, "`run`")?[0];
+            let run = *one(run, "`run`")?;
             let list = run
                 .has_list
                 .then(|| array(run.list, run.list_count, "`list`"));

@@ -9,8 +9,9 @@ use super::block::{ColumnFunction, molang_column_callback};
 use super::callback::{Bound, Callback, Caller, molang_callback, molang_destructor};
 use super::engine::molang_engine;
 use super::error::{molang_error, molang_status};
-use super::pointer::{Handle, answer, free, give, handle, new_handle, text, variant};
+use super::pointer::{Handle, answer, free, give, handle, new_handle, one, text, variant};
 use super::text::LongTexts;
+use super::tree::molang_tree;
 use super::value::molang_value;
 use super::{lock, update};
 use crate::state::Texts;
@@ -18,7 +19,7 @@ use crate::{Engine, EngineBuilder, Error, Limits, Value};
 use molang_hook::*;
 use molang_limit::*;
 
-/// The limits and bindings for new engines.
+/// The limits and bindings for new engines and libraries.
 ///
 /// Most queries need no binding: one with no arguments, or only literal ones, is a slot that the
 /// host fills, which is faster. Names are written as in Molang, and `molang_engine_new` checks
@@ -27,9 +28,11 @@ use molang_limit::*;
 /// Threads: any number at once.
 #[derive(Default)]
 pub struct molang_builder {
-    limits: Mutex<Limits>,
+    pub(super) limits: Mutex<Limits>,
+    #[cfg(feature = "play")]
+    pub(super) play_limits: Mutex<crate::play::Limits>,
     texts: Mutex<Option<Arc<Texts>>>,
-    bindings: Mutex<Vec<Binding>>,
+    pub(super) bindings: Mutex<Vec<Binding>>,
 }
 
 impl Handle for molang_builder {
@@ -78,7 +81,7 @@ pub enum molang_hook {
 
 /// Kept as data, since an `EngineBuilder` makes only one engine.
 #[derive(Clone)]
-enum Binding {
+pub(super) enum Binding {
     Constant(String, Value),
     Function(String, Arc<Callback>),
     Pure(String, Arc<Callback>),
@@ -244,6 +247,23 @@ pub unsafe extern "C" fn molang_builder_constant(
         answer(error, || {
             let name: &str = text(name, "the name")?;
             handle(builder)?.bind(Binding::Constant(name.into(), value.read()?))
+        })
+    }
+}
+
+/// Like `molang_builder_constant`, for a struct or an array too. The tree is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_builder_constant_tree(
+    builder: *mut molang_builder,
+    name: *const c_char,
+    tree: *const molang_tree,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let (name, value) = (text(name, "the name")?, one(tree, "`tree`")?.read()?);
+            handle(builder)?.bind(Binding::Constant(name.into(), value))
         })
     }
 }

@@ -5,29 +5,33 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 use std::sync::Arc;
 
+use super::arguments::{Given, molang_arguments};
 use super::context::molang_context;
 use super::error::{misuse, molang_error, molang_status};
-use super::pointer::{Handle, Tagged, answer, handle, text};
+use super::pointer::{Handle, Tagged, answer, handle, one, text};
 use super::text::{LongTexts, TextBuffer};
+use super::tree::molang_tree;
 use super::value::molang_value;
 use crate::{Error, Host, Value};
 
 /// What a callback is asked. It and all that it points to last until the callback returns.
 /// Later versions may add fields at the end.
 #[repr(C)]
-pub struct molang_call {
+pub struct molang_call<'a> {
     /// As given when the callback was bound.
     pub user_data: *mut c_void,
-    /// As given to the evaluation. NULL for a pure function.
+    /// As given to the evaluation. NULL for a pure function, and in a library.
     pub state: *mut c_void,
     pub arguments: *const molang_value,
     pub argument_count: usize,
-    /// For the entity hooks, the entity. Otherwise 0.
+    /// For the entity hooks, the entity. In a library, the entity or the emitter. Otherwise 0.
     pub entity: u64,
     /// For the hooks of `->`, the full name on its right, in lower case. Otherwise empty.
     pub name: *const c_char,
     /// In a batch, the row. Otherwise 0, and always for a pure function.
     pub row: u32,
+    /// For `molang_arguments_tree`, which gives an argument with its members or elements.
+    pub whole_arguments: *mut molang_arguments<'a>,
 }
 
 /// Takes a callback's answer, through `molang_result_set`. It lasts until the callback returns.
@@ -43,13 +47,13 @@ impl Handle for molang_result {
 /// A function of the host. Its answer is missing unless it sets one.
 ///
 /// It runs on the thread that evaluates, so on several at once if they share an engine. It may
-/// call the library, but the context and the batch that are running refuse every call. It must
+/// call the library, but the context, batch, herd or scene that is running refuses every call. It must
 /// return: no exception and no `longjmp` may leave it.
 pub type molang_callback =
     Option<unsafe extern "C" fn(call: *const molang_call, result: *mut molang_result)>;
 
 /// Releases a callback's user data, or is NULL. It is called once for each binding: by whichever
-/// call frees the last builder, engine, program, group or batch that needs it, or at once if
+/// call frees the last builder, engine, library or other handle that needs it, or at once if
 /// binding fails.
 pub type molang_destructor = Option<unsafe extern "C" fn(user_data: *mut c_void)>;
 
@@ -142,6 +146,7 @@ impl Bound {
             |value: &Value| molang_value::of(value, |text| texts.lend(text, &self.long_texts));
         values.extend(arguments.iter().map(lend));
 
+        let mut whole = molang_arguments::new(Given::Call(arguments), &self.long_texts);
         let call: molang_call = molang_call {
             user_data: self.callback.user_data,
             state: caller.state,
@@ -150,6 +155,7 @@ impl Bound {
             entity,
             name: texts.push(name),
             row: caller.row,
+            whole_arguments: whole.lend(),
         };
         let mut result: Tagged<molang_result> = Tagged::new(molang_result(Cell::default()));
         // SAFETY: `new` was promised as much, and all that is lent outlives the call.
@@ -201,6 +207,22 @@ pub unsafe extern "C" fn molang_result_set_array(
             handle(result)?
                 .0
                 .set(molang_value::read_array(elements, count)?);
+            Ok(())
+        })
+    }
+}
+
+/// Sets a callback's answer to a value of any kind, such as a struct. The tree is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_result_set_tree(
+    result: *mut molang_result,
+    tree: *const molang_tree,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(result)?.0.set(one(tree, "`tree`")?.read()?);
             Ok(())
         })
     }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use super::bits::{forged_cell, slot_in};
+use super::bits::{forged_cell, molang_slot, slot_in};
 use super::callback::Caller;
 use super::error::{misuse, misuse_in};
 use super::pointer::{check, variant};
@@ -76,6 +76,43 @@ impl molang_column {
             data: self.data,
             stride: 0,
         }
+    }
+}
+
+/// A column of `MOLANG_ROLE_INPUT`, whose data may be `const`.
+#[unsafe(no_mangle)]
+pub extern "C" fn molang_input_column(
+    element: MaybeUninit<molang_element>,
+    slot: molang_slot,
+    data: *const c_void,
+) -> molang_column {
+    molang_column {
+        role: MaybeUninit::new(MOLANG_ROLE_INPUT),
+        element,
+        key: slot,
+        data: data.cast_mut(),
+    }
+}
+
+/// A column of `MOLANG_ROLE_THIS`, whose data may be `const`.
+#[unsafe(no_mangle)]
+pub extern "C" fn molang_this_column(
+    element: MaybeUninit<molang_element>,
+    output: u64,
+    data: *const c_void,
+) -> molang_column {
+    molang_column {
+        role: MaybeUninit::new(MOLANG_ROLE_THIS),
+        ..molang_input_column(element, output, data)
+    }
+}
+
+/// The same column, with `stride` bytes from one row's element to the next's.
+#[unsafe(no_mangle)]
+pub extern "C" fn molang_strided(column: molang_column, stride: usize) -> molang_strided_column {
+    molang_strided_column {
+        stride,
+        ..column.packed()
     }
 }
 

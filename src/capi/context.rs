@@ -6,20 +6,25 @@ use std::sync::Arc;
 use super::bits::{molang_slot, slot_in};
 use super::engine::molang_engine;
 use super::error::{molang_error, molang_status};
-use super::pointer::{Handle, answer, enter, free, give, handle, new_handle};
+use super::loan::Loan;
+use super::pointer::{Handle, answer, enter, free, give, give_list, handle, new_handle, one};
 use super::text::{LongTexts, TextBuffer};
+use super::tree::molang_tree;
 use super::value::molang_value;
 use crate::{Context, Error, Slot, Value};
 
 /// The variables and inputs of one entity: all that lasts from one evaluation to the next. Any
 /// program of its engine can run on it, including those compiled later.
 ///
-/// The text of a value that comes from a context lasts until the next value does.
+/// The text of a value that comes from a context lasts until the next value does, a tree until the
+/// next tree, and a list of variables until the next list.
 ///
 /// Threads: one at a time, even to read.
 pub struct molang_context {
     context: RefCell<Context>,
     lent: RefCell<TextBuffer>,
+    tree: RefCell<Loan>,
+    variables: RefCell<Loan>,
     long_texts: Arc<LongTexts>,
 }
 
@@ -37,6 +42,8 @@ impl molang_context {
         Self {
             context: RefCell::new(context),
             lent: RefCell::default(),
+            tree: RefCell::default(),
+            variables: RefCell::default(),
             long_texts: long_texts.clone(),
         }
     }
@@ -74,6 +81,15 @@ impl molang_context {
             lent.release();
             lent.lend(text, &self.long_texts)
         }))
+    }
+
+    /// Like [`lend`](Self::lend), with all that the value holds.
+    pub(super) fn lend_tree(
+        &self,
+        read: impl FnOnce(&mut Context) -> Result<Value, Error>,
+    ) -> Result<*const molang_tree, Error> {
+        let value = self.checked(read)??;
+        Ok(molang_tree::lend(&value, self.tree.borrow_mut().renew()))
     }
 }
 
@@ -193,6 +209,60 @@ pub unsafe extern "C" fn molang_context_get_value(
     let read = |context: &mut Context| slot_in(context, slot).and_then(|slot| context.value(slot));
     // SAFETY: the rules for pointers.
     unsafe { give(value, error, || handle(context)?.lend(read)) }
+}
+
+/// Sets a value of any kind, such as a whole struct. The tree is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_set_tree(
+    context: *mut molang_context,
+    slot: molang_slot,
+    tree: *const molang_tree,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let value = one(tree, "`tree`")?.read()?;
+            handle(context)?.at(slot, |context, slot| context.set_value(slot, value))?
+        })
+    }
+}
+
+/// Reads a value of any kind, with its members or elements.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_get_tree(
+    context: *mut molang_context,
+    slot: molang_slot,
+    tree: *mut *const molang_tree,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give(tree, error, || {
+            handle(context)?.lend_tree(|it| slot_in(it, slot).and_then(|slot| it.value(slot)))
+        })
+    }
+}
+
+/// Lists every variable and input that is set, by its full name, in the order of those names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_context_variables(
+    context: *mut molang_context,
+    variables: *mut *const molang_tree,
+    count: *mut usize,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give_list(variables, count, error, || {
+            let context = handle(context)?;
+            let all = context.enter()?.variables();
+            Ok(molang_tree::lend_all(
+                &all,
+                context.variables.borrow_mut().renew(),
+            ))
+        })
+    }
 }
 
 /// Shows a whole `variable.` to `molang_result_set_public`, or hides it again.

@@ -8,6 +8,7 @@ use super::callback::Caller;
 use super::context::molang_context;
 use super::error::{misuse, misuse_in, molang_error, molang_status};
 use super::group::molang_group;
+use super::options::molang_backend;
 use super::pointer::{
     Handle, answer, array, array_mut, check, enter, free, give, handle, new_handle,
 };
@@ -175,6 +176,22 @@ pub unsafe extern "C" fn molang_direct_call_into(
             }
             let outputs = array_mut(outputs, output_count, "`outputs`")?;
             direct.call_into_with(record, outputs, &mut Caller::with(state))
+        })
+    }
+}
+
+/// Gives `MOLANG_BACKEND_JIT` if native code reads the record in place. Otherwise each call is a whole
+/// run of a batch, which is several times slower.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_direct_backend(
+    direct: *mut molang_direct,
+    backend: *mut molang_backend,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give(backend, error, || {
+            Ok(molang_backend::of(handle(direct)?.enter()?.backend()))
         })
     }
 }

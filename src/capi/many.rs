@@ -27,14 +27,14 @@ pub struct molang_group_sources {
 type Handles<'a, T> = &'a mut [MaybeUninit<*mut T>];
 
 /// C's arrays for what is compiled and for the errors, which may be NULL.
-struct Results<'a, T> {
+pub(super) struct Results<'a, T> {
     compiled: Handles<'a, T>,
     errors: Handles<'a, molang_error>,
 }
 
 impl<T> Results<'_, T> {
     /// Fills both with NULL, so far as it can.
-    unsafe fn new(
+    pub unsafe fn new(
         compiled: *mut *mut T,
         errors: *mut *mut molang_error,
         count: usize,
@@ -56,7 +56,7 @@ impl<T> Results<'_, T> {
     }
 
     /// Gives the first failure.
-    fn fill(self, results: impl Iterator<Item = Result<*mut T, Error>>) -> Result<(), Error> {
+    pub fn fill(self, results: impl Iterator<Item = Result<*mut T, Error>>) -> Result<(), Error> {
         let mut outcome = Ok(());
         for (index, result) in results.enumerate() {
             match result {

@@ -8,6 +8,7 @@
 mod bits;
 mod columns;
 mod info;
+mod loan;
 mod pointer;
 mod run;
 mod text;
@@ -18,11 +19,15 @@ mod error;
 
 mod value;
 
+mod tree;
+
 mod builder;
 
 mod callback;
 
 mod block;
+
+mod arguments;
 
 mod engine;
 
@@ -41,6 +46,9 @@ mod batch;
 mod preparation;
 
 mod direct;
+
+#[cfg(feature = "play")]
+mod play;
 
 use std::ffi::c_char;
 use std::mem;

@@ -53,8 +53,10 @@ pub enum molang_dialect {
 
 /// What runs a program. Every back end gives the same bits.
 #[repr(u32)]
+#[derive(Default)]
 pub enum molang_backend {
     /// Native code.
+    #[default]
     MOLANG_BACKEND_JIT = 0,
     /// The interpreter, which takes every program.
     MOLANG_BACKEND_INTERPRETER,
@@ -134,6 +136,22 @@ pub unsafe extern "C" fn molang_options_backend(
                     MOLANG_BACKEND_INTERPRETER => Backend::Interpreter,
                 };
             handle(options)?.change(|options| options.backend(backend))
+        })
+    }
+}
+
+/// Holds batches to vectors of at most this many bits: 512, 256 or 128. Results are the same at every
+/// width.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_options_max_vector_bits(
+    options: *mut molang_options,
+    bits: u32,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(options)?.change(|options| options.max_vector_bits(bits))
         })
     }
 }

@@ -11,6 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice;
 
 use super::error::{misuse, molang_error, molang_status};
+use super::loan::List;
 use crate::Error;
 
 /// A type that C knows only by pointer.
@@ -140,6 +141,13 @@ pub(super) unsafe fn array<'a, T>(
     Ok(unsafe { slice::from_raw_parts(start, count) })
 }
 
+/// A struct that C passes by pointer.
+#[inline]
+pub(super) unsafe fn one<'a, T>(pointer: *const T, what: &str) -> Result<&'a T, Error> {
+    // SAFETY: passed on from the caller.
+    unsafe { array(pointer, 1, what) }.map(|all| &all[0])
+}
+
 #[inline]
 pub(super) unsafe fn array_mut<'a, T>(
     start: *mut T,
@@ -231,6 +239,27 @@ pub(super) unsafe fn give<T: Default>(
             Ok(())
         });
         offer(out, || result);
+        status
+    }
+}
+
+/// Like [`give`], for an array and its count.
+#[inline]
+pub(super) unsafe fn give_list<T>(
+    start: *mut *const T,
+    count: *mut usize,
+    error: *mut *mut molang_error,
+    body: impl FnOnce() -> Result<List<T>, Error>,
+) -> molang_status {
+    let mut list = List::default();
+    // SAFETY: passed on from the caller.
+    unsafe {
+        let status = give(start, error, || {
+            check(count, 1, "the pointer for the count")?;
+            list = body()?;
+            Ok(list.start)
+        });
+        offer(count, || list.count);
         status
     }
 }

@@ -9,6 +9,7 @@ use super::error::{molang_error, molang_status};
 use super::info::{LazyInfo, molang_info};
 use super::options::molang_options;
 use super::pointer::{Handle, free, give, handle, new_handle, optional, text};
+use super::tree::molang_tree;
 use super::value::molang_value;
 use crate::{Context, Options, Program};
 
@@ -88,6 +89,24 @@ pub unsafe extern "C" fn molang_program_eval_value(
             handle(context)?.lend(|context: &mut Context| {
                 program.eval_value_with(context, &mut Caller::with(state))
             })
+        })
+    }
+}
+
+/// Like `molang_program_eval_value`, with the result's members or elements.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_program_eval_tree(
+    program: *const molang_program,
+    context: *mut molang_context,
+    state: *mut c_void,
+    tree: *mut *const molang_tree,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give(tree, error, || {
+            let program = &handle(program)?.program;
+            handle(context)?.lend_tree(|it| program.eval_value_with(it, &mut Caller::with(state)))
         })
     }
 }

@@ -14,9 +14,9 @@ const LONGEST_COPIED: usize = 64;
 /// The bytes of copies that may pile up before the dead ones are first looked for.
 const UNSWEPT_BYTES: usize = 1 << 16;
 
-/// All text came from C or from the library's messages, and so has no NUL inside.
+/// A pack's text may have a NUL inside, which becomes U+FFFD so that the rest is not lost.
 pub(super) fn c_string(text: impl Display) -> CString {
-    CString::new(text.to_string()).unwrap_or_default()
+    CString::new(text.to_string().replace('\0', "\u{fffd}")).unwrap_or_default()
 }
 
 /// An engine's copies of long texts, each kept for about as long as its original lives.

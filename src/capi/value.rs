@@ -21,10 +21,9 @@ pub enum molang_kind {
     /// A geometry, a material or a texture.
     MOLANG_KIND_RESOURCE,
     MOLANG_KIND_ENTITY,
-    /// Only the library gives this kind, and without the elements. The host gives an array through
-    /// `molang_context_set_array` or `molang_result_set_array`.
+    /// Its elements are in a `molang_tree`. A value alone cannot carry one into the library.
     MOLANG_KIND_ARRAY,
-    /// Only the library gives this kind. Each member has a slot of its own, such as `v.pos.x`.
+    /// The same holds for its members, each of which also has a slot of its own, such as `v.pos.x`.
     MOLANG_KIND_STRUCT,
 }
 
@@ -48,7 +47,7 @@ impl Default for molang_value {
 }
 
 impl molang_value {
-    fn of_kind(kind: molang_kind) -> Self {
+    pub(super) fn of_kind(kind: molang_kind) -> Self {
         Self {
             kind: MaybeUninit::new(kind),
             number: 0.0,
@@ -80,7 +79,7 @@ impl molang_value {
                 MOLANG_KIND_RESOURCE => text(self.text, "the resource").map(Value::resource),
                 MOLANG_KIND_ENTITY => Ok(Value::Entity(self.entity)),
                 MOLANG_KIND_ARRAY | MOLANG_KIND_STRUCT => Err(misuse(
-                    "a `molang_value` cannot carry an array or a struct into the library",
+                    "a `molang_value` cannot carry an array or a struct into the library: use a `molang_tree`",
                 )),
             }
         }

@@ -25,7 +25,7 @@ const ENTRY_BYTES: usize = 192;
 /// are read at once, and other files when they are asked for.
 #[derive(Clone, Default)]
 pub struct Stack {
-    limits: Limits,
+    pub(crate) limits: Limits,
     packs: usize,
     contents: Contents,
 }

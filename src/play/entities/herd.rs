@@ -167,9 +167,14 @@ impl Herd {
         self.inputs.stamp
     }
 
-    pub(super) fn row(&self, entity: Entity) -> Result<usize, Error> {
-        let absent = || Error::new(ErrorKind::Usage, "the entity is not in this herd");
-        self.roster.row(entity).ok_or_else(absent)
+    #[inline]
+    pub(crate) fn row(&self, entity: Entity) -> Result<usize, Error> {
+        self.roster.row(entity).ok_or_else(Self::absent)
+    }
+
+    #[cold]
+    pub(crate) fn absent() -> Error {
+        Error::new(ErrorKind::Usage, "the entity is not in this herd")
     }
 }
 

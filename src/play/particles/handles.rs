@@ -1,13 +1,18 @@
 //! Handles on emitters, which stay good while rows move.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 /// One playing copy of an effect in a [`Particles`](super::Particles).
 ///
 /// An emitter ends by itself, so a handle may outlive it. Calls with it then do nothing.
+//
+// The low half is an index, which is used again. The high half counts those uses from a start that
+// differs from scene to scene, under a top bit that sets it apart from an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Emitter(pub(crate) u64);
 
 impl Emitter {
-    /// A number that no other emitter of its scene has had, and that is not 0.
+    /// A number that no entity has and no other emitter of its scene has had, and that is not 0.
     pub fn id(self) -> u64 {
         self.0
     }
@@ -32,10 +37,24 @@ pub(super) struct Entry {
     pub followers: u32,
 }
 
-#[derive(Default)]
+const TOP_BIT: u32 = 1 << 31;
+
 pub(super) struct Handles {
     entries: Vec<Entry>,
     free: Vec<u32>,
+    first_use: u32,
+}
+
+impl Default for Handles {
+    fn default() -> Self {
+        static SCENES: AtomicU32 = AtomicU32::new(0);
+        Self {
+            entries: Vec::new(),
+            free: Vec::new(),
+            // The golden ratio of 2^31 keeps the scenes' starts far apart.
+            first_use: SCENES.fetch_add(0x4F1B_BCDD, Ordering::Relaxed),
+        }
+    }
 }
 
 impl Handles {
@@ -69,7 +88,18 @@ impl Handles {
 
     #[inline]
     pub fn handle(&self, index: u32) -> Emitter {
-        Emitter(u64::from(self.entries[index as usize].generation) << 32 | u64::from(index))
+        let uses = (self.first_use).wrapping_add(self.entries[index as usize].generation / 2);
+        Emitter(u64::from(uses | TOP_BIT) << 32 | u64::from(index))
+    }
+
+    /// Whether it has been given out, even if it has ended since.
+    #[cfg(feature = "capi")]
+    pub fn has_had(&self, emitter: Emitter) -> bool {
+        let high = (emitter.0 >> 32) as u32;
+        let generation = high.wrapping_sub(self.first_use) % TOP_BIT * 2 + 1;
+        let entry = self.entries.get(emitter.index() as usize);
+        // An entry whose generations have run out is back at 0.
+        high >= TOP_BIT && entry.is_some_and(|it| generation - 1 <= it.generation.wrapping_sub(1))
     }
 
     /// The row of an emitter that is known to be there.

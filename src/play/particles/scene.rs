@@ -176,6 +176,11 @@ impl Particles {
         self.locate(emitter).is_some()
     }
 
+    #[cfg(feature = "capi")]
+    pub(crate) fn has_had(&self, emitter: Emitter) -> bool {
+        self.shared.handles.has_had(emitter)
+    }
+
     /// How many particles are alive.
     pub fn count(&self) -> usize {
         self.effects

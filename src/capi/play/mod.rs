@@ -1,0 +1,68 @@
+//! Packs, entities and particles.
+
+mod names;
+
+mod bytes;
+
+mod problem;
+
+mod input;
+
+// The header lists functions in the order of these modules.
+
+mod stack;
+
+mod limit;
+
+mod library;
+
+mod files;
+
+mod herd;
+
+mod variables;
+
+mod geometry;
+
+mod look;
+
+mod event;
+
+mod saving;
+
+mod world;
+
+mod particles;
+
+mod emitter;
+
+mod drawing;
+
+use super::loan::List;
+
+/// Asserts that a struct of C's has the layout of the library's, so that arrays are lent in place.
+macro_rules! mirrors {
+    ($ours:ty, $theirs:ty, $($field:ident),*) => {
+        const _: () = {
+            assert!(size_of::<$ours>() == size_of::<$theirs>());
+            assert!(align_of::<$ours>() == align_of::<$theirs>());
+            $(assert!(std::mem::offset_of!($ours, $field) == std::mem::offset_of!($theirs, $field));)*
+        };
+
+        impl super::Mirrored for $theirs {
+            type Mirror = $ours;
+        }
+    };
+}
+use mirrors;
+
+/// A type of the library's that C reads under another name.
+trait Mirrored {
+    type Mirror;
+}
+
+fn in_place<T: Mirrored>(items: &[T]) -> List<T::Mirror> {
+    let List { start, count } = List::of(items);
+    let start = start.cast();
+    List { start, count }
+}
