@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use crate::base::error::Error;
 use crate::ir::Column;
 use crate::value::cell::Cell;
 use crate::vector::{Binding, Port};
@@ -48,7 +49,8 @@ unsafe impl Send for Pointer {}
 // SAFETY: as above.
 unsafe impl Sync for Pointer {}
 
-/// The columns of the run being set up, or stale ones between runs.
+/// The columns of the run being set up, over the stale ones of the last. Those are mostly of the
+/// same kinds, and then only their pointers change.
 #[derive(Default)]
 pub(super) struct Columns {
     pub bindings: Vec<Binding>,
@@ -56,6 +58,8 @@ pub(super) struct Columns {
     pub strided: Vec<Strided>,
     /// Whether the batch's first plan is known to be for these bindings.
     pub are_planned: bool,
+    /// The first mistake in giving them.
+    pub error: Option<Error>,
 }
 
 /// Neighbouring columns whose rows are this many elements apart, and not one.
@@ -67,19 +71,13 @@ pub(super) struct Strided {
 }
 
 impl Columns {
-    #[inline]
-    pub fn clear(&mut self) {
-        self.bindings.clear();
-        self.pointers.clear();
-        self.strided.clear();
-        self.are_planned = false;
-    }
-
-    #[inline]
-    pub fn push(&mut self, binding: Binding, start: *mut f32, stride: usize) {
-        let column = self.bindings.len();
-        self.bindings.push(binding);
-        self.pointers.push(Pointer(start));
+    /// Sets the column after those that the run has so far.
+    #[inline(always)]
+    pub fn set(&mut self, column: usize, binding: Binding, start: *mut f32, stride: usize) {
+        match self.pointers.get_mut(column) {
+            Some(pointer) if self.bindings.get(column) == Some(&binding) => pointer.0 = start,
+            _ => self.replace_from(column, binding, start),
+        }
         if stride != 1 {
             match self.strided.last_mut() {
                 Some(last) if last.stride == stride && last.columns.end == column => {
@@ -93,6 +91,34 @@ impl Columns {
             }
         }
     }
+
+    #[cold]
+    fn replace_from(&mut self, column: usize, binding: Binding, start: *mut f32) {
+        self.truncate(column);
+        self.bindings.push(binding);
+        self.pointers.push(Pointer(start));
+    }
+
+    /// Drops the stale columns after the `given` ones of this run, and reports any mistake.
+    #[inline]
+    pub fn finish(&mut self, given: usize) -> Result<(), Error> {
+        if given != self.bindings.len() {
+            self.truncate(given);
+        }
+        self.error.take().map_or(Ok(()), Err)
+    }
+
+    #[cold]
+    fn truncate(&mut self, count: usize) {
+        self.bindings.truncate(count);
+        self.pointers.truncate(count);
+        self.are_planned = false;
+    }
+
+    #[cold]
+    pub fn refuse(&mut self, error: Error) {
+        self.error.get_or_insert(error);
+    }
 }
 
 #[cfg(feature = "capi")]
@@ -104,7 +130,7 @@ impl<H: crate::runtime::host::Host> super::Rows<'_, H> {
     /// Until the run ends, it has an element for each row, which nothing else changes. If it is
     /// writable, nothing else reads one either. A slot is one of the engine's.
     pub(crate) unsafe fn raw_column(&mut self, binding: Binding, start: *mut f32, stride: usize) {
-        self.batch.columns.push(binding, start, stride);
+        self.push(binding, start, stride);
     }
 }
 

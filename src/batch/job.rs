@@ -43,10 +43,16 @@ impl Job<'_> {
         self.list.map_or(self.columns.rows(), <[u32]>::len)
     }
 
+    /// How many threads it has enough work for.
+    #[inline]
+    pub fn shares(self) -> usize {
+        self.count().saturating_mul(self.plan.weight) / SHARE
+    }
+
     /// `workers` were made for the plan. Gives whether a generated loop took any rows.
     #[inline]
     pub fn run(self, workers: &mut Vec<Worker>, sharing: Sharing) -> bool {
-        let shares = self.count().saturating_mul(self.plan.weight) / SHARE;
+        let shares = self.shares();
         match sharing {
             #[cfg(feature = "parallel")]
             Sharing::Pool if shares > 1 && crate::base::threads::available() > 1 => {

@@ -44,7 +44,7 @@ impl Preparation {
     ///
     /// If a column or a slot is wrong.
     pub fn add<H: Host>(&mut self, rows: Rows<'_, H>) -> Result<(), Error> {
-        rows.error.map_or(Ok(()), Err)?;
+        rows.batch.columns.finish(rows.given)?;
         let (compiled, bindings) = (&rows.batch.compiled, &rows.batch.columns.bindings);
         compiled.check_ports(bindings)?;
         self.wanted.push((compiled.clone(), bindings.clone()));

@@ -58,7 +58,8 @@ impl<'a, H: Host> Rows<'a, H> {
         self.bind_records(records.as_mut_ptr(), records.len(), fields)
     }
 
-    fn bind_records<T: Element>(self, start: *mut T, len: usize, fields: &[Role]) -> Self {
+    #[inline]
+    fn bind_records<T: Element>(mut self, start: *mut T, len: usize, fields: &[Role]) -> Self {
         if self.count.checked_mul(fields.len()) != Some(len) {
             let message = format!(
                 "the records have {len} elements, but the run has {} rows of {} fields",
@@ -79,9 +80,7 @@ impl<'a, H: Host> Rows<'a, H> {
                 Role::Other => continue,
             };
             let binding = binding::<T>(port, !matches!(role, Role::Input(_)));
-            self.batch
-                .columns
-                .push(binding, start.wrapping_add(field).cast(), fields.len());
+            self.push(binding, start.wrapping_add(field).cast(), fields.len());
         }
         self
     }

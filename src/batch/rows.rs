@@ -7,35 +7,42 @@ use super::columns::{Element, binding};
 use crate::base::error::{Error, ErrorKind};
 use crate::runtime::host::Host;
 use crate::state::{Registry, Slot};
-use crate::vector::Port;
+use crate::vector::{Binding, Port};
 
 /// One run of a [`Batch`], being given its columns. Each must have exactly the run's row count.
 /// A mistake is reported by [`run`](Self::run), before anything is read or written.
 #[must_use = "nothing happens until `run`"]
 pub struct Rows<'a, H: Host = ()> {
+    // Each method takes this by value. So that it stays in registers, it has nothing to drop, and no
+    // function that is not inlined takes it.
     pub(super) batch: &'a mut Batch<H>,
     pub(super) count: usize,
     pub(super) list: Option<&'a [u32]>,
     pub(super) budget: Option<&'a mut u64>,
-    pub(super) error: Option<Error>,
+    /// How many columns it has so far.
+    pub(super) given: usize,
 }
 
 impl<'a, H: Host> Rows<'a, H> {
     #[inline]
     pub(super) fn new(batch: &'a mut Batch<H>, count: usize) -> Self {
-        batch.columns.clear();
-        Self::as_before(batch, count)
+        batch.columns.strided.clear();
+        Self {
+            given: 0,
+            ..Self::as_before(batch, count)
+        }
     }
 
     /// Keeps the batch's columns, whose pointers must have been renewed for these rows.
     #[inline]
     pub(super) fn as_before(batch: &'a mut Batch<H>, count: usize) -> Self {
+        batch.columns.error = None;
         Self {
+            given: batch.columns.bindings.len(),
             batch,
             count,
             list: None,
             budget: None,
-            error: None,
         }
     }
 
@@ -90,7 +97,7 @@ impl<'a, H: Host> Rows<'a, H> {
 
     #[inline(always)]
     fn bind<T: Element>(
-        self,
+        mut self,
         port: Result<Port, Error>,
         start: *mut T,
         len: usize,
@@ -98,9 +105,7 @@ impl<'a, H: Host> Rows<'a, H> {
     ) -> Self {
         match port {
             Ok(port) if len == self.count => {
-                self.batch
-                    .columns
-                    .push(binding::<T>(port, writable), start.cast(), 1);
+                self.push(binding::<T>(port, writable), start.cast(), 1);
                 self
             }
             Ok(port) => {
@@ -112,13 +117,18 @@ impl<'a, H: Host> Rows<'a, H> {
     }
 
     #[inline(always)]
+    pub(super) fn push(&mut self, binding: Binding, start: *mut f32, stride: usize) {
+        self.batch.columns.set(self.given, binding, start, stride);
+        self.given += 1;
+    }
+
+    #[inline(always)]
     pub(super) fn refuse(self, error: Error) -> Self {
-        let error = self.error.or(Some(error));
-        Self { error, ..self }
+        self.batch.columns.refuse(error);
+        self
     }
 }
 
-/// It takes no reference to the run, which can therefore stay in registers.
 #[cold]
 fn wrong_length(registry: &Registry, port: Port, len: usize, count: usize) -> Error {
     let name = port.describe(&registry.names());

@@ -49,18 +49,25 @@ impl<H: Host> Rows<'_, H> {
         state: &mut H::State<'s>,
         enter_row: impl FnMut(&mut H::State<'s>, u32),
     ) -> Result<(), Error> {
-        let is_brief =
-            self.count <= Vectorised::LARGEST_BLOCK && self.list.is_none() && self.budget.is_none();
-        // SAFETY: with no error, each column has `count` rows, and `self` has them borrowed.
-        if is_brief && self.error.is_none() && unsafe { self.batch.run_briefly(self.count) } {
-            return Ok(());
-        }
-        let sharing = if self.batch.is_parallel {
-            Sharing::Pool
-        } else {
-            Sharing::None
+        let Self {
+            batch,
+            count,
+            list,
+            budget,
+            given,
+        } = self;
+        batch.begin_run(given)?;
+        let sharing = match batch.is_parallel {
+            true => Sharing::Pool,
+            false => Sharing::None,
         };
-        self.run_shared(state, enter_row, sharing)
+        // SAFETY: with no error, each column has `count` rows, and `self` had them borrowed.
+        unsafe {
+            if list.is_none() && budget.is_none() && batch.run_plainly(count) {
+                return Ok(());
+            }
+            batch.run_in_full(count, list, budget, state, enter_row, sharing)
+        }
     }
 
     /// Like [`run_with`](Self::run_with), on the host's own threads and with the same results.
@@ -91,59 +98,73 @@ impl<H: Host> Rows<'_, H> {
     /// # Errors
     ///
     /// As for `run`.
+    #[inline]
     pub fn run_on<'s>(
         self,
         state: &mut H::State<'s>,
         enter_row: impl FnMut(&mut H::State<'s>, u32),
         mut share: impl FnMut(&(dyn Fn() + Sync)),
     ) -> Result<(), Error> {
-        self.run_shared(state, enter_row, Sharing::Host(&mut share))
-    }
-
-    #[inline(never)]
-    fn run_shared<'s>(
-        self,
-        state: &mut H::State<'s>,
-        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
-        sharing: Sharing,
-    ) -> Result<(), Error> {
         let Self {
             batch,
             count,
             list,
-            mut budget,
-            error,
+            budget,
+            given,
         } = self;
-        batch.stopped.clear();
-        batch.first_not_run = None;
-        error.map_or(Ok(()), Err)?;
+        batch.begin_run(given)?;
+        let sharing = Sharing::Host(&mut share);
+        // SAFETY: as in `run_with`.
+        unsafe { batch.run_in_full(count, list, budget, state, enter_row, sharing) }
+    }
+}
+
+impl<H: Host> Batch<H> {
+    #[inline]
+    fn begin_run(&mut self, given: usize) -> Result<(), Error> {
+        self.stopped.clear();
+        self.first_not_run = None;
+        self.columns.finish(given)
+    }
+
+    /// # Safety
+    ///
+    /// Each of the columns has `count` rows, which are borrowed, exclusively if it is writable.
+    #[inline(never)]
+    unsafe fn run_in_full<'s>(
+        &mut self,
+        count: usize,
+        list: Option<&[u32]>,
+        mut budget: Option<&mut u64>,
+        state: &mut H::State<'s>,
+        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
+        sharing: Sharing,
+    ) -> Result<(), Error> {
         check_rows(count, list)?;
-        batch.compiled.admit(&mut batch.context)?;
-        if !batch.is_planned() {
-            batch.change_plan()?;
+        self.compiled.admit(&mut self.context)?;
+        if !self.columns.are_planned {
+            self.change_plan()?;
         }
-        batch.columns.are_planned = true;
 
         let wanted = list.map_or(count, <[u32]>::len);
         let row_at = |position: usize| list.map_or(position as u32, |list| list[position]);
-        let price = || vectorised_price(&batch.compiled.general);
+        let price = || vectorised_price(&self.compiled.general);
         let mut done = match &budget {
             Some(left) => (**left / price()).min(wanted as u64) as usize,
             None => wanted,
         };
 
-        // SAFETY: each pointer was taken from a slice with `count` rows, exclusively for a writable
-        // one, and those borrows last as long as `self` did.
-        let columns = unsafe { Borrowed::new(&batch.columns, count) };
-        let PlanInUse { plan, workers } = &mut batch.plans[0];
+        // SAFETY: as the caller promises.
+        let columns = unsafe { Borrowed::new(&self.columns, count) };
+        let PlanInUse { plan, workers } = &mut self.plans[0];
         let mut outcome = Ok(());
-        let vectorised = admitted(plan, &batch.context).map(|vectorised| {
+        let vectorised = admitted(plan, &self.context).map(|vectorised| {
             if let Some(left) = &mut budget {
                 **left -= done as u64 * price();
             }
             let job = Job {
                 plan: vectorised,
-                cells: &batch.context.cells,
+                cells: &self.context.cells,
                 columns: if list.is_some() {
                     columns
                 } else {
@@ -155,43 +176,43 @@ impl<H: Host> Rows<'_, H> {
                 return job.run(workers, sharing);
             }
             let mut caller = Caller {
-                compiled: &batch.compiled,
+                compiled: &self.compiled,
                 plan,
                 columns,
-                context: &batch.context,
-                closures: &batch.closures,
+                context: &self.context,
+                closures: &self.closures,
                 state,
                 enter_row: &mut enter_row,
-                buffers: &mut batch.call_buffers,
-                scratch: &mut batch.scratch,
+                buffers: &mut self.call_buffers,
+                scratch: &mut self.scratch,
                 is_scratch_fresh: false,
                 budget: budget.as_deref_mut(),
-                stopped: &mut batch.stopped,
+                stopped: &mut self.stopped,
                 outcome: &mut outcome,
             };
             job.run(workers, Sharing::Calling(&mut caller))
         });
-        batch.fallback = vectorised.err();
-        batch.backend = backend(vectorised == Ok(true));
-        if batch.fallback.is_some() {
+        self.fallback = vectorised.err();
+        self.backend = backend(vectorised == Ok(true));
+        if self.fallback.is_some() {
             let mut rows = RowByRow::new(
-                &batch.compiled,
+                &self.compiled,
                 plan,
                 columns,
-                &batch.context,
-                &mut batch.scratch,
+                &self.context,
+                &mut self.scratch,
             );
             rows.begin();
             let mut run_row = |row: u32| {
                 enter_row(state, row);
-                let closures = &batch.closures;
+                let closures = &self.closures;
                 let world = &mut Bound { closures, state };
                 let result = match &mut budget {
                     Some(left) => rows.run_within(left, row, world)?,
                     None => rows.run(row, world),
                 };
                 if let Err(error) = result {
-                    batch.stopped.push(row);
+                    self.stopped.push(row);
                     outcome = Err(error);
                 }
                 Some(())
@@ -199,86 +220,44 @@ impl<H: Host> Rows<'_, H> {
             done = (0..wanted).map(row_at).map_while(&mut run_row).count();
         }
         if done < wanted {
-            batch.first_not_run = Some(row_at(done));
+            self.first_not_run = Some(row_at(done));
             outcome = Err(exhausted(row_at(done)));
         }
-        batch.count_run();
+        self.count_run();
         outcome
     }
-}
 
-#[inline]
-fn backend(has_looped: bool) -> Backend {
-    if has_looped {
-        Backend::Jit
-    } else {
-        Backend::Interpreter
-    }
-}
-
-/// The vectorised plan, if there is one and the context passes its guards.
-#[inline]
-fn admitted<'a>(plan: &'a Plan, context: &Context) -> Result<&'a Vectorised, Fallback> {
-    let plan = plan.vectorised.as_ref().map_err(|&reason| reason)?;
-    match plan
-        .schedule
-        .guards
-        .iter()
-        .find(|guard| !guard.holds(&context.cells))
-    {
-        Some(guard) => Err(context
-            .overflow
-            .get(guard.slot)
-            .map_or(Fallback::Struct, Value::fallback)),
-        None => Ok(plan),
-    }
-}
-
-impl<H: Host> Batch<H> {
-    /// Runs a few rows if nothing is out of the ordinary, or else gives false and changes nothing.
-    /// All that a run allows for would take longer than these rows do.
+    /// Runs the rows on this thread if nothing is out of the ordinary, or else gives false and
+    /// changes nothing. All that a full run allows for takes as long as a thousand simple rows.
     ///
     /// # Safety
     ///
-    /// Each of the columns has `count` rows, which are borrowed, exclusively if it is writable.
+    /// As for `run_in_full`.
     #[inline]
-    unsafe fn run_briefly(&mut self, count: usize) -> bool {
-        if !self.is_planned() || self.compiled.admit(&mut self.context).is_err() {
+    unsafe fn run_plainly(&mut self, count: usize) -> bool {
+        if !self.columns.are_planned || self.compiled.admit(&mut self.context).is_err() {
             return false;
         }
         let PlanInUse { plan, workers } = &mut self.plans[0];
         let (Ok(plan), Some(worker)) = (admitted(plan, &self.context), workers.first_mut()) else {
             return false;
         };
-        if !plan.schedule.sites.is_empty() {
+        let job = Job {
+            plan,
+            cells: &self.context.cells,
+            // SAFETY: as the caller promises.
+            columns: unsafe { Borrowed::new(&self.columns, count) },
+            list: None,
+        };
+        if !plan.schedule.sites.is_empty() || job.shares() > 0 {
             return false;
         }
-        // SAFETY: as the caller promises.
-        let columns = unsafe { Borrowed::new(&self.columns, count) };
-        let (cells, list) = (&self.context.cells, None);
-        let mut walk = Walk::begin(
-            Job {
-                plan,
-                cells,
-                columns,
-                list,
-            },
-            worker,
-        );
-        walk.neighbours(0..count);
-        self.backend = backend(walk.has_looped);
+        let mut walk = Walk::begin(job, worker);
+        walk.rows(0..count);
+        (self.backend, self.fallback) = (backend(walk.has_looped), None);
         drop(walk);
-        (self.fallback, self.first_not_run, self.columns.are_planned) = (None, None, true);
-        self.stopped.clear();
         self.count_run();
         true
-    }
-
-    /// Whether the first plan is for the columns at hand.
-    #[inline]
-    fn is_planned(&self) -> bool {
-        let is_for_these = |first: &PlanInUse| first.plan.bindings == self.columns.bindings;
-        self.columns.are_planned || self.plans.first().is_some_and(is_for_these)
     }
 
     /// Makes the next run draw other random numbers.
@@ -307,7 +286,35 @@ impl<H: Host> Batch<H> {
                 self.plans.insert(0, PlanInUse { plan, workers });
             }
         }
+        self.columns.are_planned = true;
         Ok(())
+    }
+}
+
+#[inline]
+fn backend(has_looped: bool) -> Backend {
+    if has_looped {
+        Backend::Jit
+    } else {
+        Backend::Interpreter
+    }
+}
+
+/// The vectorised plan, if there is one and the context passes its guards.
+#[inline]
+fn admitted<'a>(plan: &'a Plan, context: &Context) -> Result<&'a Vectorised, Fallback> {
+    let plan = plan.vectorised.as_ref().map_err(|&reason| reason)?;
+    match plan
+        .schedule
+        .guards
+        .iter()
+        .find(|guard| !guard.holds(&context.cells))
+    {
+        Some(guard) => Err(context
+            .overflow
+            .get(guard.slot)
+            .map_or(Fallback::Struct, Value::fallback)),
+        None => Ok(plan),
     }
 }
 

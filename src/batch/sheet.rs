@@ -3,7 +3,7 @@
 //! A player runs many functions with many columns over few rows, where giving each column anew
 //! would cost more than the run.
 
-use super::columns::{Pointer, Strided, binding};
+use super::columns::{Columns, Pointer, Strided, binding};
 use super::{Batch, Rows};
 use crate::ir::{Column, Inst};
 use crate::runtime::context::Context;
@@ -44,7 +44,7 @@ impl<H: Host, const N: usize> SheetBatch<H, N> {
             .clone()
             .map(|it| Binding::new(Port::Slot(it.slot), it.kind));
         let fields = (0..outputs as u32).map(|output| binding::<f32>(Port::Output(output), true));
-        columns.clear();
+        *columns = Columns::default();
         columns.bindings.extend(slots.chain(fields));
         let count = columns.bindings.len();
         columns

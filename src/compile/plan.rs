@@ -210,7 +210,7 @@ impl Vectorised {
                 && !schedule.uses_row_numbers,
             block_rows: (BLOCK_VALUES / (1 + bindings.len()) / 64 * 64)
                 .clamp(64, Self::LARGEST_BLOCK),
-            weight: weights.sum::<usize>() + bindings.len(),
+            weight: 1 + weights.sum::<usize>() + bindings.len(),
             schedule,
         }
     }
