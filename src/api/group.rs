@@ -77,7 +77,10 @@ impl<H: Host> Group<H> {
             .run(context.stamp, &mut context.cells, outputs)
         {
             Some(result) if !result.float().is_nan() => Ok(()),
-            result => self.finish(result, context, outputs, state),
+            result => {
+                std::hint::cold_path();
+                self.finish(result, context, outputs, state)
+            }
         }
     }
 

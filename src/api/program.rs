@@ -72,7 +72,10 @@ impl<H: Host> Program<H> {
             .run(context.stamp, &mut context.cells, &mut [])
         {
             Some(cell) if !cell.float().is_nan() => cell.float() + 0.0,
-            result => self.finish(result, context, state),
+            result => {
+                std::hint::cold_path();
+                self.finish(result, context, state)
+            }
         }
     }
 

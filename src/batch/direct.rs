@@ -125,6 +125,7 @@ impl<H: Host> Direct<H> {
     pub fn call_with(&mut self, record: &[f32], state: &mut H::State<'_>) -> f32 {
         let result = self.code.result(record);
         if result.is_nan() {
+            std::hint::cold_path();
             self.call_slowly(record, state)
         } else {
             result
@@ -143,10 +144,11 @@ impl<H: Host> Direct<H> {
         outputs: &mut [f32],
         state: &mut H::State<'_>,
     ) -> Result<(), Error> {
-        match self.code.outputs(record, outputs) {
-            true => Ok(()),
-            false => self.call_into_slowly(record, outputs, state),
+        if self.code.outputs(record, outputs) {
+            return Ok(());
         }
+        std::hint::cold_path();
+        self.call_into_slowly(record, outputs, state)
     }
 
     #[inline(never)]

@@ -165,9 +165,7 @@ impl Vectorised {
         /// The most values that a block should have in memory, to stay within the L1 cache.
         const BLOCK_VALUES: usize = 8192;
 
-        if !compiled.generates_code() {
-            absorb_cleaning(&mut flat);
-        }
+        absorb_cleaning(&mut flat, !compiled.generates_code());
         let schedule = Schedule::new(Graph::new(flat, compiled.shape, bindings));
         let width = Width::widest(compiled.options.max_vector_bits);
         let (mut is_read, mut is_written) =

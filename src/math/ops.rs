@@ -133,6 +133,8 @@ operations! {
         Atan2 as "atan2" (y, x) -> Number = clean(inverse_trig::atan2(y, x));
         Ln as "ln" (x) -> Number = clean(exponential::ln(x));
         Pow as "pow" (a, b) -> Number = clean(power::pow_one(a, b));
+        // `pow` of a positive constant, whose logarithm has been taken ahead.
+        PowOfConstant (b, high, low) -> Number = clean(power::magnitude_from_words(b, high, low));
         EaseInExpo as "ease_in_expo" (a, b, t) -> Number = clean(ease_in::<easing::Expo, _>(a, b, t));
         EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = clean(ease_out::<easing::Expo, _>(a, b, t));
         EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = clean(ease_in_out::<easing::Expo, _>(a, b, t));

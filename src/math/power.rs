@@ -55,6 +55,19 @@ pub(crate) fn magnitude(b: f32, logarithm: f64) -> f32 {
     exp2(logarithm * f64::from(b))
 }
 
+/// A logarithm as the two operands of [`magnitude_from_words`].
+#[cfg(feature = "jit")]
+pub(crate) fn logarithm_in_words(a: f32) -> [f32; 2] {
+    let bits = logarithm(a).to_bits();
+    [bits >> 32, bits].map(|word| f32::from_bits(word as u32))
+}
+
+#[inline(always)]
+pub(super) fn magnitude_from_words(b: f32, high: f32, low: f32) -> f32 {
+    let bits = u64::from(high.to_bits()) << 32 | u64::from(low.to_bits());
+    magnitude(b, f64::from_bits(bits))
+}
+
 /// An exponent for [`multiplied_out`], if `b` is one.
 #[inline(always)]
 pub(crate) fn small_whole(b: f32) -> Option<u32> {
@@ -62,11 +75,12 @@ pub(crate) fn small_whole(b: f32) -> Option<u32> {
     (whole as f32 == b).then_some(whole)
 }
 
-/// The least and the most that `pow` can give for each base. They are the same for nine bases in
-/// ten: those whose power is too far from the middle of two f32s for its error to matter.
+/// The least and the most that `pow` can give for each base. They are the same for 19 bases in
+/// 20: those whose power is too far from the middle of two f32s for its error to matter.
 #[inline(always)]
 pub(crate) fn multiplied_out<const N: usize>(bases: [f32; N], exponent: u32) -> [[f32; N]; 2] {
-    const MARGIN: f64 = 3e-9;
+    /// With an exponent this small, nearly all of `pow`'s error is `exp2`'s.
+    const MARGIN: f64 = 2e-9;
     let (mut wide, mut powers, mut ends) = ([0.0; N], [0.0; N], [[0.0; N]; 2]);
     for lane in 0..N {
         wide[lane] = f64::from(bases[lane]);

@@ -173,9 +173,10 @@ impl Graph {
     }
 }
 
-/// Spares kernels a pass over a column whose only use is in a product or a quotient. NaN or infinity makes
-/// those 0 once they are cleaned, just as the 0 that it stands for would.
-pub(crate) fn absorb_cleaning(flat: &mut Function) {
+/// Leaves a column uncleaned if its only use is in a quotient or a product. NaN or infinity makes those
+/// 0 once they are cleaned, just as the 0 that it stands for would. A loop does not clean products,
+/// so they gain only `for_kernels`.
+pub(crate) fn absorb_cleaning(flat: &mut Function, for_kernels: bool) {
     let mut uses: Vec<usize> = vec![0; flat.insts.len()];
     for index in 0..flat.insts.len() {
         match flat.insts[index] {
@@ -187,7 +188,9 @@ pub(crate) fn absorb_cleaning(flat: &mut Function) {
     }
     for index in 0..flat.insts.len() {
         let (op, operands): (Op, [Reg; 3]) = match flat.insts[index] {
-            Inst::Apply(Op::Multiply | Op::RawMultiply, operands) => (Op::Multiply, operands),
+            Inst::Apply(Op::Multiply | Op::RawMultiply, operands) if for_kernels => {
+                (Op::Multiply, operands)
+            }
             Inst::Apply(op @ (Op::Divide | Op::DivideUnlessTiny), operands) => (op, operands),
             _ => continue,
         };

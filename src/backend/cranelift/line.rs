@@ -237,7 +237,14 @@ impl<'a, 'f> Lowering<'a, 'f> {
                     vector::constant(self.builder, if self.fuses { BOUND * BOUND } else { BOUND }),
                 );
                 let is_within = self.builder.ins().fcmp(FloatCC::LessThan, sum, bound);
-                let holds = self.builder.ins().vall_true(is_within);
+                // On x86, `vall_true` would compare the mask once more.
+                let holds = match cfg!(target_arch = "x86_64") {
+                    true => {
+                        let lanes = self.builder.ins().vhigh_bits(I32, is_within);
+                        self.builder.ins().icmp_imm_u(IntCC::Equal, lanes, 0b1111)
+                    }
+                    false => self.builder.ins().vall_true(is_within),
+                };
                 self.give_up_unless(holds);
             }
             Inst::Guard(guard) => {

@@ -76,6 +76,7 @@ pub(super) fn whole_loop(isa: &dyn TargetIsa, line: &Line, lists: bool) -> Optio
     } else {
         12
     };
+    let line = line.with_late_watches();
     // A pass must not be longer than the chunks in which a run's last rows are padded.
     let vectors = line.vectors_at_once(REGISTERS).min(4);
     let unrolled = line.unrolled(vectors);

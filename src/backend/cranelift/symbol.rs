@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 
 use super::host::call_host;
+use crate::ir::snake_case;
 use crate::math::Op;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +32,7 @@ impl Symbol {
 
     pub fn name(self) -> String {
         match self {
-            Self::Math(op) => format!("molang_math_{}", op.name().unwrap_or_default()),
+            Self::Math(op) => format!("molang_math_{}", snake_case(&op)),
             Self::Host => "molang_call_host".to_owned(),
         }
     }

@@ -64,6 +64,8 @@ enum Held {
     Whole(Value),
     /// One lane of several waves. It is spread when it is first wanted, which spares registers.
     Lane(u8, Value),
+    /// What this operation is yet to turn into a number, which a quotient does not need.
+    Uncleaned(Op, Value),
 }
 
 struct Translator<'a> {
@@ -110,9 +112,18 @@ impl Translator<'_> {
         let value = match self.held[reg.index()] {
             Held::Whole(value) => value,
             Held::Lane(lane, waves) => self.recorder.spread_wave(lane, waves),
+            Held::Uncleaned(op, raw) => self.recorder.operation(op, [raw; 3]),
         };
         self.held[reg.index()] = Held::Whole(value);
         value
+    }
+
+    /// NaN or infinity on either side makes a quotient 0, just as the 0 that it stands for would.
+    fn side_of_quotient(&mut self, reg: Reg) -> Value {
+        match self.held[reg.index()] {
+            Held::Uncleaned(_, raw) => raw,
+            _ => self.value(reg),
+        }
     }
 
     fn waves(&mut self, waiting: &mut Vec<usize>) -> Option<()> {
@@ -136,6 +147,18 @@ impl Translator<'_> {
         let address = self.address;
         self.held[index] = Held::Whole(match self.function.insts[index] {
             ir::Inst::Const(cell) => self.recorder.constant(cell),
+            ir::Inst::Apply(op @ (Op::Clean | Op::AsNumber), [raw, ..]) => {
+                self.held[index] = Held::Uncleaned(op, self.value(raw));
+                return Some(());
+            }
+            // With a constant divisor, the line would give up where it could have cleaned.
+            ir::Inst::Apply(
+                op @ (Op::Divide | Op::DivideUnlessTiny),
+                operands @ [_, divisor, _],
+            ) if !matches!(self.function.insts[divisor.index()], ir::Inst::Const(_)) => {
+                let operands = operands.map(|operand| self.side_of_quotient(operand));
+                self.recorder.operation(op, operands)
+            }
             ir::Inst::Apply(op, operands) => {
                 let operands = operands.map(|operand| self.value(operand));
                 self.recorder.operation(op, operands)
@@ -147,7 +170,8 @@ impl Translator<'_> {
             ir::Inst::Read(ir::Place::Slot(slot)) => self.recorder.push(Inst::Load(address(slot))),
             ir::Inst::ReadNumber(ir::Place::Slot(slot)) => {
                 let cell = self.recorder.push(Inst::Load(address(slot)));
-                self.recorder.operation(Op::AsNumber, [cell; 3])
+                self.held[index] = Held::Uncleaned(Op::AsNumber, cell);
+                return Some(());
             }
             ir::Inst::This(output) => self.recorder.push(Inst::Load(Address::Output(output))),
             ir::Inst::Write(ir::Place::Slot(slot), stored) => {

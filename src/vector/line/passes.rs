@@ -15,25 +15,30 @@ impl Line {
         }
     }
 
-    /// Adds the check, and moves behind it each store that could not be done again.
-    pub(super) fn with_check(self) -> Self {
+    /// Tells the stores that could not be done again, were the line to give up.
+    fn is_final(&self) -> impl Fn(&Inst) -> bool + use<> {
         let loads = self.insts.iter().filter_map(|inst| match *inst {
             Inst::Load(address) => Some(address),
             _ => None,
         });
         let loaded: HashSet<Address> = loads.collect();
-        let is_final = |inst: &Inst| match inst {
+        move |inst: &Inst| match inst {
             Inst::Store(address, _) => {
                 matches!(address, Address::Slot(_)) || loaded.contains(address)
             }
             _ => false,
-        };
+        }
+    }
+
+    /// Adds the check, and moves behind it each store that could not be done again.
+    pub(super) fn with_check(self) -> Self {
+        let is_final = self.is_final();
         // Waiting stores tie up registers. So from the first on, a watch on an input is moved up
         // to there, and loads the input for itself.
         let first_final = self
             .insts
             .iter()
-            .position(is_final)
+            .position(&is_final)
             .unwrap_or(self.insts.len());
         let is_moved = |index: usize| {
             index > first_final
@@ -68,6 +73,26 @@ impl Line {
             }
         }
         line.without_dead_values()
+    }
+
+    /// Puts off the check, and makes each watch its value's last use before it. That spares a copy
+    /// where a watch overwrites its operand.
+    pub fn with_late_watches(&self) -> Self {
+        let end = self.insts.iter().position(self.is_final());
+        let end = end.unwrap_or(self.insts.len());
+        let mut last_use = vec![0; self.insts.len()];
+        for (index, inst) in self.insts[..end].iter().enumerate() {
+            for operand in inst.operands() {
+                last_use[operand.index()] = index;
+            }
+        }
+        let mut order: Vec<usize> = (0..self.insts.len()).collect();
+        order.sort_by_key(|&index| match self.insts[index] {
+            Inst::Watch(value) => (last_use[value.index()], 1),
+            Inst::Check => (end - 1, 2),
+            _ => (index, 0),
+        });
+        self.rearranged(order)
     }
 
     /// Whether a value is at most `depth` primitives away from memory.
@@ -111,15 +136,16 @@ impl Line {
                     .for_each(|operand| is_live[operand.index()] = true);
             }
         }
+        self.rearranged((0..self.insts.len()).filter(|&index| is_live[index]))
+    }
+
+    /// A line of these instructions, among which each must follow its operands.
+    fn rearranged(&self, order: impl IntoIterator<Item = usize>) -> Self {
         let mut line = self.without_insts();
         let mut renamed = vec![Value::default(); self.insts.len()];
-        for (index, inst) in self
-            .insts
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| is_live[index])
-        {
-            renamed[index] = line.push(inst.map_operands(|operand| renamed[operand.index()]));
+        for index in order {
+            let inst = self.insts[index].map_operands(|operand| renamed[operand.index()]);
+            renamed[index] = line.push(inst);
         }
         line
     }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Address, BOUND, Inst, Line, Primitive, Value};
 use crate::ir::Table;
-use crate::math::{Op, Type};
+use crate::math::{Op, Type, power};
 use crate::value::cell::Cell;
 
 const SIGN: Cell = Cell::from_float(-0.0);
@@ -93,6 +93,11 @@ impl Recorder {
         }
     }
 
+    fn has_no_sign(&self, value: Value) -> bool {
+        self.known(value)
+            .is_some_and(|cell| cell.float().is_sign_positive())
+    }
+
     fn watch(&mut self, value: Value) {
         self.push(Inst::Watch(value));
         let facts = &mut self.facts[value.index()];
@@ -165,6 +170,7 @@ impl Recorder {
         }
         let result = self
             .expand(op, operands)
+            .or_else(|| self.power_of_constant(op, operands))
             .unwrap_or_else(|| self.push(Inst::Call(op, operands)));
         if op.may_decline() {
             self.watch(result);
@@ -175,6 +181,17 @@ impl Recorder {
             facts.bound = facts.bound.min(f32::MAX);
         }
         result
+    }
+
+    fn power_of_constant(&mut self, op: Op, [base, exponent, _]: [Value; 3]) -> Option<Value> {
+        let is_fit = |base: &f32| op == Op::Pow && *base >= f32::MIN_POSITIVE;
+        let words = power::logarithm_in_words(self.known(base).map(Cell::float).filter(is_fit)?);
+        let [high, low, two] =
+            [words[0], words[1], 2.0].map(|it| self.constant(Cell::from_float(it)));
+        let power = self.operation(Op::PowOfConstant, [exponent, high, low]);
+        let is_square = self.operation(Op::Equal, [exponent, two, exponent]);
+        let square = self.operation(Op::Multiply, [base; 3]);
+        Some(self.operation(Op::Select, [is_square, square, power]))
     }
 
     pub fn primitive(&mut self, primitive: Primitive, operands: [Value; 3]) -> Value {
@@ -263,7 +280,10 @@ impl Recorder {
                 ..Facts::within(a.bound.max(b.bound))
             },
             // Clearing bits never makes a number larger.
-            Primitive::And => Facts::within(a.bound.min(b.bound)),
+            Primitive::And => Facts {
+                may_be_negative_zero: !operands[..2].iter().any(|&it| self.has_no_sign(it)),
+                ..Facts::within(a.bound.min(b.bound))
+            },
             Primitive::NotAnd => Facts::within(b.bound),
             Primitive::Floor | Primitive::Ceil | Primitive::Trunc => Facts::within(a.bound + 1.0),
             Primitive::WithinOne => Facts::within(1.0),
