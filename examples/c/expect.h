@@ -1,4 +1,4 @@
-// What behaviour.c and misuse.c are written in. The first expectation that fails ends the program.
+// What the tests are written in. The first expectation that fails ends the program.
 #include <molang.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -106,7 +106,8 @@ pub unsafe extern "C" fn molang_library_particles(
     // SAFETY: the rules for pointers.
     unsafe {
         give(particles, error, || {
-            let (particles, lent) = (handle(library)?.library.particles(), Lent::default());
+            let particles = handle(library)?.library.particles().set_apart();
+            let lent = Lent::default();
             Ok(new_handle(molang_particles(RefCell::new(Scene {
                 particles,
                 lent,

@@ -13,8 +13,9 @@ use crate::play::Library;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
-// The bytes are MAGIC, VERSION, the type's identifier, a count, and that many names, each followed
-// by a tag and a value. Integers have 32 bits, the lowest first, and a text is its length and UTF-8.
+// The bytes are MAGIC, VERSION, the type's identifier, a count, that many names, each followed by a
+// tag and a value, and the CRC-32 of all that. Integers have 32 bits, the lowest first, and a text is
+// its length and UTF-8.
 const MAGIC: &[u8] = b"molang entity\n";
 const VERSION: u32 = 1;
 
@@ -57,6 +58,8 @@ impl Herd {
                 _ => word(&mut bytes, MISSING),
             }
         }
+        let checksum = crc32fast::hash(&bytes);
+        word(&mut bytes, checksum);
         Ok(bytes)
     }
 
@@ -71,12 +74,16 @@ impl Herd {
         let row = self.row(entity)?;
         let usage = |message: String| Error::new(ErrorKind::Usage, message);
         let damaged = || usage("these bytes are not a whole saved entity".into());
+        let (bytes, &checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
         let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or_else(damaged)?);
         let version = reader.word().ok_or_else(damaged)?;
         if version != VERSION {
             let message =
                 format!("the entity is saved in format {version}, and this reads {VERSION}");
             return Err(usage(message));
+        }
+        if crc32fast::hash(bytes) != u32::from_le_bytes(checksum) {
+            return Err(damaged());
         }
         let (id, records) = reader.entity().ok_or_else(damaged)?;
         if !id.eq_ignore_ascii_case(self.id()) {

@@ -1,13 +1,11 @@
 //! Handles on emitters, which stay good while rows move.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
 /// One playing copy of an effect in a [`Particles`](super::Particles).
 ///
 /// An emitter ends by itself, so a handle may outlive it. Calls with it then do nothing.
 //
-// The low half is an index, which is used again. The high half counts those uses from a start that
-// differs from scene to scene, under a top bit that sets it apart from an entity.
+// The low half is an index, which is used again. The high half counts those uses, under a top bit
+// that sets it apart from an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Emitter(pub(crate) u64);
 
@@ -39,22 +37,12 @@ pub(super) struct Entry {
 
 const TOP_BIT: u32 = 1 << 31;
 
+#[derive(Default)]
 pub(super) struct Handles {
     entries: Vec<Entry>,
     free: Vec<u32>,
-    first_use: u32,
-}
-
-impl Default for Handles {
-    fn default() -> Self {
-        static SCENES: AtomicU32 = AtomicU32::new(0);
-        Self {
-            entries: Vec::new(),
-            free: Vec::new(),
-            // The golden ratio of 2^31 keeps the scenes' starts far apart.
-            first_use: SCENES.fetch_add(0x4F1B_BCDD, Ordering::Relaxed),
-        }
-    }
+    /// Where the count of an index's uses starts.
+    pub first_use: u32,
 }
 
 impl Handles {

@@ -113,13 +113,19 @@ impl Particles {
     ///
     /// # Errors
     ///
-    /// If `name` is not one that a host can set. One that the effect does not read is ignored.
+    /// If the value is an array or an entity, or `name` is not one that a host can set. One that the
+    /// effect does not read is ignored.
     pub fn set_value(
         &mut self,
         emitter: Emitter,
         name: &str,
         value: impl Into<Value>,
     ) -> Result<(), Error> {
+        let value = value.into();
+        if matches!(value, Value::Array(_) | Value::Entity(_)) {
+            let message = "an emitter cannot keep an array or an entity";
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
         let Some((effect, row)) = self.locate(emitter) else {
             return Ok(());
         };
@@ -132,7 +138,7 @@ impl Particles {
         }
         let find = |parent, name: &String| registry.names().tree.find(parent, name).map(Some);
         if let Some(Some(slot)) = path.0.iter().try_fold(None, find) {
-            effect.set(row, slot, &value.into());
+            effect.set(row, slot, &value);
         }
         Ok(())
     }
@@ -174,6 +180,18 @@ impl Particles {
     /// Whether an emitter may still emit, or has particles or bound emitters.
     pub fn is_alive(&self, emitter: Emitter) -> bool {
         self.locate(emitter).is_some()
+    }
+
+    /// Gives a new scene handles that are far from those of other scenes, so that one is refused there.
+    #[cfg(feature = "capi")]
+    pub(crate) fn set_apart(mut self) -> Self {
+        use std::sync::atomic::{AtomicU32, Ordering};
+
+        /// The golden ratio's share of 2^31.
+        const STRIDE: u32 = 0x4F1B_BCDD;
+        static NEXT: AtomicU32 = AtomicU32::new(STRIDE);
+        self.shared.handles.first_use = NEXT.fetch_add(STRIDE, Ordering::Relaxed);
+        self
     }
 
     #[cfg(feature = "capi")]

@@ -198,19 +198,31 @@ fn a_restored_entity_goes_on_as_the_saved_one_does_on_any_back_end() {
     assert!(original.number("v.fits.count") > 1.0);
 }
 
+fn with_checksum(bytes: &[u8]) -> Vec<u8> {
+    [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat()
+}
+
 #[test]
-fn damaged_bytes_are_refused_or_harmless() {
+fn damaged_bytes_are_refused_and_forged_ones_are_harmless() {
     let mut herd = busy().herd();
     let entity = herd.spawn();
     (0..9).for_each(|_| herd.step(0.2).unwrap());
     let bytes = herd.save(entity).unwrap();
     for len in 0..bytes.len() {
+        let mut flipped = bytes.clone();
+        flipped[len] ^= 1;
+        assert!(herd.restore(entity, &flipped).is_err());
         assert!(herd.restore(entity, &bytes[..len]).is_err());
+    }
+    let body = &bytes[..bytes.len() - 4];
+    for len in 0..body.len() {
+        assert!(herd.restore(entity, &with_checksum(&body[..len])).is_err());
     }
     assert_eq!(herd.save(entity).unwrap(), bytes);
     let mut changed = |at: usize, byte: u8| {
-        let mut bytes = bytes.clone();
+        let mut bytes = body.to_vec();
         bytes[at] = byte;
+        let bytes = with_checksum(&bytes);
         (herd.restore(entity, &bytes).and_then(|()| herd.step(0.1))).map_err(|it| it.to_string())
     };
     assert_eq!(
@@ -221,7 +233,7 @@ fn damaged_bytes_are_refused_or_harmless() {
         changed(22, b'b').unwrap_err(),
         "the saved entity is a `best:mob`, not a `test:mob`"
     );
-    (0..bytes.len()).for_each(|at| _ = changed(at, 0x7f));
+    (0..body.len()).for_each(|at| _ = changed(at, 0x7f));
 }
 
 #[test]
@@ -246,7 +258,8 @@ fn format_1_stays_readable() {
     );
     let mut herd = mob.clip("time", turning("v.x + q.anim_time")).herd();
     let entity = herd.spawn();
-    herd.restore(entity, &bytes.concat()).unwrap();
+    let bytes = with_checksum(&bytes.concat());
+    herd.restore(entity, &bytes).unwrap();
     herd.step(1.0).unwrap();
     assert_eq!(turn(&herd, entity), 108.0);
 }
