@@ -424,9 +424,9 @@ typedef struct molang_group molang_group;
 
 // All entities of one type, which are stepped together.
 //
-// An array or a struct that it lends lasts until the same function is called again on this herd, or
-// until a step, a spawn, a removal or a reload. Geometries, and the texts of looks, states and
-// events, last until it is reloaded or freed.
+// What it lends lasts until the same function is called on it again, unless that function says
+// otherwise. Geometries, and the texts of looks, states and events, last until it is freed. A reload
+// ends every loan.
 //
 // Threads: one at a time, even to read. Herds share nothing, so several may step at once.
 typedef struct molang_herd molang_herd;
@@ -1650,7 +1650,7 @@ molang_status molang_herd_spawn(molang_herd *herd, molang_entity_id *entity, mol
 // Removes an entity. The last of `molang_herd_entities` takes its place in that list.
 molang_status molang_herd_remove(molang_herd *herd, molang_entity_id entity, molang_error **error);
 
-// Lists who is in the herd. The list outlasts steps.
+// Lists who is in the herd. The list lasts until a spawn or a removal.
 molang_status molang_herd_entities(molang_herd *herd,
                                    const molang_entity_id **entities,
                                    size_t *count,
@@ -1733,14 +1733,15 @@ molang_status molang_herd_variables(molang_herd *herd,
                                     size_t *count,
                                     molang_error **error);
 
-// Tells how an entity looks. Its matrices are the herd's own, so they outlast the next look.
+// Tells how an entity looks. The look lasts until the next one, or until a step, a spawn or a removal.
+// Its matrices are the herd's own, and outlast the next look.
 molang_status molang_herd_look(molang_herd *herd,
                                molang_entity_id entity,
                                const molang_look **look,
                                molang_error **error);
 
 // Lists a matrix for each bone of an entity's own geometry, with less work than a look takes. They
-// are the herd's own, so they outlast the next call.
+// are the herd's own, and last until a step, a spawn or a removal.
 molang_status molang_herd_matrices(molang_herd *herd,
                                    molang_entity_id entity,
                                    const molang_matrix **matrices,
@@ -1770,8 +1771,7 @@ molang_status molang_herd_states(molang_herd *herd,
                                  size_t *count,
                                  molang_error **error);
 
-// Lists the events of the last step. Those of one entity are in order. The list outlasts spawns and
-// removals.
+// Lists the events of the last step. Those of one entity are in order.
 molang_status molang_herd_events(molang_herd *herd,
                                  const molang_entity_event **events,
                                  size_t *count,

@@ -59,8 +59,7 @@ impl molang_entity_event {
     }
 }
 
-/// Lists the events of the last step. Those of one entity are in order. The list outlasts spawns and
-/// removals.
+/// Lists the events of the last step. Those of one entity are in order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_herd_events(
     herd: *mut molang_herd,

@@ -21,9 +21,9 @@ use crate::play::{Entity, Herd};
 
 /// All entities of one type, which are stepped together.
 ///
-/// An array or a struct that it lends lasts until the same function is called again on this herd, or
-/// until a step, a spawn, a removal or a reload. Geometries, and the texts of looks, states and
-/// events, last until it is reloaded or freed.
+/// What it lends lasts until the same function is called on it again, unless that function says
+/// otherwise. Geometries, and the texts of looks, states and events, last until it is freed. A reload
+/// ends every loan.
 ///
 /// Threads: one at a time, even to read. Herds share nothing, so several may step at once.
 pub struct molang_herd(RefCell<Kept>);
@@ -219,7 +219,7 @@ pub unsafe extern "C" fn molang_herd_remove(
     }
 }
 
-/// Lists who is in the herd. The list outlasts steps.
+/// Lists who is in the herd. The list lasts until a spawn or a removal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_herd_entities(
     herd: *mut molang_herd,

@@ -172,7 +172,8 @@ fn look_of(herd: &Herd, entity: molang_entity_id) -> Result<Look<'_>, Error> {
     herd.look(Entity::from_id(entity)).ok_or_else(Herd::absent)
 }
 
-/// Tells how an entity looks. Its matrices are the herd's own, so they outlast the next look.
+/// Tells how an entity looks. The look lasts until the next one, or until a step, a spawn or a removal.
+/// Its matrices are the herd's own, and outlast the next look.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_herd_look(
     herd: *mut molang_herd,
@@ -190,7 +191,7 @@ pub unsafe extern "C" fn molang_herd_look(
 }
 
 /// Lists a matrix for each bone of an entity's own geometry, with less work than a look takes. They
-/// are the herd's own, so they outlast the next call.
+/// are the herd's own, and last until a step, a spawn or a removal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_herd_matrices(
     herd: *mut molang_herd,
