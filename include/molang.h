@@ -21,7 +21,7 @@
 //
 // FEATURES
 //
-// The functions from `molang_bytes_data` on are in a library that is built with `play`, as it is by
+// The functions from `molang_bytes_data` on exist only if the `play` feature is built, as it is by
 // default.
 //
 // RULES FOR POINTERS
@@ -39,49 +39,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-// What a column is for.
-enum molang_role
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint32_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-  // Gives a slot a value for each row. The column is never written.
-  MOLANG_ROLE_INPUT = 0,
-  // Gives a variable a value for each row, and receives what each row leaves in it.
-  MOLANG_ROLE_VARIABLE,
-  // Receives an output. A group's also goes in, as its source's `this`.
-  MOLANG_ROLE_OUTPUT,
-  // Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
-  // old value, to blend with the new. The column is never written.
-  MOLANG_ROLE_THIS,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum molang_role molang_role;
-#else
-typedef uint32_t molang_role;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
-// What a column holds.
-enum molang_element
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint32_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-  // `float`. NaN and infinity read as 0, and it receives 0 for anything that is no number.
-  MOLANG_ELEMENT_FLOAT = 0,
-  // `molang_cell`.
-  MOLANG_ELEMENT_CELL,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum molang_element molang_element;
-#else
-typedef uint32_t molang_element;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
 
 // How a call ended. Later versions may add more kinds of failure.
 enum molang_status
@@ -228,6 +185,49 @@ enum molang_backend
 typedef enum molang_backend molang_backend;
 #else
 typedef uint32_t molang_backend;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a column is for.
+enum molang_role
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Gives a slot a value for each row. The column is never written.
+  MOLANG_ROLE_INPUT = 0,
+  // Gives a variable a value for each row, and receives what each row leaves in it.
+  MOLANG_ROLE_VARIABLE,
+  // Receives an output. A group's also goes in, as its source's `this`.
+  MOLANG_ROLE_OUTPUT,
+  // Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
+  // old value, to blend with the new. The column is never written.
+  MOLANG_ROLE_THIS,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum molang_role molang_role;
+#else
+typedef uint32_t molang_role;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a column holds.
+enum molang_element
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // `float`. NaN and infinity read as 0, and it receives 0 for anything that is no number.
+  MOLANG_ELEMENT_FLOAT = 0,
+  // `molang_cell`.
+  MOLANG_ELEMENT_CELL,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum molang_element molang_element;
+#else
+typedef uint32_t molang_element;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -473,33 +473,6 @@ typedef struct molang_result molang_result;
 // Threads: any number at once.
 typedef struct molang_stack molang_stack;
 
-// One of the host's arrays, with an element for each row. One that may be written must overlap
-// no other.
-typedef struct {
-  molang_role role;
-  molang_element element;
-  // A `molang_slot`, or an output's number. A program's output is number 0.
-  uint64_t key;
-  void *data;
-} molang_column;
-
-// A name that an engine has resolved. It is good for every context and program of that engine,
-// and no other. 0 is never a slot.
-typedef uint64_t molang_slot;
-
-// A column whose rows may lie apart, such as one field of an array of structs. One that may be
-// written must share no element with another, nor lie among one of another stride.
-typedef struct {
-  molang_role role;
-  molang_element element;
-  // A `molang_slot`, or an output's number. A program's output is number 0.
-  uint64_t key;
-  // The element of row 0.
-  void *data;
-  // The bytes from one row's element to the next's, a multiple of 4. With 0 they are neighbours.
-  size_t stride;
-} molang_strided_column;
-
 // A value of any kind. Fields that its kind does not use are zero, and all zeroes is missing.
 typedef struct {
   molang_kind kind;
@@ -512,14 +485,14 @@ typedef struct {
 } molang_value;
 
 // A value with all that it holds: a struct with its members, or an array with its elements. A value
-// of any other kind is a tree with no parts.
+// of any other kind is a tree with no children.
 typedef struct molang_tree {
   // A member's name, which the library gives in lower case. Otherwise NULL, or ignored.
   const char *name;
   molang_value value;
   // The library gives members in the order of their names.
-  const struct molang_tree *parts;
-  size_t part_count;
+  const struct molang_tree *children;
+  size_t child_count;
 } molang_tree;
 
 // What a callback is asked. It and all that it points to last until the callback returns.
@@ -576,6 +549,10 @@ typedef struct {
 // rows, and starts as zeroes. The rules of `molang_callback` hold for it.
 typedef void (*molang_column_callback)(const molang_block *block, float *results);
 
+// A name that an engine has resolved. It is good for every context and program of that engine,
+// and no other. 0 is never a slot.
+typedef uint64_t molang_slot;
+
 // A number, a string, a resource or nothing, in 32 bits: the element of a column when `float`
 // will not do. A finite `float`'s bits are its cell. Other cells come from `molang_engine_cell`
 // and mean something only to that engine and to those that share its strings. Among them, equal
@@ -614,6 +591,29 @@ typedef struct {
   // May be NULL.
   const molang_options *options;
 } molang_group_sources;
+
+// One of the host's arrays, with an element for each row. One that may be written must overlap
+// no other.
+typedef struct {
+  molang_role role;
+  molang_element element;
+  // A `molang_slot`, or an output's number. A program's output is number 0.
+  uint64_t key;
+  void *data;
+} molang_column;
+
+// A column whose rows may lie apart, such as one field of an array of structs. One that may be
+// written must share no element with another, nor lie among one of another stride.
+typedef struct {
+  molang_role role;
+  molang_element element;
+  // A `molang_slot`, or an output's number. A program's output is number 0.
+  uint64_t key;
+  // The element of row 0.
+  void *data;
+  // The bytes from one row's element to the next's, a multiple of 4. With 0 they are neighbours.
+  size_t stride;
+} molang_strided_column;
 
 // Takes rows of a run until none are left. Any number of threads may call it at once.
 typedef void (*molang_task)(void *task_data);
@@ -964,15 +964,6 @@ extern "C" {
 
 // The library's version, such as "0.1.0". It lasts for ever.
 const char *molang_version(void);
-
-// A column of `MOLANG_ROLE_INPUT`, whose data may be `const`.
-molang_column molang_input_column(molang_element element, molang_slot slot, const void *data);
-
-// A column of `MOLANG_ROLE_THIS`, whose data may be `const`.
-molang_column molang_this_column(molang_element element, uint64_t output, const void *data);
-
-// The same column, with `stride` bytes from one row's element to the next's.
-molang_strided_column molang_strided(molang_column column, size_t stride);
 
 // The message, with the faulty line of Molang if there is one, and no final newline. It is safe
 // to print, and lasts as long as the error. For anything but an error it is empty.
@@ -1364,6 +1355,15 @@ molang_status molang_compile_groups(const molang_engine *engine,
                                     molang_group **groups,
                                     molang_error **errors,
                                     molang_error **error);
+
+// A column of `MOLANG_ROLE_INPUT`, whose data may be `const`.
+molang_column molang_input_column(molang_element element, molang_slot slot, const void *data);
+
+// A column of `MOLANG_ROLE_THIS`, whose data may be `const`.
+molang_column molang_this_column(molang_element element, uint64_t output, const void *data);
+
+// The same column, with `stride` bytes from one row's element to the next's.
+molang_strided_column molang_strided(molang_column column, size_t stride);
 
 // Makes a batch that runs a program.
 molang_status molang_program_batch(const molang_program *program,

@@ -30,9 +30,11 @@ static void inputs_are_listed_and_set_by_entity_by_column_and_by_name(molang_her
 
     const molang_tree *variables;
     OK(molang_herd_variables(moths, second, &variables, &count, &error));
-    EXPECT(count == 4 && same(variables[0].name, "variable.home") && variables[0].part_count == 1);
-    EXPECT(same(variables[0].parts[0].name, "name") && same(variables[0].parts->value.text, "attic"));
-    EXPECT(number_of(moths, second, variables[2].name) == 1 && variables[3].parts->value.number == 2);
+    EXPECT(count == 4 && same(variables[0].name, "variable.home") && variables[0].child_count == 1);
+    EXPECT(same(variables[0].children[0].name, "name") &&
+           same(variables[0].children->value.text, "attic"));
+    EXPECT(number_of(moths, second, variables[2].name) == 1 &&
+           variables[3].children->value.number == 2);
 
     bool is_vectorised;
     OK(molang_herd_is_vectorised(moths, &is_vectorised, &error));
@@ -54,7 +56,8 @@ static void a_look_has_all_that_is_drawn(molang_herd *moths) {
     EXPECT(draw.texture_count == 2 && same(draw.textures[1], "textures/eyes"));
     EXPECT(same(draw.parts[1].material, "dusty") && draw.parts[1].is_visible);
     EXPECT(draw.color[0] == 0.125f && draw.overlay[0] == 0.25f && draw.hurt_overlay[0] == 0.375f);
-    EXPECT(draw.fire_overlay[0] == 0.5f && draw.uv_offset[0] == 0.625f && draw.uv_scale[0] == 0.75f);
+    EXPECT(draw.fire_overlay[0] == 0.5f && draw.uv_offset[0] == 0.625f &&
+           draw.uv_scale[0] == 0.75f);
     EXPECT(draw.light == 0.875f && draw.ignores_lighting);
 
     // Geometry, texts and matrices outlast the next look.
@@ -129,7 +132,8 @@ static void a_saved_entity_plays_on_in_another(molang_herd *moths) {
     OK(molang_herd_step(moths, 0.1f, &error));
     OK(molang_herd_save(moths, moth, &saved, &error));
     const molang_entity_id twin = spawn(moths);
-    OK(molang_herd_restore(moths, twin, molang_bytes_data(saved), molang_bytes_size(saved), &error));
+    OK(molang_herd_restore(moths, twin, molang_bytes_data(saved), molang_bytes_size(saved),
+                           &error));
     OK(molang_bytes_free(saved));
     OK(molang_herd_step(moths, 0.1f, &error));
     EXPECT(number_of(moths, twin, "v.steps") == 2);
@@ -137,7 +141,8 @@ static void a_saved_entity_plays_on_in_another(molang_herd *moths) {
 }
 
 static void a_reload_keeps_entities_and_inputs_and_shows_the_new_pack(molang_herd *moths) {
-    const molang_file model = JSON("models/new.json", {"geometry.moth": {"bones": [{"name": "body"}]}});
+    const molang_file model =
+        JSON("models/new.json", {"geometry.moth" : {"bones" : [ {"name" : "body"} ]}});
     const molang_entity_id moth = spawn(moths);
     const molang_look *look;
     molang_input lift;

@@ -2,7 +2,8 @@
 #include "expect.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define JSON(path, ...) {path, #__VA_ARGS__, sizeof #__VA_ARGS__ - 1}
+#define JSON(path, ...)                                                                            \
+    { path, #__VA_ARGS__, sizeof #__VA_ARGS__ - 1 }
 
 // clang-format off
 static const molang_file MOTH_PACK[] = {

@@ -111,7 +111,8 @@ static void a_faulty_file_is_a_problem_with_its_place(void) {
 }
 
 static void a_nul_in_a_packs_text_loses_nothing_after_it(void) {
-    const char *effect = "{\"particle_effect\": {\"description\": {\"identifier\": \"a\\u0000b\"}}}";
+    const char *effect =
+        "{\"particle_effect\": {\"description\": {\"identifier\": \"a\\u0000b\"}}}";
     molang_stack *stack;
     OK(molang_stack_new(&stack, &error));
     OK(molang_stack_add_bytes(stack, "a.json", effect, strlen(effect), &error));
@@ -119,7 +120,8 @@ static void a_nul_in_a_packs_text_loses_nothing_after_it(void) {
     const char *const *ids;
     size_t count;
     OK(molang_library_effects(library, &ids, &count, &error));
-    EXPECT(count == 1 && same(ids[0], "a\xEF\xBF\xBD" "b"));
+    EXPECT(count == 1 && same(ids[0], "a\xEF\xBF\xBD"
+                                      "b"));
     OK(molang_library_free(library));
 }
 

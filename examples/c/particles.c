@@ -28,7 +28,8 @@ static void an_emitter_is_given_values_moved_stopped_and_removed(molang_particle
     const molang_input_name *inputs;
     size_t count;
     OK(molang_particles_inputs(scene, "test:scales", &inputs, &count, &error));
-    EXPECT(count == 2 && same(inputs[0].text, "variable.speed") != same(inputs[1].text, "variable.speed"));
+    EXPECT(count == 2 &&
+           same(inputs[0].text, "variable.speed") != same(inputs[1].text, "variable.speed"));
 
     const molang_emitter_id emitter = shed(scene, at(0, 0, 0), 1);
     const molang_placement there = at(1, 2, 3);

@@ -41,7 +41,8 @@ static void print_texture(const molang_library *library, const char *name) {
     }
 }
 
-static void print_entity(const molang_library *library, molang_herd *herd, molang_entity_id entity) {
+static void print_entity(const molang_library *library, molang_herd *herd,
+                         molang_entity_id entity) {
     const molang_look *look;
     check(molang_herd_look(herd, entity, &look, &error));
     for (size_t i = 0; i < look->draw_count; i++) {

@@ -1,4 +1,5 @@
-// Tests that each wrong call about packs, entities and particles gets an error that names its cause.
+// Tests that each wrong call about packs, entities and particles gets an error that names its
+// cause.
 #include "moth.h"
 
 #define BAD_TEXT "a\xFF"
@@ -150,7 +151,8 @@ static void a_handle_that_is_null_or_of_another_type_is_refused(void) {
     EXPECT(molang_stack_free((molang_stack *)builder) == MOLANG_ERROR_USAGE);
     EXPECT(molang_library_free((molang_library *)builder) == MOLANG_ERROR_USAGE);
     EXPECT(molang_bytes_free((molang_bytes *)builder) == MOLANG_ERROR_USAGE);
-    REFUSED("`molang_builder`", molang_builder_play_limit(NULL, MOLANG_PLAY_LIMIT_BONES, 1, &error));
+    REFUSED("`molang_builder`",
+            molang_builder_play_limit(NULL, MOLANG_PLAY_LIMIT_BONES, 1, &error));
     OK(molang_builder_free(builder));
 }
 
@@ -167,7 +169,8 @@ static void text_calls_fail(const char *words, const char *text, molang_stack *s
     REFUSED(words, molang_library_attachable(game.library, text, &out.herd, &error));
     REFUSED(words, molang_herd_input(game.moths, text, &out.id, &error));
     REFUSED(words, molang_herd_set_value(game.moths, game.moth, text, one, &error));
-    REFUSED(words, molang_herd_set_value(game.moths, game.moth, "v.a", molang_string(text), &error));
+    REFUSED(words,
+            molang_herd_set_value(game.moths, game.moth, "v.a", molang_string(text), &error));
     REFUSED(words, molang_herd_get_tree(game.moths, game.moth, text, &out.tree, &error));
     REFUSED(words, molang_herd_locator(game.moths, game.moth, text, &out.matrix, NULL, &error));
     REFUSED(words, molang_particles_emit(game.scene, text, &ORIGIN, &out.id, &error));
@@ -187,13 +190,17 @@ static void a_bad_pointer_text_or_enum_is_refused(void) {
     REFUSED("`data` is NULL", molang_stack_add_bytes(stack, "a.json", NULL, 1, &error));
     REFUSED("`paths` is NULL", molang_library_open(NULL, 1, &out.library, &error));
     REFUSED("`ids` is NULL", molang_library_herds(game.library, NULL, 1, &out.herd, NULL, &error));
-    REFUSED("`herds` is NULL", molang_library_herds(game.library, &out.text, 1, NULL, NULL, &error));
+    REFUSED("`herds` is NULL",
+            molang_library_herds(game.library, &out.text, 1, NULL, NULL, &error));
     REFUSED("`numbers` is NULL", molang_herd_fill(game.moths, game.lift, NULL, 1, &error));
     REFUSED("`data` is NULL", molang_herd_restore(game.moths, game.moth, NULL, 1, &error));
-    REFUSED("`at` is NULL", molang_particles_emit(game.scene, "test:scales", NULL, &out.id, &error));
-    REFUSED("`at` is NULL", molang_particles_start(game.scene, "test:scales", NULL, &out.id, &error));
+    REFUSED("`at` is NULL",
+            molang_particles_emit(game.scene, "test:scales", NULL, &out.id, &error));
+    REFUSED("`at` is NULL",
+            molang_particles_start(game.scene, "test:scales", NULL, &out.id, &error));
     REFUSED("`at` is NULL", molang_particles_place(game.scene, game.emitter, NULL, &error));
-    REFUSED("callback is NULL", molang_particles_follow(game.scene, game.moths, NULL, NULL, &error));
+    REFUSED("callback is NULL",
+            molang_particles_follow(game.scene, game.moths, NULL, NULL, &error));
     REFUSED("`camera` is NULL",
             molang_particles_draw(game.scene, NULL, NULL, &out.layers, &out.count, &error));
     REFUSED("`camera` is NULL",
@@ -209,7 +216,8 @@ static void a_bad_pointer_text_or_enum_is_refused(void) {
     EXPECT(!out.entities && out.count == 0);
 
     molang_builder *builder = new_builder();
-    REFUSED("6 is no `molang_pack_limit`", molang_stack_limit(stack, (molang_pack_limit)6, 1, &error));
+    REFUSED("6 is no `molang_pack_limit`",
+            molang_stack_limit(stack, (molang_pack_limit)6, 1, &error));
     REFUSED("11 is no `molang_play_limit`",
             molang_builder_play_limit(builder, (molang_play_limit)11, 1, &error));
     OK(molang_builder_hook(builder, MOLANG_HOOK_LOG, breeze, NULL, NULL, &error));
@@ -225,13 +233,15 @@ static void what_is_not_there_is_refused(void) {
     REFUSED("the file `a.png`", molang_library_read(game.library, "a.png", &out.bytes, &error));
     REFUSED("`test:bat`", molang_library_herd(game.library, "test:bat", &out.herd, &error));
     REFUSED("`test:moth`", molang_library_attachable(game.library, "test:moth", &out.herd, &error));
-    REFUSED("`test:mist`", molang_particles_emit(game.scene, "test:mist", &ORIGIN, &out.id, &error));
+    REFUSED("`test:mist`",
+            molang_particles_emit(game.scene, "test:mist", &ORIGIN, &out.id, &error));
     REFUSED("no bone 2", molang_herd_pose(game.moths, game.moth, 2, &out.pose, &error));
     REFUSED("has 3 rows", molang_herd_fill(game.moths, game.lift, out.pose.scale, 3, &error));
     REFUSED("temp.a", molang_herd_input(game.moths, "temp.a", &out.id, &error));
     REFUSED("temp.a", molang_particles_set_value(game.scene, game.emitter, "temp.a", one, &error));
     REFUSED("entity", molang_herd_set_value(game.moths, game.moth, "v.a", other, &error));
-    REFUSED("entity", molang_particles_set_value(game.scene, game.emitter, "v.size", other, &error));
+    REFUSED("entity",
+            molang_particles_set_value(game.scene, game.emitter, "v.size", other, &error));
     REFUSED("-1", molang_herd_step(game.moths, -1, &error));
     REFUSED("-1", molang_particles_step(game.scene, -1, NULL, &error));
     REFUSED("only an attachable",

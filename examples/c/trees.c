@@ -16,20 +16,21 @@ static void a_context_takes_and_lists_structs_and_arrays(void) {
     OK(molang_context_set_tree(s.context, slot(s, "array.eggs"), &members[1], &error));
 
     OK(molang_program_eval_tree(s.program, s.context, NULL, &tree, &error));
-    EXPECT(tree->value.kind == MOLANG_KIND_STRUCT && !tree->name && tree->part_count == 2);
-    const molang_tree array = tree->parts[0], *y = &tree->parts[1].parts[1];
-    EXPECT(same(array.name, "eggs") && array.value.kind == MOLANG_KIND_ARRAY && !array.parts->name);
-    EXPECT(same(array.parts[0].value.text, "blue") && array.parts[1].value.entity == 7);
-    EXPECT(same(y->name, "y") && y->value.number == 2 && !y->parts && y->part_count == 0);
+    EXPECT(tree->value.kind == MOLANG_KIND_STRUCT && !tree->name && tree->child_count == 2);
+    const molang_tree array = tree->children[0], *y = &tree->children[1].children[1];
+    EXPECT(same(array.name, "eggs") && array.value.kind == MOLANG_KIND_ARRAY &&
+           !array.children->name);
+    EXPECT(same(array.children[0].value.text, "blue") && array.children[1].value.entity == 7);
+    EXPECT(same(y->name, "y") && y->value.number == 2 && !y->children && y->child_count == 0);
 
     // What the library lends can be given back.
-    OK(molang_context_set_tree(s.context, slot(s, "q.place"), &tree->parts[1], &error));
+    OK(molang_context_set_tree(s.context, slot(s, "q.place"), &tree->children[1], &error));
     size_t count;
     OK(molang_context_variables(s.context, &all, &count, &error));
     OK(molang_context_get_tree(s.context, slot(s, "q.place.x"), &tree, &error));
     EXPECT(tree->value.number == 1 && count == 5);
-    EXPECT(same(all[0].name, "array.eggs") && all[0].part_count == 2);
-    EXPECT(same(all[1].name, "query.place") && all[1].parts[1].value.number == 2);
+    EXPECT(same(all[0].name, "array.eggs") && all[0].child_count == 2);
+    EXPECT(same(all[1].name, "query.place") && all[1].children[1].value.number == 2);
     EXPECT(same(all[3].name, "variable.first") && same(all[3].value.text, "blue"));
 
     OK(molang_context_reset(s.context, &error));
@@ -44,8 +45,9 @@ static void box(const molang_call *call, molang_result *result) {
     OK(molang_arguments_tree(call->whole_arguments, 0, 0, &size, &error));
     OK(molang_arguments_tree(call->whole_arguments, 1, 0, &extra, &error));
     OK(molang_arguments_tree(call->whole_arguments, 0, 1, &beyond, &error));
-    EXPECT(size->part_count == 1 && beyond->value.kind == MOLANG_KIND_MISSING);
-    const molang_tree y = leaf("y", molang_number(size->parts->value.number + extra->value.number));
+    EXPECT(size->child_count == 1 && beyond->value.kind == MOLANG_KIND_MISSING);
+    const molang_tree y =
+        leaf("y", molang_number(size->children->value.number + extra->value.number));
     const molang_tree max = molang_struct("max", &y, 1), whole = molang_struct(NULL, &max, 1);
     OK(molang_result_set_tree(result, &whole, &error));
 }
@@ -85,9 +87,7 @@ static void a_struct_from_a_callback_stays_in_columns(void) {
 }
 
 static void const_fields_are_columns_at_every_width(void) {
-    static const struct {
-        float x, old;
-    } rows[] = {{1, 10}, {2, 20}, {3, 30}};
+    static const struct { float x, old; } rows[] = {{1, 10}, {2, 20}, {3, 30}};
     Scene s = open_scene(NULL, "0");
     molang_options *options;
     OK(molang_options_new(&options, &error));
@@ -159,17 +159,17 @@ static void meddle(const molang_call *call, molang_result *result) {
     Scene s = *(Scene *)call->state;
     context_calls_fail("that is running", s, s.context);
 
-    molang_tree parts[] = {leaf("a", molang_number(1)), leaf(NULL, molang_number(2))};
-    molang_tree whole = molang_struct("whole", parts, 2);
+    molang_tree children[] = {leaf("a", molang_number(1)), leaf(NULL, molang_number(2))};
+    molang_tree whole = molang_struct("whole", children, 2);
     a_bad_tree_is_refused("`tree` is NULL", NULL, s, result);
-    a_bad_tree_is_refused("part 1: its name is NULL", &whole, s, result);
-    parts[1].name = "\xFF";
-    a_bad_tree_is_refused("part 1: its name is not UTF-8", &whole, s, result);
-    parts[1] = molang_array("b", NULL, 1);
-    a_bad_tree_is_refused("part 1: `parts` is NULL", &whole, s, result);
-    parts[1].value.kind = (molang_kind)7;
-    a_bad_tree_is_refused("part 1: 7 is no `molang_kind`", &whole, s, result);
-    parts[1] = whole;
+    a_bad_tree_is_refused("child 1: its name is NULL", &whole, s, result);
+    children[1].name = "\xFF";
+    a_bad_tree_is_refused("child 1: its name is not UTF-8", &whole, s, result);
+    children[1] = molang_array("b", NULL, 1);
+    a_bad_tree_is_refused("child 1: `children` is NULL", &whole, s, result);
+    children[1].value.kind = (molang_kind)7;
+    a_bad_tree_is_refused("child 1: 7 is no `molang_kind`", &whole, s, result);
+    children[1] = whole;
     a_bad_tree_is_refused("more than 256 levels deep", &whole, s, result);
     OK(molang_result_set(result, molang_number(1), &error));
 }
@@ -189,7 +189,8 @@ static void misuse_is_refused(void) {
           molang_context_set_tree(s.context, slot(s, "v.a"), &outer, &error));
     REFUSED("no slot", molang_context_set_tree(s.context, slot(other, "v.a"), &one, &error));
     REFUSED("no slot", molang_context_get_tree(s.context, 0, &tree, &error));
-    REFUSED("another engine", molang_program_eval_tree(s.program, other.context, &s, &tree, &error));
+    REFUSED("another engine",
+            molang_program_eval_tree(s.program, other.context, &s, &tree, &error));
     REFUSED("`molang_program`", molang_program_eval_tree(NULL, s.context, NULL, &tree, &error));
     REFUSED("`molang_arguments`", molang_arguments_tree(NULL, 0, 0, &tree, &error));
     REFUSED("`molang_result`", molang_result_set_tree(NULL, &one, &error));

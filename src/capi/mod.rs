@@ -6,7 +6,6 @@
 #![allow(non_camel_case_types, reason = "items have the names that C sees")]
 
 mod bits;
-mod columns;
 mod info;
 mod loan;
 mod pointer;
@@ -40,6 +39,8 @@ mod program;
 mod group;
 
 mod many;
+
+mod columns;
 
 mod batch;
 

@@ -14,7 +14,7 @@ use crate::{Error, Value};
 const DEEPEST: usize = 256;
 
 /// A value with all that it holds: a struct with its members, or an array with its elements. A value
-/// of any other kind is a tree with no parts.
+/// of any other kind is a tree with no children.
 // cbindgen.toml explains the attribute.
 #[must_use]
 #[repr(C)]
@@ -24,12 +24,12 @@ pub struct molang_tree {
     pub name: *const c_char,
     pub value: molang_value,
     /// The library gives members in the order of their names.
-    pub parts: *const Part,
-    pub part_count: usize,
+    pub children: *const Child,
+    pub child_count: usize,
 }
 
 /// In C, `struct molang_tree`.
-pub type Part = molang_tree;
+pub type Child = molang_tree;
 
 impl molang_tree {
     pub(super) fn lend(value: &Value, loan: &mut Loan) -> *const Self {
@@ -41,7 +41,7 @@ impl molang_tree {
     }
 
     fn of(name: Option<&str>, value: &Value, loan: &mut Loan) -> Self {
-        let parts = match value {
+        let children = match value {
             Value::Struct(members) => {
                 loan.list(members.iter(), |loan, it| Self::of(Some(it.0), it.1, loan))
             }
@@ -50,17 +50,17 @@ impl molang_tree {
         Self {
             name: name.map_or(ptr::null(), |name| loan.text(name)),
             value: molang_value::of(value, |text| loan.text(text)),
-            parts: parts.start,
-            part_count: parts.count,
+            children: children.start,
+            child_count: children.count,
         }
     }
 
-    fn whole(kind: molang_kind, name: *const c_char, parts: *const Self, count: usize) -> Self {
+    fn whole(kind: molang_kind, name: *const c_char, children: *const Self, count: usize) -> Self {
         Self {
             name,
             value: molang_value::of_kind(kind),
-            parts,
-            part_count: count,
+            children,
+            child_count: count,
         }
     }
 
@@ -83,12 +83,12 @@ impl molang_tree {
                 return Ok(None);
             }
             let (mut names, mut values) = (Vec::new(), Vec::new());
-            for (index, part) in (0..).zip(array(self.parts, self.part_count, "`parts`")?) {
-                let place = |error| misuse_in("part", index, &error);
+            for (index, child) in (0..).zip(array(self.children, self.child_count, "`children`")?) {
+                let place = |error| misuse_in("child", index, &error);
                 if is_struct {
-                    names.push(text(part.name, "its name").map_err(place)?);
+                    names.push(text(child.name, "its name").map_err(place)?);
                 }
-                let Some(value) = part.read_within(depth - 1).map_err(place)? else {
+                let Some(value) = child.read_within(depth - 1).map_err(place)? else {
                     return Ok(None);
                 };
                 values.push(value);

@@ -138,15 +138,11 @@ pub unsafe extern "C" fn molang_library_herds(
             let ids: Vec<_> = texts(ids, count, "id")?.collect();
             let readable = ids.iter().map(|id| id.as_deref().unwrap_or(""));
             let made = handle(library)?.library.herds(readable);
-            let made = ids
-                .into_iter()
-                .zip(made)
-                .map(|(id, herd)| id.and(herd).map(new_herd));
-            results.fill(
-                (0..)
-                    .zip(made)
-                    .map(|(at, it)| it.map_err(|error| error.in_output(at))),
-            )
+            let herd = |(index, (id, herd)): (usize, (Result<_, Error>, Result<_, Error>))| {
+                let herd = id.and(herd).map(new_herd);
+                herd.map_err(|error| error.in_output(index))
+            };
+            results.fill(ids.into_iter().zip(made).enumerate().map(herd))
         })
     }
 }
@@ -180,10 +176,8 @@ pub unsafe extern "C" fn molang_herd_take_problems(
     unsafe {
         give_list(problems, count, error, || {
             let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
-            Ok(molang_problem::lend(
-                &herd.take_problems(),
-                lent.problems.renew(),
-            ))
+            let taken = herd.take_problems();
+            Ok(molang_problem::lend(&taken, lent.problems.renew()))
         })
     }
 }
@@ -282,8 +276,8 @@ pub unsafe extern "C" fn molang_herd_hold(
                 return Err(misuse("an item cannot be held by its own herd"));
             }
             let [item, holder] = [item, holder].map(Entity::from_id);
-            held.herd
-                .hold(item, &mut handle(holders)?.enter()?.herd, holder)
+            let holders = &mut handle(holders)?.enter()?.herd;
+            held.herd.hold(item, holders, holder)
         })
     }
 }

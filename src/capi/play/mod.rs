@@ -1,14 +1,12 @@
 //! Packs, entities and particles.
 
+mod input;
 mod names;
-
-mod bytes;
-
 mod problem;
 
-mod input;
+// The header lists functions in the order of these modules, so each is a group of its own.
 
-// The header lists functions in the order of these modules.
+mod bytes;
 
 mod stack;
 

@@ -205,10 +205,8 @@ pub unsafe extern "C" fn molang_particles_take_problems(
     unsafe {
         give_list(problems, count, error, || {
             let Scene { particles, lent } = &mut *handle(particles)?.enter()?;
-            Ok(molang_problem::lend(
-                &particles.take_problems(),
-                lent.problems.renew(),
-            ))
+            let taken = particles.take_problems();
+            Ok(molang_problem::lend(&taken, lent.problems.renew()))
         })
     }
 }
