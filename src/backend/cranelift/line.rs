@@ -8,8 +8,9 @@ use cranelift_frontend::FunctionBuilder;
 use super::symbol::Symbol;
 use super::vector;
 use crate::backend::code::CHUNK_BYTES;
+use crate::math::Op;
 use crate::value::cell::Cell;
-use crate::vector::line::{self, Address, BOUND, CallLines, Inst, Line, Primitive};
+use crate::vector::line::{self, Address, BOUND, CallLines, Inst, Line, WATCHES_IN_A_CHAIN};
 
 const VECTOR_BYTES: u32 = 16;
 
@@ -98,8 +99,10 @@ struct Lowering<'a, 'f> {
     values: Vec<Option<Value>>,
     /// The entry that was used last, and the address of its rows.
     rows: Option<(u32, Value)>,
-    /// The sum of the magnitudes of what is watched or, if it `fuses`, of the squares.
-    sum: Option<Value>,
+    /// The magnitudes of what is watched or, if it `fuses`, the squares: the sum of finished
+    /// chains, and of the one at hand.
+    sums: [Option<Value>; 2],
+    watches: usize,
     fuses: bool,
     /// The constant or uniform that was loaded last.
     loaded: Option<(line::Value, Value)>,
@@ -119,7 +122,8 @@ impl<'a, 'f> Lowering<'a, 'f> {
             exit,
             values: vec![None; line.insts.len()],
             rows: None,
-            sum: None,
+            sums: [None; 2],
+            watches: 0,
             fuses: false,
             loaded: None,
         }
@@ -208,45 +212,8 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 let (base, offset) = self.address(address);
                 self.builder.ins().store(unaligned(), value, base, offset);
             }
-            Inst::Watch(value) if self.fuses => {
-                let (value, sum) = (
-                    self.value(value),
-                    self.sum
-                        .unwrap_or_else(|| vector::constant(self.builder, 1.0)),
-                );
-                self.sum = Some(self.builder.ins().fma(value, value, sum));
-            }
-            Inst::Watch(value) => {
-                let operands = [
-                    self.value(value),
-                    vector::constant(self.builder, f32::from_bits(u32::MAX >> 1)),
-                ];
-                let magnitude = vector::primitive(
-                    self.builder,
-                    Primitive::And,
-                    [operands[0], operands[1], operands[0]],
-                );
-                self.sum = Some(
-                    self.sum
-                        .map_or(magnitude, |sum| self.builder.ins().fadd(sum, magnitude)),
-                );
-            }
-            Inst::Check => {
-                let (sum, bound) = (
-                    self.sum?,
-                    vector::constant(self.builder, if self.fuses { BOUND * BOUND } else { BOUND }),
-                );
-                let is_within = self.builder.ins().fcmp(FloatCC::LessThan, sum, bound);
-                // On x86, `vall_true` would compare the mask once more.
-                let holds = match cfg!(target_arch = "x86_64") {
-                    true => {
-                        let lanes = self.builder.ins().vhigh_bits(I32, is_within);
-                        self.builder.ins().icmp_imm_u(IntCC::Equal, lanes, 0b1111)
-                    }
-                    false => self.builder.ins().vall_true(is_within),
-                };
-                self.give_up_unless(holds);
-            }
+            Inst::Watch(value) => self.watch(value),
+            Inst::Check => self.check(),
             Inst::Guard(guard) => {
                 let (base, offset) = self.address(Address::Slot(guard.slot));
                 let bits = self.builder.ins().load(I32, unaligned(), base, offset);
@@ -263,6 +230,41 @@ impl<'a, 'f> Lowering<'a, 'f> {
             }
         }
         None
+    }
+
+    fn watch(&mut self, value: line::Value) {
+        let (value, sum) = (self.value(value), self.sums[1]);
+        self.sums[1] = Some(if self.fuses {
+            let sum = sum.unwrap_or_else(|| vector::constant(self.builder, 1.0));
+            self.builder.ins().fma(value, value, sum)
+        } else {
+            let magnitude = vector::inline(self.builder, Op::Abs, [value; 3]);
+            sum.map_or(magnitude, |sum| self.builder.ins().fadd(sum, magnitude))
+        });
+        self.watches += 1;
+        if self.watches.is_multiple_of(WATCHES_IN_A_CHAIN) {
+            self.end_chain();
+        }
+    }
+
+    fn end_chain(&mut self) {
+        let sums = self.sums.into_iter().flatten();
+        self.sums = [sums.reduce(|a, b| self.builder.ins().fadd(a, b)), None];
+    }
+
+    fn check(&mut self) {
+        self.end_chain();
+        let Some(sum) = self.sums[0] else { return };
+        let limit = vector::constant(self.builder, if self.fuses { BOUND * BOUND } else { BOUND });
+        let is_within = self.builder.ins().fcmp(FloatCC::LessThan, sum, limit);
+        // On x86, `vall_true` would compare the mask once more.
+        let holds = if cfg!(target_arch = "x86_64") {
+            let lanes = self.builder.ins().vhigh_bits(I32, is_within);
+            self.builder.ins().icmp_imm_u(IntCC::Equal, lanes, 0b1111)
+        } else {
+            self.builder.ins().vall_true(is_within)
+        };
+        self.give_up_unless(holds);
     }
 
     fn give_up_unless(&mut self, holds: Value) {

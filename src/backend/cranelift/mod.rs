@@ -70,11 +70,11 @@ pub(super) fn call(isa: &dyn TargetIsa, lines: &CallLines) -> Option<MachineCode
 
 /// A line as a loop over whole vectors.
 pub(super) fn whole_loop(isa: &dyn TargetIsa, line: &Line, lists: bool) -> Option<LoopCode> {
-    /// Those that the values of a line can have, which leaves some for constants.
+    /// Those that the values of a line can have, which leaves some for constants and watches.
     const REGISTERS: usize = if cfg!(target_arch = "aarch64") {
         24
     } else {
-        12
+        14
     };
     let line = line.with_late_watches();
     // A pass must not be longer than the chunks in which a run's last rows are padded.

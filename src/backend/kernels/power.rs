@@ -111,47 +111,45 @@ unsafe fn multiplied_out(
     to: *mut Chunk,
     chunks: usize,
 ) {
-    let mut doubts = [[0_u8; LANES]; PIECE];
-    let (mut rows, mut doubtful, mut count) = ([0_u8; PIECE * LANES], [[0.0; LANES]; PIECE], 0);
-    // SAFETY: there are that many chunks, and only rows within them have doubts.
+    let (mut doubts, mut rows, mut count) = ([[0_u8; LANES]; PIECE], [0_u8; PIECE * LANES], 0);
+    // The bases, which the results may overwrite. Those in doubt then move to the front.
+    let mut kept = [MaybeUninit::<Chunk>::uninit(); PIECE];
+    let first: *mut Chunk = kept.as_mut_ptr().cast();
+    let (kept, results) = (first.cast::<f32>(), to.cast::<f32>());
+    // SAFETY: there are that many chunks, all of which are kept, and only rows within them have doubts.
     unsafe {
         for (index, doubts) in doubts.iter_mut().enumerate().take(chunks) {
-            let mut values = bases.chunk(index);
-            let [least, most] = power::multiplied_out(values, exponent);
-            // With an `if`, or as one loop, LLVM takes the lanes one at a time.
+            first.add(index).write(bases.chunk(index));
+            let [mut least, most] = power::multiplied_out(bases.chunk(index), exponent);
             for lane in 0..LANES {
-                let is_sure = least[lane].equal(most[lane]);
-                values[lane] = is_sure.select(least[lane].clean() + 0.0, values[lane]);
-            }
-            for lane in 0..LANES {
+                // Adding 0 or NaN drops the sign of a zero, and puts an overflow in doubt.
+                #[expect(clippy::eq_op, reason = "this is NaN for an overflow")]
+                let nothing = most[lane] - most[lane];
+                least[lane] += nothing;
                 doubts[lane] = u8::from(least[lane] != most[lane]);
             }
-            to.add(index).write(values);
+            to.add(index).write(least);
             std::hint::black_box(());
         }
         for (word, flags) in doubts.as_flattened().as_chunks::<64>().0.iter().enumerate() {
             let mut set = bits(flags);
             while set != 0 {
                 let row = 64 * word + set.trailing_zeros() as usize;
-                (rows[count], doubtful.as_flattened_mut()[count]) =
-                    (row as u8, to.cast::<f32>().add(row).read());
-                (count, set) = (count + 1, set & (set - 1));
+                kept.add(count).write(kept.add(row).read());
+                (rows[count], count, set) = (row as u8, count + 1, set & (set - 1));
             }
         }
         if count > 0 {
-            let first = doubtful.as_mut_ptr();
+            let mask = usize::MAX;
             in_halves(
-                Side {
-                    first,
-                    mask: usize::MAX,
-                },
+                Side { first, mask },
                 exponents,
                 first,
                 count.div_ceil(LANES),
             );
         }
-        for (&row, &power) in rows[..count].iter().zip(doubtful.as_flattened()) {
-            to.cast::<f32>().add(row.into()).write(power);
+        for (index, &row) in rows[..count].iter().enumerate() {
+            results.add(row.into()).write(kept.add(index).read());
         }
     }
 }

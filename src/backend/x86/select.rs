@@ -9,7 +9,7 @@ use super::pool::Pool;
 use crate::ir::Guard;
 use crate::math::Op;
 use crate::value::cell::Cell;
-use crate::vector::line::{Address, BOUND, Inst, Line, Primitive, Value};
+use crate::vector::line::{Address, BOUND, Inst, Line, Primitive, Value, WATCHES_IN_A_CHAIN};
 
 /// With AVX-512, the mask register of the rows that run.
 pub(super) const LIVE_ROWS: u8 = 1;
@@ -22,9 +22,6 @@ const LESS: u8 = 1;
 const LESS_OR_EQUAL: u8 = 2;
 const UNEQUAL: u8 = 4;
 const NOT_LESS: u8 = 5;
-
-/// How many watches add to one sum. Each waits for the one before, so a long chain holds up the CPU.
-const WATCHES_IN_A_CHAIN: usize = 8;
 
 /// The instruction with this index defines it.
 pub(super) type Virtual = u32;

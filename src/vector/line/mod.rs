@@ -22,6 +22,9 @@ use crate::value::cell::Cell;
 /// 2^40: far above what real content computes with, and low enough for a product of three.
 pub(crate) const BOUND: f32 = (1_u64 << 40) as f32;
 
+/// How many watches add to one sum. Each waits for the one before, so a long chain holds up the CPU.
+pub(crate) const WATCHES_IN_A_CHAIN: usize = 8;
+
 /// What the instruction at this index defines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Value(pub u32);
