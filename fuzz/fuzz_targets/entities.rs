@@ -57,15 +57,16 @@ fn check_twin(herd: &mut Herd, entity: Entity, seconds: f32, record: &mut Record
     assert!(herd.remove(twin));
 }
 
-/// Damaged bytes are either taken or leave the entity as it was.
+/// Damaged bytes with the right checksum are either taken or leave the entity as it was.
 fn check_damage(herd: &mut Herd, entity: Entity, calls: &mut Calls<'_>) {
     let saved = herd.save(entity).unwrap();
-    let mut damaged = saved.clone();
-    let place = usize::from(u16::from_le_bytes([calls.byte(), calls.byte()])) % saved.len();
+    let mut damaged = saved[..saved.len() - 4].to_vec();
+    let place = usize::from(u16::from_le_bytes([calls.byte(), calls.byte()])) % damaged.len();
     match calls.byte() {
         0 => damaged.truncate(place),
         byte => damaged[place] ^= byte,
     }
+    damaged.extend(crc32fast::hash(&damaged).to_le_bytes());
     if herd.restore(entity, &damaged).is_err() {
         assert_eq!(herd.save(entity).unwrap(), saved);
     }
