@@ -277,11 +277,11 @@ fn a_wrong_run_is_an_error_that_names_its_cause_and_changes_nothing() {
 }
 
 #[test]
-fn a_forgotten_run_leaves_no_column_behind() {
+fn an_abandoned_run_leaves_no_column_behind() {
     let engine = Engine::new();
     let (mut batch, mut result) = (engine.compile("v.x ?? 4").unwrap().batch(), [0.0]);
     let column = vec![1.0];
-    std::mem::forget(batch.rows(1).column(engine.slot("v.x").unwrap(), &column));
+    _ = batch.rows(1).column(engine.slot("v.x").unwrap(), &column);
     drop(column);
     batch.rows(1).output(0, &mut result).run().unwrap();
     assert_eq!(result, [4.0]);
