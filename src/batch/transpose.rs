@@ -135,7 +135,7 @@ impl Fields<'_> {
     /// As for `scatter`. The blocks have room for `count` rounded up to four.
     #[inline]
     pub unsafe fn scatter_whole(&self, count: usize, row: impl Fn(usize) -> usize, width: Width) {
-        let (first, fields) = (self.columns[0].0, self.blocks.len());
+        let first = self.columns[0].0;
         let record = |index: usize| first.wrapping_add(row(index.min(count - 1)) * self.stride);
         for index in (0..count).step_by(4) {
             // Rows past the last go to its record too, and are overwritten since it is stored last.
@@ -150,7 +150,9 @@ impl Fields<'_> {
             unsafe {
                 match width.bits() {
                     #[cfg(target_arch = "x86_64")]
-                    256.. if fields >= 8 => fill_four(self.blocks, index, records, ahead),
+                    256.. if self.blocks.len() >= 8 => {
+                        fill_four(self.blocks, index, records, ahead)
+                    }
                     _ => {
                         for (lane, record) in records.into_iter().enumerate().rev() {
                             let blocks = self.blocks.iter().enumerate();

@@ -9,6 +9,7 @@ use crate::state::reserved;
 
 impl CallLines {
     /// A plain function as a call that gives a cell, unless it branches, calls the host or counts work.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn of_function(plain: &Function) -> Option<Self> {
         Self::new(plain, |recorder| {
             for &guard in &plain.guards {
