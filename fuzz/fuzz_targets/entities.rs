@@ -105,7 +105,8 @@ fn play(libraries: &[Library; 2], mut calls: Calls<'_>) -> Record {
                     herd.fill(input, &numbers).unwrap();
                 }
             }
-            7 => check_twin(herd, entity, calls.seconds(), &mut record),
+            // An attachable also depends on its holder, which is not saved.
+            7 if index == 0 => check_twin(herd, entity, calls.seconds(), &mut record),
             8 => check_damage(herd, entity, &mut calls),
             // Compiling is slow, so it is rare.
             9 if reloads == 0 && call & 0x70 == 0 => {

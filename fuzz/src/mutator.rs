@@ -79,9 +79,12 @@ pub fn mutate(bytes: &[u8], max_len: usize, seed: u32) -> Input {
         return input;
     }
     let mut pack = Json::Object(mem::take(&mut input.files));
-    let place = rng.usize(..size(&pack));
-    let (key, node) = nth(&mut pack, String::new(), place);
-    change(&key, node, rng);
+    // A run compiles the whole pack, so it is worth several changes.
+    for _ in 0..rng.u8(1..=4) {
+        let place = rng.usize(..size(&pack));
+        let (key, node) = nth(&mut pack, String::new(), place);
+        change(&key, node, rng);
+    }
     if let Json::Object(files) = pack {
         input.files = files;
     }

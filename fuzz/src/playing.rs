@@ -63,10 +63,10 @@ pub fn play_twice(bytes: &[u8], play: fn(&[Library; 2], Calls<'_>) -> Record) ->
 
     let kernels = Options::new().backend(Backend::Interpreter);
     let usual = molang_jit::Limits::new().work(20_000);
-    let other = match calls.byte() % 8 {
-        0 => (Options::new().max_vector_bits(128), usual.clone()),
-        1 | 2 => (kernels.optimise(false), usual.clone()),
-        3 | 4 => (kernels, usual.clone().native_instructions(0)),
+    // Loops of 128 bits are left to `back_ends`, since Cranelift would take most of the time here.
+    let other = match calls.byte() % 4 {
+        0 => (kernels.optimise(false), usual.clone()),
+        1 => (kernels, usual.clone().native_instructions(0)),
         _ => (kernels, usual.clone()),
     };
     // Small enough that no input takes long.
