@@ -1,5 +1,7 @@
 //! Valid programs and awkward inputs, made from a string of bytes so that a fuzzer can drive it too.
 
+use std::sync::LazyLock;
+
 use molang_jit::Value;
 
 /// Spends bytes on decisions. When they run out, every decision is the simplest.
@@ -33,27 +35,24 @@ pub const INPUTS: &[&str] = &[
     "v.a", "v.b", "q.x", "q.y", "v.c", "this", "q.at(1, 'k')", "c.other", "v.p.x", "v.p.y", "v.s.x", "v.p", "v.s", "array.list",
 ];
 
-#[rustfmt::skip]
-const MATH: &[(&str, usize)] = &[
-    ("abs", 1), ("ceil", 1), ("floor", 1), ("round", 1), ("trunc", 1), ("sign", 1), ("sqrt", 1), ("d2r", 1), ("r2d", 1),
-    ("hermite_blend", 1), ("sin", 1), ("cos", 1), ("asin", 1), ("acos", 1), ("atan", 1), ("exp", 1), ("ln", 1),
-    ("min_angle", 1), ("min", 2), ("max", 2), ("mod", 2), ("pow", 2), ("atan2", 2), ("copy_sign", 2), ("random", 2),
-    ("random_integer", 2), ("clamp", 3), ("lerp", 3), ("inverse_lerp", 3), ("lerprotate", 3),
-];
+/// Every name of `math.`, but for the dice, that takes arguments, with their count. The easings are last.
+pub fn math_functions() -> &'static [(&'static str, usize)] {
+    static FUNCTIONS: LazyLock<Vec<(&str, usize)>> = LazyLock::new(|| {
+        let with_arity = |name| {
+            let call = |arity| format!("math.{name}({})", ["0"; 3][..arity].join(", "));
+            let arity = (1..=3).find(|&arity| molang_jit::eval(&call(arity)).is_ok())?;
+            Some((name, arity))
+        };
+        let names = molang_jit::math_names().filter(|name| !name.starts_with("die_roll"));
+        let mut functions: Vec<_> = names.filter_map(with_arity).collect();
+        functions.sort_by_key(|&(name, _)| (is_easing(name), name));
+        functions
+    });
+    &FUNCTIONS
+}
 
-const SHAPES: &[&str] = &[
-    "quad", "cubic", "quart", "quint", "sine", "expo", "circ", "back", "bounce", "elastic",
-];
-
-/// Every name of `math.`, but for the dice, that takes arguments, with their count.
-pub fn math_functions() -> Vec<(String, usize)> {
-    let easings = SHAPES
-        .iter()
-        .flat_map(|shape| ["in", "out", "in_out"].map(|way| (format!("ease_{way}_{shape}"), 3)));
-    MATH.iter()
-        .map(|&(name, arity)| (name.to_owned(), arity))
-        .chain(easings)
-        .collect()
+fn is_easing(name: &str) -> bool {
+    name.starts_with("ease_")
 }
 
 pub fn awkward_numbers() -> &'static [f32] {
@@ -241,7 +240,7 @@ impl Generator<'_, '_> {
                 let bound = if self.choices.one_in(6) {
                     functions.len()
                 } else {
-                    MATH.len()
+                    functions.partition_point(|(name, _)| !is_easing(name))
                 };
                 let (name, arity) = self.choices.pick(&functions[..bound]);
                 format!("math.{name}({})", self.arguments(arity, inner))

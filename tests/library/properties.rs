@@ -189,8 +189,8 @@ fn every_operation_agrees_with_a_constant_on_either_side_or_neither() {
     ]
     .map(|operator| format!("A {operator} B"));
     let calls = math_functions()
-        .into_iter()
-        .map(|(name, arity)| format!("math.{name}({})", ["A", "B", "v.t"][..arity].join(", ")));
+        .iter()
+        .map(|&(name, arity)| format!("math.{name}({})", ["A", "B", "v.t"][..arity].join(", ")));
     let (a, b): (Vec<f32>, Vec<f32>) = numbers
         .iter()
         .flat_map(|&a| numbers.iter().map(move |&b| (a, b)))
@@ -260,7 +260,7 @@ fn math_gives_the_same_bits_on_every_cpu() {
     let (engine, values) = (Engine::new(), [1, 1000, 1_000_000].map(column));
     let names = ["v.a", "v.b", "v.c"];
     let columns = [0, 1, 2].map(|n| (engine.slot(names[n]).unwrap(), &values[n][..]));
-    let line = |(name, arity): (String, usize)| {
+    let line = |&(name, arity): &(&str, usize)| {
         let source = format!("math.{name}({})", names[..arity].join(", "));
         let results = crate::runners::singly(&engine.compile(&source).unwrap(), &engine, &columns);
         let digest = results.into_iter().fold(0_u64, |digest, bits| {
@@ -268,13 +268,15 @@ fn math_gives_the_same_bits_on_every_cpu() {
         });
         format!("{digest:016x} {name}\n")
     };
-    insta::assert_snapshot!(math_functions().into_iter().map(line).collect::<String>());
+    insta::assert_snapshot!(math_functions().iter().map(line).collect::<String>());
 }
 
 #[test]
 fn the_generator_knows_every_math_name() {
-    let mut known: Vec<String> = math_functions().into_iter().map(|(name, _)| name).collect();
-    known.extend(["pi", "e", "die_roll", "die_roll_integer"].map(String::from));
-    assert_eq!((known.len(), molang_jit::math_names().count()), (64, 64));
-    assert!(molang_jit::math_names().all(|name| known.iter().any(|known| known == name)));
+    let is_known = |name| math_functions().iter().any(|&(known, _)| known == name);
+    let mut others: Vec<&str> = molang_jit::math_names()
+        .filter(|&name| !is_known(name))
+        .collect();
+    others.sort_unstable();
+    assert_eq!(others, ["die_roll", "die_roll_integer", "e", "pi"]);
 }
