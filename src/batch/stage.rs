@@ -30,7 +30,7 @@ impl Walk<'_> {
     /// # Safety
     ///
     /// The `entries` that the loop uses have those rows, and they are this thread's.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn run_loop(
         &mut self,
         code: &Loop,

@@ -32,7 +32,8 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    #[inline]
+    // Passing the job through memory would take a short run longer than its rows do.
+    #[inline(always)]
     pub fn begin(job: Job<'a>, worker: &'a mut Worker) -> Self {
         worker.set_uniforms(job.plan, job.cells);
         Self {
@@ -46,7 +47,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Runs a range of the rows, or of the list's entries. No other thread has any of that range.
-    #[inline]
+    #[inline(always)]
     pub fn rows(&mut self, range: Range<usize>) {
         if let Some(list) = self.job.list {
             return self.listed(&list[range]);
