@@ -8,6 +8,7 @@ use super::geometry::Geometry;
 use super::matrix::{Matrix, placement, product};
 use super::model::render::at;
 use super::program::{Drawing, Figure, Machine, Outlet};
+use crate::math::clean_one;
 
 /// One entity as the last step left it.
 #[derive(Clone, Copy)]
@@ -93,7 +94,8 @@ impl<'a> Look<'a> {
         figures.find_map(|figure| {
             let locator = figure.geometry.locator(name)?;
             let bone = self.matrices_of(figure).get(locator.bone)?;
-            Some(product(bone, &placement(locator.rotation, locator.offset)))
+            let placed = product(bone, &placement(locator.rotation, locator.offset));
+            Some(placed.map(|row| row.map(clean_one)))
         })
     }
 

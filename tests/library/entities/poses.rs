@@ -149,6 +149,15 @@ fn a_bone_scales_then_turns_about_x_y_and_z_then_moves() {
 }
 
 #[test]
+fn a_part_of_a_locator_that_overflows_is_0() {
+    let bones = json!([{ "name": "arm", "locators": { "hand": [3e38, 1, -3e38] } }]);
+    let mob = Mob::playing(json!({ "bones": { "arm": { "scale": 2 } } }));
+    let mut mob = mob.bones(bones).start();
+    let hand = mob.step(0.1).look().locator("hand").unwrap();
+    assert_eq!(hand.map(|row| row[3]), [0.0, 2.0, 0.0]);
+}
+
+#[test]
 fn a_child_follows_its_parent_but_may_turn_relative_to_the_entity() {
     let lean = json!({ "bones": { "body": { "rotation": [90, 0, 0], "scale": 2 } } });
     let level = json!({ "bones": { "arm": { "relative_to": { "rotation": "entity" } } } });
