@@ -43,9 +43,9 @@ impl<H: Host> Batch<H> {
 }
 
 /// What a vectorised row costs. It calls most closures by itself, and so pays for those in full.
-pub(super) fn vectorised_price(general: &Function) -> u64 {
-    let shared = general.worst_case.div_ceil(ROWS_PER_INSTRUCTION);
-    shared.saturating_add(general.worst_calls).max(1)
+pub(super) fn vectorised_price(generic: &Function) -> u64 {
+    let shared = generic.worst_case.div_ceil(ROWS_PER_INSTRUCTION);
+    shared.saturating_add(generic.worst_calls).max(1)
 }
 
 #[cold]

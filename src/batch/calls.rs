@@ -68,7 +68,7 @@ impl Block<'_> {
                     Cell::from_float(self.schedule.tables[table as usize].at(operand(0).float()))
                 }
                 Work::Call(_) if !self.reaches(step, index) => Cell::ZERO,
-                Work::Call(site) => calls.plain(
+                Work::Call(site) => calls.specialised(
                     &self.schedule.sites[site as usize],
                     (0..step.operands.len() - 1).map(operand),
                 ),

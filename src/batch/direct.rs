@@ -81,7 +81,7 @@ impl<H: Host> Direct<H> {
             .flatten();
         let (options, limits) = (&compiled.options, &compiled.registry.limits);
         let code = flat.as_ref().and_then(|flat| {
-            native::compile_record(flat, &slots, compiled.general.draws, options, limits)
+            native::compile_record(flat, &slots, compiled.generic.draws, options, limits)
         });
         if code.is_none() {
             compiled.plan(&bindings)?;

@@ -98,11 +98,11 @@ impl<'a> RowByRow<'a> {
         row: u32,
         world: &mut dyn World,
     ) -> Option<Result<(), Error>> {
-        let (general, limit) = (&self.compiled.general, self.compiled.registry.limits.work);
-        // Only the general function can tell how much it has counted.
-        let (price, least) = match general.is_counted {
-            true => (0, general.entry_work.min(limit) as u64),
-            false => (general.worst_case, general.worst_case),
+        let (generic, limit) = (&self.compiled.generic, self.compiled.registry.limits.work);
+        // Only the generic function can tell how much it has counted.
+        let (price, least) = match generic.is_counted {
+            true => (0, generic.entry_work.min(limit) as u64),
+            false => (generic.worst_case, generic.worst_case),
         };
         if *left < least.max(1) {
             return None;
@@ -111,7 +111,7 @@ impl<'a> RowByRow<'a> {
         let allowed = limit.min(usize::try_from(*left).unwrap_or(usize::MAX));
         let mut terms = self.terms(row);
         terms.work = Work::new(allowed);
-        terms.skips_body |= general.is_counted;
+        terms.skips_body |= generic.is_counted;
         let outcome = self.evaluate(&mut terms, world);
 
         let has_run_out = matches!(&outcome, Err(error) if error.kind() == ErrorKind::Budget);
@@ -204,7 +204,7 @@ impl<'a> RowByRow<'a> {
                     Err(error) => outcome = Err(error),
                 }
             }
-            self.columns.set(column, row, cell.published());
+            self.columns.set(column, row, cell.canonical());
         }
         outcome
     }
@@ -228,7 +228,7 @@ impl<'a> RowByRow<'a> {
             return self.scratch.context.copy_values_from(self.base);
         }
         // A function that never starts assigns nothing, and the next row loads the same slots.
-        if self.compiled.general.entry_work <= self.compiled.registry.limits.work {
+        if self.compiled.generic.entry_work <= self.compiled.registry.limits.work {
             for &slot in &self.plan.changed_slots {
                 self.scratch.context.cells[slot as usize] = self.base.cells[slot as usize];
             }

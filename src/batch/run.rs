@@ -148,7 +148,7 @@ impl<H: Host> Batch<H> {
 
         let wanted = list.map_or(count, <[u32]>::len);
         let row_at = |position: usize| list.map_or(position as u32, |list| list[position]);
-        let price = || vectorised_price(&self.compiled.general);
+        let price = || vectorised_price(&self.compiled.generic);
         let mut done = match &budget {
             Some(left) => (**left / price()).min(wanted as u64) as usize,
             None => wanted,
@@ -263,7 +263,7 @@ impl<H: Host> Batch<H> {
     /// Makes the next run draw other random numbers.
     #[inline]
     fn count_run(&mut self) {
-        if self.compiled.general.draws {
+        if self.compiled.generic.draws {
             let run = &mut self.context.cells[reserved::RUN as usize];
             *run = Cell::from_bits(run.bits().wrapping_add(1));
         }

@@ -35,8 +35,8 @@ impl<H: Host, const N: usize> SheetBatch<H, N> {
     pub fn new(mut batch: Batch<H>, sheets: &[Vec<SheetColumn>; N], outputs: usize) -> Self {
         let is_increasing = |sheet: &Vec<SheetColumn>| sheet.is_sorted_by(|a, b| a.index < b.index);
         assert!(sheets.iter().all(is_increasing));
-        let general = &batch.compiled.general;
-        let count_of = |is_kind: fn(&&Inst) -> bool| general.insts.iter().filter(is_kind).count();
+        let generic = &batch.compiled.generic;
+        let count_of = |is_kind: fn(&&Inst) -> bool| generic.insts.iter().filter(is_kind).count();
         let is_whole_result = count_of(|inst| matches!(inst, Inst::This(_))) == 0
             && count_of(|inst| matches!(inst, Inst::Output(..))) == outputs;
         let (all, columns) = (sheets.iter().flatten(), &mut batch.columns);

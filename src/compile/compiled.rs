@@ -14,13 +14,13 @@ use crate::state::Registry;
 use crate::value::cell::Cell;
 use crate::vector::{Binding, Port};
 
-/// What tries an evaluation first. The general function is always there behind it.
+/// What tries an evaluation first. The generic function is always there behind it.
 pub(crate) enum Body {
     /// A group's outputs and then the result, which need no code.
     Constant(Box<[Cell]>),
     Native(Native),
-    Plain(Box<Function>),
-    General,
+    Specialised(Box<Function>),
+    Generic,
 }
 
 pub(crate) struct Compiled {
@@ -33,7 +33,7 @@ pub(crate) struct Compiled {
     outputs: usize,
     /// Whether any of a group's sources may give something other than a number.
     may_output_text: bool,
-    pub general: Function,
+    pub generic: Function,
     pub shape: Shape,
     pub options: Options,
     pub fallback: Option<Fallback>,
@@ -45,21 +45,21 @@ impl Compiled {
     pub(super) fn new(
         sources: &[&str],
         shape: Shape,
-        general: Function,
+        generic: Function,
         registry: &Arc<Registry>,
         options: &Options,
     ) -> Self {
-        let is_number = |reg: ir::Reg| general.types[reg.index()] == Type::Number;
+        let is_number = |reg: ir::Reg| generic.types[reg.index()] == Type::Number;
         let may_be_text =
             |inst: &Inst| matches!(*inst, Inst::Output(_, value) if !is_number(value));
         Self {
-            may_output_text: general.insts.iter().any(may_be_text),
-            body: Body::General,
+            may_output_text: generic.insts.iter().any(may_be_text),
+            body: Body::Generic,
             registry: registry.clone(),
-            slots: general.slots(),
-            is_self_contained: general.is_self_contained(),
-            outputs: general.outputs(),
-            general,
+            slots: generic.slots(),
+            is_self_contained: generic.is_self_contained(),
+            outputs: generic.outputs(),
+            generic,
             shape,
             options: Options {
                 arrays: None,
@@ -71,7 +71,7 @@ impl Compiled {
         }
     }
 
-    /// The plain function for single evaluations, or for a batch with these columns.
+    /// The specialised function for single evaluations, or for a batch with these columns.
     pub fn specialise(&self, columns: Option<&HashMap<u32, Column>>) -> Result<Function, Fallback> {
         self.specialise_for(columns, Outputs::Numbers)
     }
@@ -87,7 +87,7 @@ impl Compiled {
             columns,
             outputs,
         };
-        ir::specialise(&self.general, target)
+        ir::specialise(&self.generic, target)
     }
 
     /// What a group's outputs must be for a batch with these columns.
@@ -111,9 +111,9 @@ impl Compiled {
         }
     }
 
-    pub(super) fn plain(&self) -> Option<&Function> {
+    pub(super) fn specialised(&self) -> Option<&Function> {
         match &self.body {
-            Body::Plain(plain) => Some(plain),
+            Body::Specialised(specialised) => Some(specialised),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
-//! One evaluation: the fast body first, and the general function if that gives up.
+//! One evaluation: the fast body first, and the generic function if that gives up.
 
 use super::{Body, Compiled};
-use crate::backend::interpreter::{Memory, run_general, run_plain};
+use crate::backend::interpreter::{Memory, run_generic, run_specialised};
 use crate::base::error::Error;
 use crate::base::work::Work;
 use crate::ir::Outputs;
@@ -16,7 +16,7 @@ pub(crate) type Outcome = Result<(Cell, Value), Error>;
 
 /// What an evaluation may spend, and how it must run.
 pub(crate) struct Terms {
-    /// Only the general function takes from it. Native code has the engine's limit built in.
+    /// Only the generic function takes from it. Native code has the engine's limit built in.
     pub work: Work,
     pub outputs: Outputs,
     pub skips_body: bool,
@@ -92,12 +92,12 @@ impl Compiled {
             false => self.run_body(state.cells, outputs, state.spill, Some(&mut calls)),
         };
         match result {
-            Cell::RETRY => self.run_general(terms, state, outputs, &mut calls),
+            Cell::RETRY => self.run_generic(terms, state, outputs, &mut calls),
             result => Ok((result, Value::Missing)),
         }
     }
 
-    /// Evaluates in the general function alone, which first replays the calls made so far.
+    /// Evaluates in the generic function alone, which first replays the calls made so far.
     pub(crate) fn start_over(
         &self,
         terms: &mut Terms,
@@ -112,10 +112,10 @@ impl Compiled {
             spill: &mut context.spill,
         };
         calls.row = terms.row;
-        self.run_general(terms, state, outputs, calls)
+        self.run_generic(terms, state, outputs, calls)
     }
 
-    fn run_general(
+    fn run_generic(
         &self,
         terms: &mut Terms,
         state: State,
@@ -128,7 +128,7 @@ impl Compiled {
             spill: state.spill,
             work: &mut terms.work,
         };
-        run_general(&self.general, memory, state.overflow, terms.outputs, calls)
+        run_generic(&self.generic, memory, state.overflow, terms.outputs, calls)
             .inspect_err(|_| outputs.fill(0.0))
     }
 
@@ -142,14 +142,14 @@ impl Compiled {
     ) -> Cell {
         match &self.body {
             Body::Native(native) => native.run(slots, outputs, calls),
-            Body::Plain(plain) => {
+            Body::Specialised(specialised) => {
                 let memory = Memory {
                     slots,
                     outputs,
                     spill,
                     work: &mut Work::new(self.registry.limits.work),
                 };
-                run_plain(plain, memory, calls)
+                run_specialised(specialised, memory, calls)
             }
             Body::Constant(cells) => {
                 outputs
@@ -158,7 +158,7 @@ impl Compiled {
                     .for_each(|(output, cell)| *output = cell.number());
                 cells[cells.len() - 1]
             }
-            Body::General => Cell::RETRY,
+            Body::Generic => Cell::RETRY,
         }
     }
 }

@@ -53,7 +53,7 @@ impl Info {
     /// closure are left out, since the host need not fill them.
     pub fn reads(&self) -> Vec<Slot> {
         let is_read = |inst: &&Inst| matches!(inst, Inst::Load(_) | Inst::ReadNumber(_));
-        self.slots_where(is_read, &self.compiled.general.stand_ins)
+        self.slots_where(is_read, &self.compiled.generic.stand_ins)
     }
 
     /// The variables that the source assigns, in order of first use.
@@ -65,7 +65,7 @@ impl Info {
         let mut seen: HashSet<u32> = left_out.iter().copied().collect();
         let slots = self
             .compiled
-            .general
+            .generic
             .insts
             .iter()
             .filter(is_kind)
@@ -80,7 +80,7 @@ impl Info {
     /// call gives a missing value: `q.position(v.axis)` has no slot, since its argument is
     /// computed, and so needs a [closure](crate::EngineBuilder::function).
     pub fn unbound_calls(&self) -> Vec<String> {
-        self.compiled.general.unbound_calls.clone()
+        self.compiled.generic.unbound_calls.clone()
     }
 
     /// The most work that an evaluation can take, in the units of
@@ -88,7 +88,7 @@ impl Info {
     /// the passes that it could. Handling whole structs, arrays and entities comes on top, since
     /// their size is not known here.
     pub fn worst_case(&self) -> u64 {
-        self.compiled.general.worst_case
+        self.compiled.generic.worst_case
     }
 
     /// Whether it always gives the same and changes nothing, so that one evaluation is enough.
@@ -127,8 +127,8 @@ impl Info {
                     .map(|source| line(source))
                     .collect()
             }
-            Stage::Ir if matches!(self.compiled.body, Body::General) => {
-                Some(self.compiled.general.dump(&self.compiled.registry.names()))
+            Stage::Ir if matches!(self.compiled.body, Body::Generic) => {
+                Some(self.compiled.generic.dump(&self.compiled.registry.names()))
             }
             Stage::Ir => Some(
                 self.compiled

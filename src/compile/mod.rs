@@ -52,21 +52,21 @@ impl Compiler<'_> {
     /// A group out of a function that was built, not written. It is meant for batches, and so
     /// gets no native code for single evaluations.
     #[cfg(feature = "play")]
-    pub fn composed(&self, general: Function) -> Arc<Compiled> {
-        let mut compiled = Compiled::new(&[], Shape::Group, general, self.registry, self.options);
+    pub fn composed(&self, generic: Function) -> Arc<Compiled> {
+        let mut compiled = Compiled::new(&[], Shape::Group, generic, self.registry, self.options);
         compiled.fallback = Some(Fallback::Requested);
-        // Without calls or loops it seldom goes row by row, and the general function serves then.
+        // Without calls or loops it seldom goes row by row, and the generic function serves then.
         let loops = |inst: &Inst| matches!(inst, Inst::Loop { .. });
-        if (!compiled.is_self_contained || compiled.general.insts.iter().any(loops))
-            && let Ok(plain) = compiled.specialise(None)
+        if (!compiled.is_self_contained || compiled.generic.insts.iter().any(loops))
+            && let Ok(specialised) = compiled.specialise(None)
         {
-            compiled.body = Body::Plain(Box::new(plain));
+            compiled.body = Body::Specialised(Box::new(specialised));
         }
         Arc::new(compiled)
     }
 
     /// Parses and resolves.
-    pub fn general(&self, sources: &[&str], shape: Shape) -> Result<Function, Error> {
+    pub fn generic(&self, sources: &[&str], shape: Shape) -> Result<Function, Error> {
         let (limits, rules) = (&self.registry.limits, self.options.rules());
         let number = |index: usize, error: Error| match shape {
             Shape::Program => error,
@@ -97,9 +97,9 @@ impl Compiler<'_> {
 
     /// Everything short of native code.
     pub fn prepare(&self, sources: &[&str], shape: Shape) -> Result<Compiled, Error> {
-        let general = self.general(sources, shape)?;
+        let generic = self.generic(sources, shape)?;
         let mut compiled: Compiled =
-            Compiled::new(sources, shape, general, self.registry, self.options);
+            Compiled::new(sources, shape, generic, self.registry, self.options);
         let wants_native: bool = self.options.backend == Backend::Jit;
         if !wants_native && !self.options.optimise {
             compiled.fallback = Some(Fallback::Requested);
@@ -107,14 +107,14 @@ impl Compiler<'_> {
         }
         match compiled.specialise(None) {
             Err(reason) => compiled.fallback = Some(reason),
-            Ok(plain) => {
+            Ok(specialised) => {
                 compiled.fallback = match wants_native {
-                    true => native::check(&plain, &self.registry.limits).err(),
+                    true => native::check(&specialised, &self.registry.limits).err(),
                     false => Some(Fallback::Requested),
                 };
-                compiled.body = match constants(&plain).filter(|_| self.options.optimise) {
+                compiled.body = match constants(&specialised).filter(|_| self.options.optimise) {
                     Some(cells) => Body::Constant(cells),
-                    None => Body::Plain(Box::new(plain)),
+                    None => Body::Specialised(Box::new(specialised)),
                 };
             }
         }
@@ -124,9 +124,9 @@ impl Compiler<'_> {
 
 /// Gives native code, in one module, to each program that can have it.
 fn generate(mut programs: Vec<&mut Compiled>, limits: &Limits) {
-    programs.retain(|compiled| compiled.fallback.is_none() && compiled.plain().is_some());
+    programs.retain(|compiled| compiled.fallback.is_none() && compiled.specialised().is_some());
     let functions: Vec<_> = (programs.iter())
-        .filter_map(|compiled| Some((compiled.plain()?, &compiled.options)))
+        .filter_map(|compiled| Some((compiled.specialised()?, &compiled.options)))
         .collect();
     if functions.is_empty() {
         return;
@@ -168,18 +168,20 @@ pub(crate) fn compile_many<'a, K: Hash + Eq>(
         .collect()
 }
 
-/// All that a plain function gives, if it does nothing but give constants.
-fn constants(plain: &Function) -> Option<Box<[Cell]>> {
+/// All that a specialised function gives, if it does nothing but give constants.
+fn constants(specialised: &Function) -> Option<Box<[Cell]>> {
     let mut cells: Vec<Cell> = Vec::new();
-    for inst in &plain.insts {
+    for inst in &specialised.insts {
         match *inst {
             Inst::Const(_) => {}
-            Inst::Output(_, value) | Inst::Return(value) => match plain.insts[value.index()] {
-                Inst::Const(cell) => cells.push(cell),
-                _ => return None,
-            },
+            Inst::Output(_, value) | Inst::Return(value) => {
+                match specialised.insts[value.index()] {
+                    Inst::Const(cell) => cells.push(cell),
+                    _ => return None,
+                }
+            }
             _ => return None,
         }
     }
-    plain.guards.is_empty().then(|| cells.into())
+    specialised.guards.is_empty().then(|| cells.into())
 }

@@ -10,7 +10,7 @@ use crate::base::fallback::Fallback;
 use crate::ir::options::Backend;
 use crate::ir::{Column, Function, Shape, Usage};
 use crate::state::reserved;
-use crate::vector::{Binding, Graph, Port, Schedule, StageKind, Uniform, Work, absorb_cleaning};
+use crate::vector::{Binding, Graph, Port, Schedule, StageKind, Uniform, Work, absorb_sanitising};
 
 pub(crate) struct Plan {
     pub bindings: Vec<Binding>,
@@ -58,7 +58,7 @@ pub(crate) struct StageCode {
 impl Plan {
     /// A plan that has no generated code yet.
     pub(super) fn new(compiled: &Compiled, bindings: &[Binding]) -> Self {
-        let usage = Usage::of(&compiled.general, slot_columns(bindings));
+        let usage = Usage::of(&compiled.generic, slot_columns(bindings));
         let names = compiled.registry.names();
         let tree = &names.tree;
         let ports: HashSet<Port> = bindings.iter().map(|binding| binding.port()).collect();
@@ -165,7 +165,7 @@ impl Vectorised {
         /// The most values that a block should have in memory, to stay within the L1 cache.
         const BLOCK_VALUES: usize = 8192;
 
-        absorb_cleaning(&mut flat, !compiled.generates_code());
+        absorb_sanitising(&mut flat, !compiled.generates_code());
         let schedule = Schedule::new(Graph::new(flat, compiled.shape, bindings));
         let width = Width::widest(compiled.options.max_vector_bits);
         let (mut is_read, mut is_written) =

@@ -26,11 +26,11 @@ fn weight(function: &Function, inst: Inst) -> u32 {
 fn operation_weight(op: Op) -> u32 {
     use Op::*;
     match op {
-        Add | Subtract | RawAdd | RawSubtract | Negate | Clean | Less | LessOrEqual | Equal
+        Add | Subtract | RawAdd | RawSubtract | Negate | Sanitise | Less | LessOrEqual | Equal
         | And | Or | Not | Select | NonZero | ZeroOrOne | AsNumber | Truthy | Present
-        | ZeroIfMissing | SameCell | CellsEqual | CellsLooselyEqual | Publish | PublishNumber
-        | SignOrOne | Passes | Dice | Mix | Increment | Unit | Abs | Ceil | Clamp | CopySign
-        | Floor | Max | Min | Round | Sign | Trunc => 1,
+        | ZeroIfMissing | SameCell | CellsEqual | CellsLooselyEqual | Canonicalise
+        | CanonicaliseNumber | SignOrOne | Passes | Dice | Mix | Increment | Unit | Abs | Ceil
+        | Clamp | CopySign | Floor | Max | Min | Round | Sign | Trunc => 1,
         Multiply | RawMultiply | Divide | RawDivide | DivideUnlessTiny | ApproximatelyEqual
         | Sqrt | ToDegrees | ToRadians | Lerp | InverseLerp | HermiteBlend => 4,
         Between | IntegerBetween => 8,
@@ -68,7 +68,7 @@ impl Body {
     }
 }
 
-/// Sets each `Charge` of a general function to the weight of the body that it starts, and notes the
+/// Sets each `Charge` of a generic function to the weight of the body that it starts, and notes the
 /// function's worst case. If that fits `budget` and every evaluation is charged just that, unmarks
 /// them all in `keep`.
 pub(super) fn meter(function: &mut Function, budget: usize, keep: &mut [bool]) {

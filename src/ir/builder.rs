@@ -1,4 +1,4 @@
-//! Builds a plain function, folding constants and sharing subexpressions as it goes.
+//! Builds a specialised function, folding constants and sharing subexpressions as it goes.
 //!
 //! Every rewrite here keeps the bits of each result, but for the sign of a zero, which no program
 //! or host can see.
@@ -232,7 +232,7 @@ impl Builder {
                 self.apply(Op::Multiply, &[a, reciprocal])
             }
             _ => {
-                let raw = op.without_cleaning()?;
+                let raw = op.without_sanitising()?;
                 let cannot_overflow = self.raw_bound(raw, a, b).is_finite();
                 cannot_overflow.then(|| self.apply(raw, &[a, b]))?
             }

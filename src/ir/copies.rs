@@ -26,7 +26,7 @@ impl WholeCopy {
 }
 
 impl Function {
-    /// The copies of a general function that stand outside loops, and whose value has no other use.
+    /// The copies of a generic function that stand outside loops, and whose value has no other use.
     pub fn copies(&self) -> Vec<WholeCopy> {
         let (mut copies, mut loops) = (Vec::new(), 0);
         for (load, insts) in self.insts.windows(3).enumerate() {

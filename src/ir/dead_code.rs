@@ -1,4 +1,4 @@
-//! Removes from a plain function whatever no result, effect or jump depends on.
+//! Removes from a specialised function whatever no result, effect or jump depends on.
 
 use super::{CallSite, Function, Inst, Place, Reg};
 

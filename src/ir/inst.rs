@@ -48,9 +48,9 @@ pub(crate) enum Inst {
     Read(Place),
     ReadNumber(Place),
     Write(Place, Reg),
-    /// What a group's output holds on entry, not yet cleaned.
+    /// What a group's output holds on entry, not yet sanitised.
     This(u32),
-    /// A number, unless the function is general or is for [`Outputs::Cells`](super::Outputs::Cells).
+    /// A number, unless the function is generic or is for [`Outputs::Cells`](super::Outputs::Cells).
     Output(u32, Reg),
     /// The last instruction.
     Return(Reg),
@@ -90,7 +90,7 @@ pub(crate) enum Inst {
         start: u32,
     },
 
-    // The rest stand in general functions only.
+    // The rest stand in generic functions only.
     /// Like `Read`, for a value of any kind.
     Load(Place),
     /// Like `Write`, for a value of any kind.

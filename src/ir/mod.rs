@@ -1,9 +1,9 @@
 //! The typed, linear IR, and the passes that make it.
 //!
-//! [`resolve`] turns syntax into a *general* function, which does everything in source order and
-//! handles every kind of value. [`specialise`] turns that into a *plain* function, which assumes
+//! [`resolve`] turns syntax into a *generic* function, which does everything in source order and
+//! handles every kind of value. [`specialise`] turns that into a *specialised* function, which assumes
 //! that each value fits a cell, and changes nothing in the context until its end. If the assumption
-//! fails, the evaluation starts over in the general function. For a batch it makes a *branch-free*
+//! fails, the evaluation starts over in the generic function. For a batch it makes a *branch-free*
 //! function. [`Form`] says which instructions each may hold.
 
 mod arrays;
@@ -41,7 +41,7 @@ pub(crate) use table::Table;
 pub(crate) use usage::Usage;
 pub(crate) use verify::{Form, verify};
 
-/// An assumption of a plain function: on entry, the slot's bits are below those of `limit`.
+/// An assumption of a specialised function: on entry, the slot's bits are below those of `limit`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Guard {
     pub slot: u32,
@@ -64,29 +64,29 @@ pub(crate) struct Function {
     pub locals: u32,
     pub sites: Vec<CallSite>,
     pub tables: Vec<Table>,
-    /// Of a plain function.
+    /// Of a specialised function.
     pub guards: Vec<Guard>,
-    /// Of a general function: the names of its locals, if some are members of others.
+    /// Of a generic function: the names of its locals, if some are members of others.
     pub temporaries: Option<Box<Tree>>,
     pub constants: Vec<Value>,
     /// Whether it draws random numbers, and so advances the context's run.
     pub draws: bool,
     /// The length of the Molang that it was made from.
     pub source_bytes: usize,
-    /// Of a general function: the work that every evaluation pays before it starts.
+    /// Of a generic function: the work that every evaluation pays before it starts.
     pub entry_work: usize,
-    /// Of a general function: the most work of an evaluation in which every value fits a cell.
+    /// Of a generic function: the most work of an evaluation in which every value fits a cell.
     pub worst_case: u64,
-    /// Of a general function: the part of that which goes on calls for one row at a time.
+    /// Of a generic function: the part of that which goes on calls for one row at a time.
     pub worst_calls: u64,
-    /// Of a general function: whether it has `Charge`s, since its worst case does not fit the
+    /// Of a generic function: whether it has `Charge`s, since its worst case does not fit the
     /// budget or a batch cannot tell its work ahead.
     pub is_counted: bool,
-    /// Of a general function: whether its worst case fits, so that the plain one need not count.
+    /// Of a generic function: whether its worst case fits, so that the specialised one need not count.
     pub fits_budget: bool,
-    /// Of a general function: slots that it reads in place of a closure, if they are set.
+    /// Of a generic function: slots that it reads in place of a closure, if they are set.
     pub stand_ins: Vec<u32>,
-    /// Of a general function: the names that it calls, and that nothing answers.
+    /// Of a generic function: the names that it calls, and that nothing answers.
     pub unbound_calls: Vec<String>,
 }
 
@@ -125,7 +125,7 @@ impl Function {
         used.max().unwrap_or(0)
     }
 
-    /// Whether it makes no calls and counts no work. A plain function like that gives up only on
+    /// Whether it makes no calls and counts no work. A specialised function like that gives up only on
     /// entry.
     pub fn is_self_contained(&self) -> bool {
         self.insts.iter().all(|inst| match inst {

@@ -15,9 +15,9 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub fn of(general: &Function, columns: HashMap<u32, Column>) -> Self {
+    pub fn of(generic: &Function, columns: HashMap<u32, Column>) -> Self {
         let slots = |is_kind: fn(&&Inst) -> bool| -> HashSet<u32> {
-            general
+            generic
                 .insts
                 .iter()
                 .filter(is_kind)

@@ -7,10 +7,10 @@ use crate::math::Type;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Form {
     /// For values of any kind. Only the interpreter runs it.
-    General,
+    Generic,
     /// For values that fit a cell. It is interpreted, or becomes native code.
-    Plain,
-    /// A plain function that is one straight line, for a batch.
+    Specialised,
+    /// A specialised function that is one straight line, for a batch.
     BranchFree,
 }
 
@@ -37,7 +37,7 @@ impl Form {
             | Inst::Exit { .. }
             | Inst::EndBlock
             | Inst::Loop { .. }
-            | Inst::EndLoop { .. } => Self::Plain,
+            | Inst::EndLoop { .. } => Self::Specialised,
             Inst::Load(_)
             | Inst::Store(..)
             | Inst::Enclose(_)
@@ -49,7 +49,7 @@ impl Form {
             | Inst::Length(_)
             | Inst::Count(_)
             | Inst::IsLiveEntity(_)
-            | Inst::CombineEntities(..) => Self::General,
+            | Inst::CombineEntities(..) => Self::Generic,
         };
         self <= narrowest
     }
@@ -224,7 +224,7 @@ mod tests {
     #[test]
     fn each_form_allows_fewer_instructions() {
         let forms = |insts: &[Inst]| {
-            [Form::General, Form::Plain, Form::BranchFree]
+            [Form::Generic, Form::Specialised, Form::BranchFree]
                 .map(|form| check(&function(insts, 0), form).is_ok())
         };
         assert_eq!(forms(&[Inst::Read(Place::Slot(4))]), [true; 3]);
@@ -260,7 +260,7 @@ mod tests {
             (function(&[Inst::Read(Place::Local(0))], 0), "lacks"),
             (function(&[Inst::Call(0)], 0), "lacks"),
         ] {
-            let found = check(&function, Form::General).unwrap_err();
+            let found = check(&function, Form::Generic).unwrap_err();
             assert!(found.contains(fault), "{found}");
         }
     }

@@ -57,7 +57,7 @@ impl Inputs {
 
     /// Any finite number, with every exponent as likely as any other.
     fn finite(&mut self) -> f32 {
-        clean(f32::from_bits(self.bits()))
+        sanitise(f32::from_bits(self.bits()))
     }
 }
 
@@ -82,7 +82,7 @@ fn pairs(usual: f64) -> impl Iterator<Item = (f32, f32)> {
 }
 
 /// What callers do with every result.
-fn clean(x: f32) -> f32 {
+fn sanitise(x: f32) -> f32 {
     if x.is_finite() { x + 0.0 } else { 0.0 }
 }
 
@@ -94,9 +94,9 @@ fn ulp(truth: f64) -> f64 {
 
 fn within_one_ulp(result: f32, truth: f64) -> bool {
     if (truth as f32).is_finite() {
-        (f64::from(clean(result)) - truth).abs() < ulp(truth)
+        (f64::from(sanitise(result)) - truth).abs() < ulp(truth)
     } else {
-        clean(result) == 0.0
+        sanitise(result) == 0.0
     }
 }
 
@@ -107,7 +107,7 @@ fn converts_from(degrees: f32, radians: f64) -> bool {
     })
     .take(5)
     .filter(|&near| (f64::from(near) - radians).abs() <= 2.0 * ulp(radians))
-    .any(|near| near * 57.295776 == clean(degrees))
+    .any(|near| near * 57.295776 == sanitise(degrees))
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn asin_and_acos_clamp_up_to_1_0005_and_are_zero_beyond() {
     for sign in [1.0, -1.0] {
         let (last, beyond) = (sign * 1.0005, sign * 1.0005_f32.next_up());
         assert_eq!((asin(last), acos(last)), (asin(sign), acos(sign)));
-        assert_eq!((clean(asin(beyond)), clean(acos(beyond))), (0.0, 0.0));
+        assert_eq!((sanitise(asin(beyond)), sanitise(acos(beyond))), (0.0, 0.0));
     }
 }
 
@@ -206,7 +206,7 @@ fn pow_is_within_one_ulp_where_the_exponent_magnifies_the_logarithms_error() {
             inputs.between(0.9999, 1.0001),
             inputs.finite().abs(),
         ] {
-            let b = clean(inputs.between(-152.0, 130.0) / a.log2());
+            let b = sanitise(inputs.between(-152.0, 130.0) / a.log2());
             assert!(
                 within_one_ulp(pow(a, b), f64::from(a).powf(b.into())),
                 "pow({a}, {b})"
@@ -261,8 +261,8 @@ fn modulo_is_exact() {
     for (a, b) in pairs(100.0) {
         // Next to a multiple, the rounded quotient can be one too many.
         let multiple = b * (inputs.bits() >> (inputs.bits() % 32)) as f32;
-        for a in [a, multiple, multiple.next_down(), multiple.next_up()].map(clean) {
-            assert_eq!(modulo(a, b), clean(a % b), "mod({a}, {b})");
+        for a in [a, multiple, multiple.next_down(), multiple.next_up()].map(sanitise) {
+            assert_eq!(modulo(a, b), sanitise(a % b), "mod({a}, {b})");
         }
     }
 }
@@ -278,8 +278,8 @@ fn min_angle_and_lerprotate_follow_their_formulas_exactly() {
     }
     for (a, b) in pairs(1000.0) {
         assert_eq!(
-            clean(lerprotate(a, b, 0.3)),
-            clean(wrap(b - a) * 0.3 + a),
+            sanitise(lerprotate(a, b, 0.3)),
+            sanitise(wrap(b - a) * 0.3 + a),
             "from {a} to {b}"
         );
     }
@@ -329,8 +329,8 @@ fn assert_forms<S: Shape>(formulas: [&dyn Fn(f64) -> f64; 3]) {
         // These times are exact in f32 also when doubled or taken from 1.
         for t in (-512..=1536).map(|step| step as f32 / 1024.0) {
             let progress = formula(t.into());
-            let expected = clean((-2.0 + 8.0 * progress) as f32);
-            let error = f64::from(clean(form(-2.0, 6.0, t)) - expected).abs() / 8.0;
+            let expected = sanitise((-2.0 + 8.0 * progress) as f32);
+            let error = f64::from(sanitise(form(-2.0, 6.0, t)) - expected).abs() / 8.0;
             assert!(
                 error <= 1e-6 * progress.abs().max(1.0),
                 "form {index} at {t} is off by {error}"

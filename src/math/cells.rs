@@ -22,7 +22,7 @@ fn is_blank<L: Lanes>(x: L) -> L {
     )
 }
 
-/// A cheaper `clean` for cells, which are never infinite.
+/// A cheaper `sanitise` for cells, which are never infinite.
 #[inline(always)]
 pub(super) fn number<L: Lanes>(x: L) -> L {
     x.equal(x).and(x)

@@ -8,13 +8,13 @@ pub(crate) const MAX_PASSES: u32 = 1024;
 /// Turns NaN and infinity into 0. Since every cell that is no number is a NaN, this also reads a
 /// cell as a number.
 #[inline(always)]
-pub(crate) fn clean<L: Lanes>(x: L) -> L {
-    x.clean()
+pub(crate) fn sanitise<L: Lanes>(x: L) -> L {
+    x.sanitise()
 }
 
 /// The same for one lane, with a branch: what follows need not wait for it as it would for a mask.
 #[inline(always)]
-pub(crate) fn clean_one(x: f32) -> f32 {
+pub(crate) fn sanitise_one(x: f32) -> f32 {
     if x.is_finite() {
         return x;
     }
@@ -62,7 +62,7 @@ pub(super) fn hermite_blend<L: Lanes>(t: L) -> L {
 /// Division as the game does it: 0 for any divisor below 2^-23.
 #[inline(always)]
 pub(super) fn divide_unless_tiny<L: Lanes>(a: L, b: L) -> L {
-    near_zero(b).not().and(clean(a / b))
+    near_zero(b).not().and(sanitise(a / b))
 }
 
 #[inline(always)]

@@ -73,7 +73,7 @@ pub(crate) trait Lanes:
 
     /// Turns NaN and infinity into 0.
     #[inline(always)]
-    fn clean(self) -> Self {
+    fn sanitise(self) -> Self {
         #[expect(
             clippy::eq_op,
             reason = "this is 0 for a finite number, and otherwise NaN"

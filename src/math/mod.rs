@@ -22,7 +22,7 @@ use std::f32::consts::{E, PI};
 use crate::base::dialect::Rules;
 
 pub(crate) use cells::without_negative_zero;
-pub(crate) use formulas::{MAX_PASSES, clean_one};
+pub(crate) use formulas::{MAX_PASSES, sanitise_one};
 pub(crate) use lanes::Lanes;
 #[cfg(feature = "jit")]
 pub(crate) use lanes::constant_operands;

@@ -1,7 +1,7 @@
 //! Every pure operation, defined once for the interpreter, constant folding, native code and kernels.
 
 use super::easing::{self, ease_in, ease_in_out, ease_out};
-use super::formulas::{self, clean};
+use super::formulas::{self, sanitise};
 use super::lanes::Lanes;
 use super::table::operations;
 use super::{Type, cells, exponential, inverse_trig, power, random, remainder, trig};
@@ -26,19 +26,19 @@ pub(crate) trait Visitor {
 
 operations! {
     cheap {
-        Add (a, b) -> Number = clean(a + b);
-        Subtract (a, b) -> Number = clean(a - b);
-        Multiply (a, b) -> Number = clean(a * b);
-        Divide (a, b) -> Number = clean(a / b);
+        Add (a, b) -> Number = sanitise(a + b);
+        Subtract (a, b) -> Number = sanitise(a - b);
+        Multiply (a, b) -> Number = sanitise(a * b);
+        Divide (a, b) -> Number = sanitise(a / b);
         DivideUnlessTiny (a, b) -> Number = formulas::divide_unless_tiny(a, b);
         Negate (x) -> Number = -x;
 
-        // For results that are known to be finite, or are cleaned later.
+        // For results that are known to be finite, or are sanitised later.
         RawAdd (a, b) -> Number = a + b;
         RawSubtract (a, b) -> Number = a - b;
         RawMultiply (a, b) -> Number = a * b;
         RawDivide (a, b) -> Number = a / b;
-        Clean (x) -> Number = clean(x);
+        Sanitise (x) -> Number = sanitise(x);
 
         Less (a, b) -> Boolean = a.less(b);
         LessOrEqual (a, b) -> Boolean = a.less_or_equal(b);
@@ -59,8 +59,8 @@ operations! {
         CellsEqual (a, b) -> Boolean = cells::equal(a, b);
         CellsLooselyEqual (a, b) -> Boolean = cells::loosely_equal(a, b);
         // A value as the host may see it: without -0.
-        Publish (x) -> Any = cells::without_negative_zero(x);
-        PublishNumber (x) -> Number = x + 0.0;
+        Canonicalise (x) -> Any = cells::without_negative_zero(x);
+        CanonicaliseNumber (x) -> Number = x + 0.0;
 
         SignOrOne (x) -> Number = formulas::copy_sign(x.splat(1.0), x);
         Passes (count) -> Number = formulas::passes(count);
@@ -76,15 +76,15 @@ operations! {
         Clamp as "clamp" (x, low, high) -> Number = formulas::clamp(x, low, high);
         CopySign as "copy_sign" (x, sign) -> Number = formulas::copy_sign(x, sign);
         Floor as "floor" (x) -> Number = x.floor();
-        HermiteBlend as "hermite_blend" (t) -> Number = clean(formulas::hermite_blend(t));
-        InverseLerp as "inverse_lerp" (a, b, x) -> Number = clean((x - a) / (b - a));
-        Lerp as "lerp" (a, b, t) -> Number = clean((b - a) * t + a);
+        HermiteBlend as "hermite_blend" (t) -> Number = sanitise(formulas::hermite_blend(t));
+        InverseLerp as "inverse_lerp" (a, b, x) -> Number = sanitise((x - a) / (b - a));
+        Lerp as "lerp" (a, b, t) -> Number = sanitise((b - a) * t + a);
         Max as "max" (a, b) -> Number = formulas::max(a, b);
         Min as "min" (a, b) -> Number = formulas::min(a, b);
         Round as "round" (x) -> Number = formulas::round(x);
         Sign as "sign" (x) -> Number = formulas::sign(x);
-        Sqrt as "sqrt" (x) -> Number = clean(Lanes::sqrt(x));
-        ToDegrees as "r2d" (x) -> Number = clean(x * x.splat(57.295_776));
+        Sqrt as "sqrt" (x) -> Number = sanitise(Lanes::sqrt(x));
+        ToDegrees as "r2d" (x) -> Number = sanitise(x * x.splat(57.295_776));
         ToRadians as "d2r" (x) -> Number = x * x.splat(0.017_453_292);
         Trunc as "trunc" (x) -> Number = x.trunc();
     }
@@ -92,55 +92,55 @@ operations! {
     costly {
         Sin as "sin" (x) -> Number = trig::sin(x);
         Cos as "cos" (x) -> Number = trig::cos(x);
-        Exp as "exp" (x) -> Number = clean(exponential::exp(x));
-        Mod as "mod" (a, b) -> Number = clean(remainder::modulo(a, b)),
+        Exp as "exp" (x) -> Number = sanitise(exponential::exp(x));
+        Mod as "mod" (a, b) -> Number = sanitise(remainder::modulo(a, b)),
             or_quickly remainder::quick_modulo(a, b);
-        MinAngle as "min_angle" (x) -> Number = clean(remainder::min_angle(x)),
+        MinAngle as "min_angle" (x) -> Number = sanitise(remainder::min_angle(x)),
             or_quickly remainder::quick_min_angle(x);
-        LerpRotate as "lerprotate" (a, b, t) -> Number = clean(remainder::lerprotate(a, b, t)),
+        LerpRotate as "lerprotate" (a, b, t) -> Number = sanitise(remainder::lerprotate(a, b, t)),
             or_quickly remainder::quick_lerprotate(a, b, t);
 
-        EaseInQuad as "ease_in_quad" (a, b, t) -> Number = clean(ease_in::<easing::Quad, _>(a, b, t));
-        EaseOutQuad as "ease_out_quad" (a, b, t) -> Number = clean(ease_out::<easing::Quad, _>(a, b, t));
-        EaseInOutQuad as "ease_in_out_quad" (a, b, t) -> Number = clean(ease_in_out::<easing::Quad, _>(a, b, t));
-        EaseInCubic as "ease_in_cubic" (a, b, t) -> Number = clean(ease_in::<easing::Cubic, _>(a, b, t));
-        EaseOutCubic as "ease_out_cubic" (a, b, t) -> Number = clean(ease_out::<easing::Cubic, _>(a, b, t));
-        EaseInOutCubic as "ease_in_out_cubic" (a, b, t) -> Number = clean(ease_in_out::<easing::Cubic, _>(a, b, t));
-        EaseInQuart as "ease_in_quart" (a, b, t) -> Number = clean(ease_in::<easing::Quart, _>(a, b, t));
-        EaseOutQuart as "ease_out_quart" (a, b, t) -> Number = clean(ease_out::<easing::Quart, _>(a, b, t));
-        EaseInOutQuart as "ease_in_out_quart" (a, b, t) -> Number = clean(ease_in_out::<easing::Quart, _>(a, b, t));
-        EaseInQuint as "ease_in_quint" (a, b, t) -> Number = clean(ease_in::<easing::Quint, _>(a, b, t));
-        EaseOutQuint as "ease_out_quint" (a, b, t) -> Number = clean(ease_out::<easing::Quint, _>(a, b, t));
-        EaseInOutQuint as "ease_in_out_quint" (a, b, t) -> Number = clean(ease_in_out::<easing::Quint, _>(a, b, t));
-        EaseInSine as "ease_in_sine" (a, b, t) -> Number = clean(ease_in::<easing::Sine, _>(a, b, t));
-        EaseOutSine as "ease_out_sine" (a, b, t) -> Number = clean(ease_out::<easing::Sine, _>(a, b, t));
-        EaseInOutSine as "ease_in_out_sine" (a, b, t) -> Number = clean(ease_in_out::<easing::Sine, _>(a, b, t));
-        EaseInCirc as "ease_in_circ" (a, b, t) -> Number = clean(ease_in::<easing::Circ, _>(a, b, t));
-        EaseOutCirc as "ease_out_circ" (a, b, t) -> Number = clean(ease_out::<easing::Circ, _>(a, b, t));
-        EaseInOutCirc as "ease_in_out_circ" (a, b, t) -> Number = clean(ease_in_out::<easing::Circ, _>(a, b, t));
-        EaseInBack as "ease_in_back" (a, b, t) -> Number = clean(ease_in::<easing::Back, _>(a, b, t));
-        EaseOutBack as "ease_out_back" (a, b, t) -> Number = clean(ease_out::<easing::Back, _>(a, b, t));
-        EaseInOutBack as "ease_in_out_back" (a, b, t) -> Number = clean(ease_in_out::<easing::Back, _>(a, b, t));
-        EaseInBounce as "ease_in_bounce" (a, b, t) -> Number = clean(ease_in::<easing::Bounce, _>(a, b, t));
-        EaseOutBounce as "ease_out_bounce" (a, b, t) -> Number = clean(ease_out::<easing::Bounce, _>(a, b, t));
-        EaseInOutBounce as "ease_in_out_bounce" (a, b, t) -> Number = clean(ease_in_out::<easing::Bounce, _>(a, b, t));
+        EaseInQuad as "ease_in_quad" (a, b, t) -> Number = sanitise(ease_in::<easing::Quad, _>(a, b, t));
+        EaseOutQuad as "ease_out_quad" (a, b, t) -> Number = sanitise(ease_out::<easing::Quad, _>(a, b, t));
+        EaseInOutQuad as "ease_in_out_quad" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Quad, _>(a, b, t));
+        EaseInCubic as "ease_in_cubic" (a, b, t) -> Number = sanitise(ease_in::<easing::Cubic, _>(a, b, t));
+        EaseOutCubic as "ease_out_cubic" (a, b, t) -> Number = sanitise(ease_out::<easing::Cubic, _>(a, b, t));
+        EaseInOutCubic as "ease_in_out_cubic" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Cubic, _>(a, b, t));
+        EaseInQuart as "ease_in_quart" (a, b, t) -> Number = sanitise(ease_in::<easing::Quart, _>(a, b, t));
+        EaseOutQuart as "ease_out_quart" (a, b, t) -> Number = sanitise(ease_out::<easing::Quart, _>(a, b, t));
+        EaseInOutQuart as "ease_in_out_quart" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Quart, _>(a, b, t));
+        EaseInQuint as "ease_in_quint" (a, b, t) -> Number = sanitise(ease_in::<easing::Quint, _>(a, b, t));
+        EaseOutQuint as "ease_out_quint" (a, b, t) -> Number = sanitise(ease_out::<easing::Quint, _>(a, b, t));
+        EaseInOutQuint as "ease_in_out_quint" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Quint, _>(a, b, t));
+        EaseInSine as "ease_in_sine" (a, b, t) -> Number = sanitise(ease_in::<easing::Sine, _>(a, b, t));
+        EaseOutSine as "ease_out_sine" (a, b, t) -> Number = sanitise(ease_out::<easing::Sine, _>(a, b, t));
+        EaseInOutSine as "ease_in_out_sine" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Sine, _>(a, b, t));
+        EaseInCirc as "ease_in_circ" (a, b, t) -> Number = sanitise(ease_in::<easing::Circ, _>(a, b, t));
+        EaseOutCirc as "ease_out_circ" (a, b, t) -> Number = sanitise(ease_out::<easing::Circ, _>(a, b, t));
+        EaseInOutCirc as "ease_in_out_circ" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Circ, _>(a, b, t));
+        EaseInBack as "ease_in_back" (a, b, t) -> Number = sanitise(ease_in::<easing::Back, _>(a, b, t));
+        EaseOutBack as "ease_out_back" (a, b, t) -> Number = sanitise(ease_out::<easing::Back, _>(a, b, t));
+        EaseInOutBack as "ease_in_out_back" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Back, _>(a, b, t));
+        EaseInBounce as "ease_in_bounce" (a, b, t) -> Number = sanitise(ease_in::<easing::Bounce, _>(a, b, t));
+        EaseOutBounce as "ease_out_bounce" (a, b, t) -> Number = sanitise(ease_out::<easing::Bounce, _>(a, b, t));
+        EaseInOutBounce as "ease_in_out_bounce" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Bounce, _>(a, b, t));
     }
 
     wide {
-        Asin as "asin" (x) -> Number = clean(inverse_trig::asin(x));
-        Acos as "acos" (x) -> Number = clean(inverse_trig::acos(x));
-        Atan as "atan" (x) -> Number = clean(inverse_trig::atan(x));
-        Atan2 as "atan2" (y, x) -> Number = clean(inverse_trig::atan2(y, x));
-        Ln as "ln" (x) -> Number = clean(exponential::ln(x));
-        Pow as "pow" (a, b) -> Number = clean(power::pow_one(a, b));
+        Asin as "asin" (x) -> Number = sanitise(inverse_trig::asin(x));
+        Acos as "acos" (x) -> Number = sanitise(inverse_trig::acos(x));
+        Atan as "atan" (x) -> Number = sanitise(inverse_trig::atan(x));
+        Atan2 as "atan2" (y, x) -> Number = sanitise(inverse_trig::atan2(y, x));
+        Ln as "ln" (x) -> Number = sanitise(exponential::ln(x));
+        Pow as "pow" (a, b) -> Number = sanitise(power::pow_one(a, b));
         // `pow` of a positive constant, whose logarithm has been taken ahead.
-        PowOfConstant (b, high, low) -> Number = clean(power::magnitude_from_words(b, high, low));
-        EaseInExpo as "ease_in_expo" (a, b, t) -> Number = clean(ease_in::<easing::Expo, _>(a, b, t));
-        EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = clean(ease_out::<easing::Expo, _>(a, b, t));
-        EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = clean(ease_in_out::<easing::Expo, _>(a, b, t));
-        EaseInElastic as "ease_in_elastic" (a, b, t) -> Number = clean(ease_in::<easing::Elastic, _>(a, b, t));
-        EaseOutElastic as "ease_out_elastic" (a, b, t) -> Number = clean(ease_out::<easing::Elastic, _>(a, b, t));
-        EaseInOutElastic as "ease_in_out_elastic" (a, b, t) -> Number = clean(ease_in_out::<easing::Elastic, _>(a, b, t));
+        PowOfConstant (b, high, low) -> Number = sanitise(power::magnitude_from_words(b, high, low));
+        EaseInExpo as "ease_in_expo" (a, b, t) -> Number = sanitise(ease_in::<easing::Expo, _>(a, b, t));
+        EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = sanitise(ease_out::<easing::Expo, _>(a, b, t));
+        EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Expo, _>(a, b, t));
+        EaseInElastic as "ease_in_elastic" (a, b, t) -> Number = sanitise(ease_in::<easing::Elastic, _>(a, b, t));
+        EaseOutElastic as "ease_out_elastic" (a, b, t) -> Number = sanitise(ease_out::<easing::Elastic, _>(a, b, t));
+        EaseInOutElastic as "ease_in_out_elastic" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Elastic, _>(a, b, t));
     }
 }
 
@@ -154,17 +154,17 @@ impl Op {
         }
     }
 
-    /// Whether, left uncleaned, it turns a NaN or an infinity among its operands into another.
+    /// Whether, left unsanitised, it turns a NaN or an infinity among its operands into another.
     #[cfg(feature = "jit")]
     pub fn passes_on_overflow(self) -> bool {
-        use Op::{Add, Clean, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Subtract};
+        use Op::{Add, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Sanitise, Subtract};
         matches!(
             self,
-            Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate | Clean
+            Add | Subtract | Multiply | RawAdd | RawSubtract | RawMultiply | Negate | Sanitise
         )
     }
 
-    /// Whether it is made of `+ - *` on numbers, or is the cleaning of one.
+    /// Whether it is made of `+ - *` on numbers, or is the sanitising of one.
     #[cfg(feature = "jit")]
     pub fn is_arithmetic(self) -> bool {
         self != Op::Negate && self.passes_on_overflow()
@@ -172,7 +172,7 @@ impl Op {
     }
 
     /// The same arithmetic, leaving NaN and infinity as they are.
-    pub fn without_cleaning(self) -> Option<Op> {
+    pub fn without_sanitising(self) -> Option<Op> {
         match self {
             Op::Add => Some(Op::RawAdd),
             Op::Subtract => Some(Op::RawSubtract),

@@ -9,7 +9,7 @@
 /// `as "name"` makes a row `math.name`. An `or_quickly` form is for vectors: it is branch-free, and
 /// gives NaN for the rare input that needs the full one, which takes `f32`s.
 ///
-/// Where a row is computed for one lane alone, its `clean` stands for `clean_one`.
+/// Where a row is computed for one lane alone, its `sanitise` stands for `sanitise_one`.
 macro_rules! operations {
     (
         cheap { $($cheap:tt)* }
@@ -113,7 +113,7 @@ macro_rules! operations {
             /// Like `apply`, fetching only the operands that it needs.
             #[inline(always)]
             pub fn apply_to(self, operand: impl Fn(usize) -> f32) -> f32 {
-                use formulas::clean_one as clean;
+                use formulas::sanitise_one as sanitise;
                 match self {
                     $(Op::$inline => {
                         let [$($x),*] = std::array::from_fn(operand);
@@ -184,7 +184,7 @@ macro_rules! operations {
                     #[inline(always)]
                     fn full($($y: f32),*) -> f32 {
                         #[allow(unused_imports, reason = "some rows are always finite")]
-                        use formulas::clean_one as clean;
+                        use formulas::sanitise_one as sanitise;
                         $full
                     }
 

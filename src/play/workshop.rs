@@ -48,9 +48,9 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn expression_with(&self, molang: &Molang, options: &Options) -> Option<Expression> {
-        let general = (self.compiler(options)).general(&[molang.text()], Shape::Program);
+        let generic = (self.compiler(options)).generic(&[molang.text()], Shape::Program);
         let report = |error: Error| self.report(molang.problem(error.diagnostic()));
-        general.map(Expression::new).map_err(report).ok()
+        generic.map(Expression::new).map_err(report).ok()
     }
 
     /// The slot of a name that is no member, given in full and in lower case. A name in angle

@@ -1,7 +1,7 @@
 //! Calls from a running program out to its host.
 //!
-//! A plain function may give up after it has made calls, which must not happen twice. So their
-//! results go into a journal, and the general function that starts over replays it.
+//! A specialised function may give up after it has made calls, which must not happen twice. So their
+//! results go into a journal, and the generic function that starts over replays it.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -75,8 +75,8 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// A call from a plain function. Gives [`Cell::RETRY`] if it panics or its result is not plain.
-    pub fn plain(&mut self, site: &CallSite, arguments: impl Iterator<Item = Cell>) -> Cell {
+    /// A call from a specialised function. Gives [`Cell::RETRY`] if it panics or its result is not plain.
+    pub fn specialised(&mut self, site: &CallSite, arguments: impl Iterator<Item = Cell>) -> Cell {
         let registry = self.registry;
         let is_repeatable = site.is_repeatable();
         let attempt = AssertUnwindSafe(|| {
@@ -98,8 +98,8 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// A call from a general function.
-    pub fn general(&mut self, site: &CallSite, arguments: impl Iterator<Item = Value>) -> Value {
+    /// A call from a generic function.
+    pub fn generic(&mut self, site: &CallSite, arguments: impl Iterator<Item = Value>) -> Value {
         if !site.is_repeatable() {
             if let Some(result) = self.journal.results.get_mut(self.replayed) {
                 self.replayed += 1;

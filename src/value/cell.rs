@@ -38,7 +38,7 @@ impl Cell {
 
     pub(crate) const ZERO: Self = Self(0);
     pub(crate) const EMPTY_STRING: Self = Self::from_bits(0xFFFF_FFF0);
-    /// Not a value: plain code gives it when the evaluation needs the general code.
+    /// Not a value: specialised code gives it when the evaluation needs the generic code.
     pub(crate) const RETRY: Self = Self::from_bits(0xFFFF_FFF2);
     /// A struct, whose members are in the slots below this one.
     pub(crate) const STRUCT: Self = Self::from_bits(0xFFFF_FFFD);
@@ -108,7 +108,7 @@ impl Cell {
 
     /// The cell as the host may have it: plain, and not -0.
     #[inline]
-    pub(crate) fn published(self) -> Self {
+    pub(crate) fn canonical(self) -> Self {
         if self.is_plain() && self.float() != 0.0 {
             self
         } else {

@@ -92,7 +92,7 @@ impl Value {
         Self::Array(
             elements
                 .into_iter()
-                .map(|element| element.into().cleaned())
+                .map(|element| element.into().sanitised())
                 .collect(),
         )
     }
@@ -104,14 +104,14 @@ impl Value {
         let members = members.into_iter().map(|(name, value)| {
             (
                 name.as_ref().to_ascii_lowercase().into(),
-                value.into().cleaned(),
+                value.into().sanitised(),
             )
         });
         let distinct: BTreeMap<Arc<str>, Value> = members.collect();
         Self::Struct(Struct::new(distinct.into_iter().collect()))
     }
 
-    fn cleaned(self) -> Self {
+    fn sanitised(self) -> Self {
         match self {
             Self::Number(number) => Self::from(number),
             other => other,

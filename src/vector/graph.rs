@@ -159,12 +159,12 @@ impl Graph {
         }
     }
 
-    /// Numbers are cleaned at once, which copies them. Cells that may be overwritten are copied
+    /// Numbers are sanitised at once, which copies them. Cells that may be overwritten are copied
     /// here, since another column may still want them afterwards.
     fn read(&mut self, column: u32, binding: Binding) -> Source {
         match binding.column().writable && !binding.column().numbers {
             true => self.node(
-                Work::Apply(Op::Publish),
+                Work::Apply(Op::Canonicalise),
                 vec![Source::Column(column)],
                 Type::Any,
             ),
@@ -173,10 +173,10 @@ impl Graph {
     }
 }
 
-/// Leaves a column uncleaned if its only use is in a quotient or a product. NaN or infinity makes those
-/// 0 once they are cleaned, just as the 0 that it stands for would. A loop does not clean products,
+/// Leaves a column unsanitised if its only use is in a quotient or a product. NaN or infinity makes those
+/// 0 once they are sanitised, just as the 0 that it stands for would. A loop does not sanitise products,
 /// so they gain only `for_kernels`.
-pub(crate) fn absorb_cleaning(flat: &mut Function, for_kernels: bool) {
+pub(crate) fn absorb_sanitising(flat: &mut Function, for_kernels: bool) {
     let mut uses: Vec<usize> = vec![0; flat.insts.len()];
     for index in 0..flat.insts.len() {
         match flat.insts[index] {
@@ -194,17 +194,17 @@ pub(crate) fn absorb_cleaning(flat: &mut Function, for_kernels: bool) {
             Inst::Apply(op @ (Op::Divide | Op::DivideUnlessTiny), operands) => (op, operands),
             _ => continue,
         };
-        let uncleaned: [Reg; 3] = operands.map(|reg| match flat.insts[reg.index()] {
+        let unsanitised: [Reg; 3] = operands.map(|reg| match flat.insts[reg.index()] {
             // Not `this`, whose column may be overwritten by now.
-            Inst::Apply(Op::Clean, [raw, ..])
+            Inst::Apply(Op::Sanitise, [raw, ..])
                 if uses[reg.index()] == 1 && flat.insts[raw.index()].slot().is_some() =>
             {
                 raw
             }
             _ => reg,
         });
-        if uncleaned != operands {
-            flat.insts[index] = Inst::Apply(op, uncleaned);
+        if unsanitised != operands {
+            flat.insts[index] = Inst::Apply(op, unsanitised);
         }
     }
 }

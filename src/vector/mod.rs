@@ -14,6 +14,6 @@ mod schedule;
 mod stages;
 
 pub(crate) use binding::{Binding, Port};
-pub(crate) use graph::{Graph, Uniform, Work, absorb_cleaning};
+pub(crate) use graph::{Graph, Uniform, Work, absorb_sanitising};
 pub(crate) use schedule::{Place, Schedule, Stage, Step};
 pub(crate) use stages::StageKind;

@@ -106,7 +106,7 @@ impl Graph {
             }
             let (op, ty) = match write.converts {
                 true => (Op::AsNumber, Type::Number),
-                false => (Op::Publish, write.ty),
+                false => (Op::Canonicalise, write.ty),
             };
             let (node, level) = (self.nodes.len(), after.0.next(StageKind::Inline));
             self.node(Work::Apply(op), vec![write.value], ty);

@@ -75,7 +75,7 @@ fn explain_emits_a_stage_or_says_that_there_is_none() {
     assert!(emit("v.x * 3", "asm").contains("ret"));
     assert!(emit("v.x * 3", "asm").contains("; a batch"));
     assert!(
-        emit("v.x * 3", "plan").contains("one loop\n  s0 = clean c0\n  c1 = multiply s0, u0\n")
+        emit("v.x * 3", "plan").contains("one loop\n  s0 = sanitise c0\n  c1 = multiply s0, u0\n")
     );
     assert_eq!(
         emit("loop(v.x, 1)", "plan"),

@@ -5,7 +5,7 @@ use crate::ir::CallSite;
 use crate::runtime::calls::Calls;
 use crate::value::cell::Cell;
 
-/// What native code calls to reach a closure. It never unwinds: `Calls::plain` catches panics.
+/// What native code calls to reach a closure. It never unwinds: `Calls::specialised` catches panics.
 ///
 /// # Safety
 ///
@@ -21,6 +21,8 @@ pub(super) unsafe extern "C" fn call_host(
     unsafe {
         let site: &CallSite = &*sites.add(site);
         let arguments: &[Cell] = std::slice::from_raw_parts(arguments, site.arguments.len());
-        (*calls).plain(site, arguments.iter().copied()).float()
+        (*calls)
+            .specialised(site, arguments.iter().copied())
+            .float()
     }
 }

@@ -50,18 +50,18 @@ fn loop_depths(function: &Function) -> usize {
     total
 }
 
-/// A plain function with this budget of work.
+/// A specialised function with this budget of work.
 pub(super) fn function(
     isa: &dyn TargetIsa,
-    plain: &Function,
+    specialised: &Function,
     work: usize,
     lists: bool,
 ) -> Option<MachineCode> {
-    Generator::new(isa, lists).machine_code(|builder| lower::lower(plain, work, builder))
+    Generator::new(isa, lists).machine_code(|builder| lower::lower(specialised, work, builder))
 }
 
-pub(super) fn clif(isa: &dyn TargetIsa, plain: &Function, work: usize) -> Option<String> {
-    Generator::new(isa, false).clif(|builder| lower::lower(plain, work, builder))
+pub(super) fn clif(isa: &dyn TargetIsa, specialised: &Function, work: usize) -> Option<String> {
+    Generator::new(isa, false).clif(|builder| lower::lower(specialised, work, builder))
 }
 
 pub(super) fn call(isa: &dyn TargetIsa, lines: &CallLines) -> Option<MachineCode> {

@@ -1,4 +1,4 @@
-//! Leaves out the cleaning between the steps of a chain of `+ - *`, where it would triple the
+//! Leaves out the sanitising between the steps of a chain of `+ - *`, where it would triple the
 //! latency. An overflow survives to the chain's end, which notes it in a variable; the code then
 //! gives up before it has changed anything, and the work is redone exactly.
 
@@ -56,13 +56,14 @@ impl Speculation {
         if !op.passes_on_overflow() {
             return inline(builder, op, values).into();
         }
-        let raw: Option<Op> = op.without_cleaning();
+        let raw: Option<Op> = op.without_sanitising();
         let value: Value = match op {
-            Op::Clean => values[0],
+            Op::Sanitise => values[0],
             _ => inline(builder, raw.unwrap_or(op), values),
         };
-        let is_suspect: bool =
-            op == Op::Clean || raw.is_some() || operands.iter().any(|operand| operand.is_suspect);
+        let is_suspect: bool = op == Op::Sanitise
+            || raw.is_some()
+            || operands.iter().any(|operand| operand.is_suspect);
         if is_suspect && ends_chain {
             self.note(builder, value);
         }

@@ -1,15 +1,15 @@
 //! A register machine that runs the IR as it stands: the reference for the other back ends, and
 //! the fallback for whatever they do not take.
 
-mod general;
+mod generic;
 
 use crate::base::work::Work;
 use crate::ir::{Function, Inst, Place, Reg};
-use crate::math::clean_one;
+use crate::math::sanitise_one;
 use crate::runtime::calls::Calls;
 use crate::value::cell::Cell;
 
-pub(crate) use general::run_general;
+pub(crate) use generic::run_generic;
 
 /// The most registers that a context keeps room for. A larger function allocates each time.
 const KEPT_REGISTERS: usize = 1 << 14;
@@ -47,9 +47,9 @@ impl Frame<'_> {
     }
 }
 
-/// What differs between plain and general functions.
+/// What differs between specialised and generic functions.
 trait Tier {
-    /// Runs a call, a general instruction, or the output of what is no number, and gives its register.
+    /// Runs a call, a generic instruction, or the output of what is no number, and gives its register.
     /// `None` ends the evaluation.
     fn step(&mut self, index: usize, frame: &mut Frame) -> Option<Cell>;
 
@@ -57,12 +57,12 @@ trait Tier {
     fn moved(&mut self, _cell: Cell, _from: Reg, _to: usize) {}
 }
 
-struct Plain<'a, 'c> {
+struct Specialised<'a, 'c> {
     function: &'a Function,
     calls: Option<&'a mut Calls<'c>>,
 }
 
-impl Tier for Plain<'_, '_> {
+impl Tier for Specialised<'_, '_> {
     #[inline]
     fn step(&mut self, index: usize, frame: &mut Frame) -> Option<Cell> {
         let Inst::Call(site) = self.function.insts[index] else {
@@ -73,17 +73,21 @@ impl Tier for Plain<'_, '_> {
             .arguments
             .iter()
             .map(|reg| frame.registers[reg.index()]);
-        Some(self.calls.as_mut()?.plain(site, arguments)).filter(|&cell| cell != Cell::RETRY)
+        Some(self.calls.as_mut()?.specialised(site, arguments)).filter(|&cell| cell != Cell::RETRY)
     }
 }
 
-/// Gives the result, or [`Cell::RETRY`], having changed no slot, if the general function must run.
+/// Gives the result, or [`Cell::RETRY`], having changed no slot, if the generic function must run.
 #[inline]
-pub(crate) fn run_plain(function: &Function, memory: Memory, calls: Option<&mut Calls>) -> Cell {
+pub(crate) fn run_specialised(
+    function: &Function,
+    memory: Memory,
+    calls: Option<&mut Calls>,
+) -> Cell {
     if !function.admits(memory.slots) {
         return Cell::RETRY;
     }
-    run(function, memory, &mut Plain { function, calls })
+    run(function, memory, &mut Specialised { function, calls })
 }
 
 #[inline]
@@ -140,7 +144,7 @@ fn execute(function: &Function, frame: &mut Frame, tier: &mut impl Tier) -> Opti
         match function.insts.get(at)? {
             Inst::Read(place) => frame.registers[at] = *frame.cell(*place),
             Inst::ReadNumber(place) => {
-                frame.registers[at] = Cell::from_float(clean_one(frame.cell(*place).float()))
+                frame.registers[at] = Cell::from_float(sanitise_one(frame.cell(*place).float()))
             }
             Inst::Lookup(table, position) => {
                 let entry = function.tables[*table as usize].at(register(position).float());
@@ -199,7 +203,7 @@ fn arithmetic(insts: &[Inst], registers: &mut [Cell], slots: &[Cell], mut at: us
             Inst::Apply(op, operands) => {
                 op.apply_to(|position| registers[operands[position].index()].float())
             }
-            Inst::ReadNumber(Place::Slot(slot)) => clean_one(slots[*slot as usize].float()),
+            Inst::ReadNumber(Place::Slot(slot)) => sanitise_one(slots[*slot as usize].float()),
             _ => break,
         };
         registers[at] = Cell::from_float(result);

@@ -93,7 +93,7 @@ unsafe fn in_halves(bases: Side, exponents: Side, to: *mut Chunk, chunks: usize)
             if !are_ordinary {
                 for lane in 0..LANES {
                     powers[lane] =
-                        power::from_logarithm(a[lane], b[lane], logarithms[lane]).clean() + 0.0;
+                        power::from_logarithm(a[lane], b[lane], logarithms[lane]).sanitise() + 0.0;
                 }
             }
             to.add(index).write(powers);

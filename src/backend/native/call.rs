@@ -16,7 +16,7 @@ type Code = unsafe extern "C" fn(*mut Cell, *mut f32, *const CallSite, *mut Call
 /// The same, for code that makes no such calls. Only a call on a record reads its third parameter.
 type ShortCode = unsafe extern "C" fn(*mut Cell, *mut f32, *const f32) -> f32;
 
-/// A plain function as native code, with all that it needs of its arguments.
+/// A specialised function as native code, with all that it needs of its arguments.
 pub(crate) struct Native {
     entry: Entry,
     slots: usize,
@@ -45,7 +45,7 @@ impl Native {
         }
     }
 
-    /// Gives the result, or [`Cell::RETRY`], having changed nothing, if the general function must run.
+    /// Gives the result, or [`Cell::RETRY`], having changed nothing, if the generic function must run.
     #[inline]
     pub fn run(&self, slots: &mut [Cell], outputs: &mut [f32], calls: Option<&mut Calls>) -> Cell {
         let (sites, calls): (*const CallSite, *mut Calls) = match (&self.sites, calls) {

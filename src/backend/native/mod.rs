@@ -25,7 +25,7 @@ use quota::Permit;
 pub(crate) use call::{Native, RecordCall, Shortcut};
 pub(crate) use loops::Loop;
 
-/// Whether a plain function can have native code.
+/// Whether a specialised function can have native code.
 pub(crate) fn check(function: &Function, limits: &Limits) -> Result<(), Fallback> {
     isa::host(true)?;
     // Only Cranelift takes branches and calls, and it is slow enough for a short source to stall it.
@@ -55,20 +55,20 @@ fn emitter(max_vector_bits: u32, lists: bool) -> Option<Emitter> {
 }
 
 fn function_code(
-    plain: &Function,
+    specialised: &Function,
     options: &Options,
     limits: &Limits,
     lists: bool,
 ) -> Option<MachineCode> {
     #[cfg(target_arch = "x86_64")]
     if let Some(emitter) = emitter(options.max_vector_bits, lists)
-        && let Some(code) = CallLines::of_function(plain).and_then(|line| emitter.call(&line))
+        && let Some(code) = CallLines::of_function(specialised).and_then(|line| emitter.call(&line))
     {
         return Some(code);
     }
     cranelift::function(
         &**isa::host(options.optimise).ok()?,
-        plain,
+        specialised,
         limits.work,
         lists,
     )
@@ -92,14 +92,14 @@ fn loop_code(line: &Line, width: Width, lists: bool) -> Option<LoopCode> {
     cranelift::whole_loop(&**isa, line, lists)
 }
 
-/// Compiles plain functions, of which there is at least one, into one module.
+/// Compiles specialised functions, of which there is at least one, into one module.
 pub(crate) fn compile(
     functions: &[(&Function, &Options)],
     limits: &Limits,
 ) -> Result<Vec<Native>, Fallback> {
     let permit = Permit::take(limits)?;
-    let code = threads::map(functions, |(plain, options)| {
-        function_code(plain, options, limits, false)
+    let code = threads::map(functions, |(specialised, options)| {
+        function_code(specialised, options, limits, false)
     });
     let code: Vec<MachineCode> = code
         .into_iter()
@@ -109,7 +109,7 @@ pub(crate) fn compile(
         .into_iter()
         .zip(functions);
     Ok(entries
-        .map(|(entry, (plain, _))| Native::new(entry, plain))
+        .map(|(entry, (specialised, _))| Native::new(entry, specialised))
         .collect())
 }
 
@@ -158,15 +158,23 @@ pub(crate) fn compile_loops(
 }
 
 pub(crate) fn dump_assembly(
-    plain: &Function,
+    specialised: &Function,
     options: &Options,
     limits: &Limits,
 ) -> Option<String> {
-    Some(function_code(plain, options, limits, true)?.listing)
+    Some(function_code(specialised, options, limits, true)?.listing)
 }
 
-pub(crate) fn dump_clif(plain: &Function, options: &Options, limits: &Limits) -> Option<String> {
-    cranelift::clif(&**isa::host(options.optimise).ok()?, plain, limits.work)
+pub(crate) fn dump_clif(
+    specialised: &Function,
+    options: &Options,
+    limits: &Limits,
+) -> Option<String> {
+    cranelift::clif(
+        &**isa::host(options.optimise).ok()?,
+        specialised,
+        limits.work,
+    )
 }
 
 /// A stage's loop as a line, and as assembly.

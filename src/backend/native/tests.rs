@@ -56,7 +56,7 @@ fn cases() -> Vec<(Program, Context)> {
     lines.zip(0..).filter_map(case).collect()
 }
 
-fn plain(info: &Info) -> Option<Function> {
+fn specialised(info: &Info) -> Option<Function> {
     info.compiled.specialise(None).ok()
 }
 
@@ -110,7 +110,7 @@ pub(crate) fn every_operation() -> Line {
 pub(crate) fn straight_cases() -> Vec<CallLines> {
     let functions = cases()
         .into_iter()
-        .filter_map(|(program, _)| plain(program.info()));
+        .filter_map(|(program, _)| specialised(program.info()));
     functions
         .filter_map(|function| CallLines::of_function(&function))
         .collect()
@@ -128,7 +128,7 @@ pub(crate) fn executable(code: &MachineCode) -> (usize, impl Sized + use<>) {
 fn every_case_compiles_for_every_target() {
     let functions: Vec<Function> = cases()
         .iter()
-        .filter_map(|(program, _)| plain(program.info()))
+        .filter_map(|(program, _)| specialised(program.info()))
         .collect();
     assert!(functions.len() > 600);
     let lines: Vec<CallLines> = functions
@@ -171,7 +171,7 @@ fn baseline_x86_64_code_gives_the_same_bits() {
     let (isa, limits) = (target("x86_64-unknown-linux-gnu"), Limits::new());
     let mut compared = 0;
     for (program, mut context) in cases() {
-        let Some(function) = plain(program.info()) else {
+        let Some(function) = specialised(program.info()) else {
             continue;
         };
         program.info().compiled.admit(&mut context).unwrap();

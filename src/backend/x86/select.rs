@@ -265,7 +265,7 @@ impl Selector<'_> {
         defines: Value,
     ) -> Option<Virtual> {
         /// For `vfixupimmps`: 0 for both NaNs and both infinities, and the input for the rest.
-        const CLEANING: u32 = 0x1188_1188;
+        const SANITISING: u32 = 0x1188_1188;
         /// For `vrangeps`: the lesser magnitude, with the first operand's sign.
         const LESSER_MAGNITUDE: u8 = 2;
         /// For `vpternlogd`: the first operand where the second is set, and else the third.
@@ -310,11 +310,11 @@ impl Selector<'_> {
                 );
                 self.push(task, &[kept])
             }
-            Primitive::Clean => {
+            Primitive::Sanitise => {
                 let operands = [
                     self.value(a),
                     self.value(a),
-                    self.constant(f32::from_bits(CLEANING)),
+                    self.constant(f32::from_bits(SANITISING)),
                 ];
                 self.compute(forms::FIX_UP, Shape::Accumulating, Some(0), &operands)
             }
@@ -373,7 +373,7 @@ impl Selector<'_> {
                 let raised = self.primitive(Primitive::AtLeast, [a, low, a]);
                 return self.primitive(Primitive::AtMost, [raised, high, a]);
             }
-            Primitive::Clean => {
+            Primitive::Sanitise => {
                 let probe = self.primitive(Primitive::Subtract, [a; 3]);
                 let is_finite = self.primitive(Primitive::Equal, [probe; 3]);
                 return self.primitive(Primitive::And, [is_finite, a, a]);

@@ -1,4 +1,4 @@
-//! Builds one general function out of arithmetic and sources that are already resolved.
+//! Builds one generic function out of arithmetic and sources that are already resolved.
 //!
 //! This is how a player compiles a whole file: its own formulas and the pack's expressions become
 //! one function, which then takes the same way to every back end as any source does.
@@ -164,7 +164,10 @@ impl Composer {
         let start = self.push(Inst::Const(Cell::ZERO), Type::Bits);
         let key = words.iter().fold(start, |key, word| {
             // The optimiser may change the sign of a zero, which a hash would notice.
-            self.apply(Op::Mix, &[key, self.apply(Op::PublishNumber, &[word.reg])])
+            self.apply(
+                Op::Mix,
+                &[key, self.apply(Op::CanonicaliseNumber, &[word.reg])],
+            )
         });
         self.0.borrow_mut().key = Some(key);
     }

@@ -9,8 +9,8 @@ use crate::value::cell::Cell;
 pub(crate) struct Expression(Function);
 
 impl Expression {
-    pub fn new(general: Function) -> Self {
-        Self(general)
+    pub fn new(generic: Function) -> Self {
+        Self(generic)
     }
 
     /// How many instructions each use of it adds, at most.
@@ -51,13 +51,13 @@ impl Expression {
 }
 
 impl Function {
-    /// The slots that a general function reads, with repeats.
+    /// The slots that a generic function reads, with repeats.
     pub fn reads(&self) -> impl Iterator<Item = u32> {
         let is_read = |inst: &&Inst| matches!(inst, Inst::Load(_) | Inst::ReadNumber(_));
         self.insts.iter().filter(is_read).filter_map(|i| i.slot())
     }
 
-    /// The slots that a general function assigns, with repeats.
+    /// The slots that a generic function assigns, with repeats.
     pub fn assigns(&self) -> impl Iterator<Item = u32> {
         let is_store = |inst: &&Inst| matches!(inst, Inst::Store(..));
         self.insts.iter().filter(is_store).filter_map(|i| i.slot())

@@ -65,7 +65,7 @@ impl Resolver<'_> {
                 self.accumulate(sum, die);
                 self.effect(Inst::EndLoop { start: 0 });
                 let sum = self.push(Inst::Read(sum), Type::Number);
-                self.apply(Op::Clean, &[sum])
+                self.apply(Op::Sanitise, &[sum])
             }
         }
     }

@@ -141,7 +141,7 @@ impl Resolver<'_> {
         local
     }
 
-    /// Adds to a hidden local without cleaning the sum, and gives what it held before.
+    /// Adds to a hidden local without sanitising the sum, and gives what it held before.
     pub(super) fn accumulate(&mut self, local: Place, term: Typed) -> Typed {
         let before = self.push(Inst::Read(local), Type::Number);
         let after = self.apply(Op::RawAdd, &[before, term]);

@@ -1,4 +1,4 @@
-//! From syntax to a general function: names become slots, and every conversion is spelled out.
+//! From syntax to a generic function: names become slots, and every conversion is spelled out.
 
 mod builtins;
 mod calls;
@@ -153,7 +153,7 @@ impl Resolver<'_> {
         }
         budget::meter(&mut function, self.limits.work, &mut keep);
         function.retain(&keep);
-        verify(&function, Form::General);
+        verify(&function, Form::Generic);
         Ok(function)
     }
 

@@ -26,7 +26,7 @@ impl Resolver<'_> {
             return self.push(Inst::ReadNumber(Place::Slot(reserved::THIS)), Type::Number);
         };
         let raw = self.push(Inst::This(output), Type::Bits);
-        self.apply(Op::Clean, &[raw])
+        self.apply(Op::Sanitise, &[raw])
     }
 
     pub(super) fn reference(&mut self, reference: &Reference, want: Want) -> Result<Typed, Error> {

@@ -20,26 +20,26 @@ pub(super) enum Active {
     Where(Reg),
 }
 
-/// An open `Block` of the general function.
+/// An open `Block` of the generic function.
 pub(super) struct Label {
-    general: Reg,
-    /// Its like in the plain function, unless it is flattened.
-    plain: Option<Reg>,
+    generic: Reg,
+    /// Its like in the specialised function, unless it is flattened.
+    specialised: Option<Reg>,
     exited: Active,
     exits: usize,
 }
 
-/// An arm's instructions, and its value in the general function.
+/// An arm's instructions, and its value in the generic function.
 type Arm = (Range<usize>, Option<Reg>);
 
 impl Specialiser<'_> {
     pub(super) fn region(&mut self, region: Range<usize>) -> Result<(), Fallback> {
         let mut index = region.start;
         while index < region.end && self.active != Active::None {
-            let end = self.general.end_of(index);
+            let end = self.generic.end_of(index);
             let was_flattening = self.flattening;
             self.flattening |= end > index && self.is_cheap(index..end);
-            match self.general.insts[index] {
+            match self.generic.insts[index] {
                 Inst::If {
                     condition,
                     otherwise,
@@ -70,8 +70,8 @@ impl Specialiser<'_> {
         }
         // A sine or a cosine is worth a jump, unless the other arm has one to share a vector with.
         let is_wave = |inst: &Inst| matches!(inst, Inst::Apply(Op::Sin | Op::Cos, _));
-        let has_wave = |arm: Range<usize>| self.general.insts[arm].iter().any(is_wave);
-        let shares_waves = matches!(self.general.insts[region.start], Inst::If { otherwise, .. }
+        let has_wave = |arm: Range<usize>| self.generic.insts[arm].iter().any(is_wave);
+        let shares_waves = matches!(self.generic.insts[region.start], Inst::If { otherwise, .. }
             if has_wave(region.start..otherwise as usize) && has_wave(otherwise as usize..region.end));
         let can_be_masked = |inst: &Inst| match *inst {
             Inst::Loop { .. } | Inst::Call(_) => false,
@@ -79,11 +79,11 @@ impl Specialiser<'_> {
             Inst::Apply(op, _) => !op.is_costly() || shares_waves && is_wave(inst),
             _ => true,
         };
-        self.general.insts[region.clone()].iter().all(can_be_masked)
+        self.generic.insts[region.clone()].iter().all(can_be_masked)
     }
 
     fn arm(&self, arm: Range<usize>) -> Arm {
-        match self.general.insts[arm.end] {
+        match self.generic.insts[arm.end] {
             Inst::Else { value, .. } | Inst::EndIf { value } => (arm, value),
             _ => (arm, None),
         }
@@ -162,15 +162,15 @@ impl Specialiser<'_> {
 
     fn block(&mut self, start: usize, end: usize) -> Result<(), Fallback> {
         let (outer, exits) = (self.active, self.pending_exits());
-        let plain = (!self.flattening).then(|| self.out.effect(Inst::Block { end: 0 }));
-        let general = Reg(start as u32);
+        let specialised = (!self.flattening).then(|| self.out.effect(Inst::Block { end: 0 }));
+        let generic = Reg(start as u32);
         self.labels.push(Label {
-            general,
-            plain,
+            generic,
+            specialised,
             exited: Active::None,
             exits: 0,
         });
-        if plain.is_some() {
+        if specialised.is_some() {
             self.scoped(|this| this.region(start + 1..end))?;
             self.out.effect(Inst::EndBlock);
         } else {
@@ -182,10 +182,10 @@ impl Specialiser<'_> {
     }
 
     fn exit(&mut self, block: Reg) {
-        if let Some(at) = self.labels.iter().rposition(|label| label.general == block) {
+        if let Some(at) = self.labels.iter().rposition(|label| label.generic == block) {
             self.labels[at].exited = self.union(self.labels[at].exited, self.active);
             self.labels[at].exits += 1;
-            if let Some(block) = self.labels[at].plain {
+            if let Some(block) = self.labels[at].specialised {
                 self.out.effect(Inst::Exit { block });
             }
         }
@@ -201,7 +201,7 @@ impl Specialiser<'_> {
         if self.flattening {
             return Err(Fallback::Loop);
         }
-        self.forget_writes(&self.general.insts[body.clone()]);
+        self.forget_writes(&self.generic.insts[body.clone()]);
         self.out.effect(Inst::Loop {
             passes,
             most,

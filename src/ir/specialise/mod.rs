@@ -1,6 +1,6 @@
-//! From a general function to a plain one.
+//! From a generic function to a specialised one.
 //!
-//! One walk over the general function does it all. Variables become registers, or locals where
+//! One walk over the generic function does it all. Variables become registers, or locals where
 //! control flow joins; the context is read as it was on entry and written once, at the end; and
 //! each instruction goes through the [`Builder`], which folds and shares.
 
@@ -23,7 +23,7 @@ use structs::Structs;
 use unrolling::Unrolling;
 use variables::Local;
 
-/// What the plain function is for.
+/// What the specialised function is for.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
     pub registry: &'a Registry,
@@ -50,12 +50,12 @@ pub(crate) struct Column {
 }
 
 struct Specialiser<'a> {
-    general: &'a Function,
+    generic: &'a Function,
     target: Target<'a>,
     out: Builder,
-    /// The plain register for each general one.
+    /// The specialised register for each generic one.
     map: Vec<Reg>,
-    /// The general function's locals, then the count of draws, then the slots that are written.
+    /// The generic function's locals, then the count of draws, then the slots that are written.
     locals: Vec<Local>,
     slot_locals: HashMap<u32, u32>,
     /// The key of this evaluation's random numbers.
@@ -71,67 +71,69 @@ struct Specialiser<'a> {
 }
 
 /// Fails if the function needs more than cells, or more than the target can do.
-pub(crate) fn specialise(general: &Function, target: Target) -> Result<Function, Fallback> {
-    verify(general, Form::General);
-    // Such a function never starts, and the general one finds that out at once.
-    if general.entry_work > target.registry.limits.work {
+pub(crate) fn specialise(generic: &Function, target: Target) -> Result<Function, Fallback> {
+    verify(generic, Form::Generic);
+    // Such a function never starts, and the generic one finds that out at once.
+    if generic.entry_work > target.registry.limits.work {
         return Err(Fallback::Budget);
     }
-    check_structs(general)?;
+    check_structs(generic)?;
     let structs = match target.columns {
-        Some(columns) => Structs::new(general, columns, target.registry)?,
+        Some(columns) => Structs::new(generic, columns, target.registry)?,
         None => Structs::default(),
     };
     let mut specialiser = Specialiser {
-        general,
+        generic,
         target,
-        out: Builder::new(target.optimise, general.insts.len() + 4),
-        map: vec![Reg(0); general.insts.len()],
+        out: Builder::new(target.optimise, generic.insts.len() + 4),
+        map: vec![Reg(0); generic.insts.len()],
         locals: Vec::new(),
         slot_locals: HashMap::default(),
         key: Reg(0),
-        deferred: (!general.is_self_contained()).then(Vec::new),
+        deferred: (!generic.is_self_contained()).then(Vec::new),
         active: Active::All,
         labels: Vec::new(),
         flattening: target.columns.is_some(),
-        unrolling: Unrolling::new(general, &target),
+        unrolling: Unrolling::new(generic, &target),
         structs: &structs,
     };
     let written = specialiser.prologue();
-    let last = general.insts.len() - 1;
+    let last = generic.insts.len() - 1;
     specialiser.region(0..last)?;
     specialiser.epilogue(&written);
     specialiser.instruction(last)?;
 
-    let mut plain = specialiser.out.function;
-    plain.source_bytes = general.source_bytes;
-    plain.tables.clone_from(&general.tables);
-    plain.locals = specialiser.locals.len() as u32;
-    plain
+    let mut specialised = specialiser.out.function;
+    specialised.source_bytes = generic.source_bytes;
+    specialised.tables.clone_from(&generic.tables);
+    specialised.locals = specialiser.locals.len() as u32;
+    specialised
         .guards
         .sort_unstable_by_key(|guard| (guard.slot, guard.limit.bits()));
-    plain.guards.dedup_by_key(|guard| guard.slot);
-    plain.link();
-    verify(&plain, Form::Plain);
-    dead_code::remove(&mut plain);
+    specialised.guards.dedup_by_key(|guard| guard.slot);
+    specialised.link();
+    verify(&specialised, Form::Specialised);
+    dead_code::remove(&mut specialised);
     verify(
-        &plain,
-        target.columns.map_or(Form::Plain, |_| Form::BranchFree),
+        &specialised,
+        target
+            .columns
+            .map_or(Form::Specialised, |_| Form::BranchFree),
     );
-    structs.check_reads(&plain)?;
-    Ok(plain)
+    structs.check_reads(&specialised)?;
+    Ok(specialised)
 }
 
 /// Guards keep out the structs that exist on entry. This keeps out those that the function makes.
-fn check_structs(general: &Function) -> Result<(), Fallback> {
-    let enclosed: foldhash::HashSet<Place> = (general.insts.iter())
+fn check_structs(generic: &Function) -> Result<(), Fallback> {
+    let enclosed: foldhash::HashSet<Place> = (generic.insts.iter())
         .filter_map(|inst| match *inst {
             Inst::Enclose(place) => Some(place),
             _ => None,
         })
         .collect();
     let is_whole = |inst: &Inst| matches!(inst, Inst::Load(place) | Inst::Store(place, _) if enclosed.contains(place));
-    match general.insts.iter().any(is_whole) {
+    match generic.insts.iter().any(is_whole) {
         true => Err(Fallback::Struct),
         false => Ok(()),
     }
@@ -140,8 +142,8 @@ fn check_structs(general: &Function) -> Result<(), Fallback> {
 impl Specialiser<'_> {
     /// Translates an instruction that is not control flow.
     fn instruction(&mut self, index: usize) -> Result<(), Fallback> {
-        let ty = self.general.types[index];
-        let mut inst = self.general.insts[index];
+        let ty = self.generic.types[index];
+        let mut inst = self.generic.insts[index];
         inst.operands_mut()
             .for_each(|reg| *reg = self.map[reg.index()]);
         self.map[index] = match inst {
@@ -150,7 +152,7 @@ impl Specialiser<'_> {
             Inst::Inspect(op, operands) => self.out.apply(op, &operands),
             Inst::Lookup(table, position) => match self.out.known(position) {
                 Some(position) => {
-                    let entry = self.general.tables[table as usize].at(position.float());
+                    let entry = self.generic.tables[table as usize].at(position.float());
                     self.out.constant(Cell::from_float(entry))
                 }
                 None => self.out.share(inst, Type::Number),
@@ -183,8 +185,8 @@ impl Specialiser<'_> {
                 self.write(self.draw_count(), next);
                 self.out.apply(Op::Unit, &[self.key, count])
             }
-            Inst::Call(site) => self.call(&self.general.sites[site as usize], ty),
-            Inst::Charge(_) if self.general.fits_budget => return Ok(()),
+            Inst::Call(site) => self.call(&self.generic.sites[site as usize], ty),
+            Inst::Charge(_) if self.generic.fits_budget => return Ok(()),
             Inst::Charge(_) if self.flattening => return Err(Fallback::Budget),
             Inst::Output(output, value) => {
                 self.output(output, value);
@@ -192,7 +194,7 @@ impl Specialiser<'_> {
             }
             Inst::Charge(_) | Inst::Return(_) => self.out.effect(inst),
             Inst::Boxed(constant) => {
-                return Err(self.general.constants[constant as usize].fallback());
+                return Err(self.generic.constants[constant as usize].fallback());
             }
             Inst::Member(..) => return Err(Fallback::Struct),
             // An entity does not fit a cell, so where the guards hold, the left of `->` is none. That

@@ -63,21 +63,21 @@ struct Analysis<'a> {
 impl Structs {
     /// Fails if filling one column would change another name that is in use.
     pub fn new(
-        general: &Function,
+        generic: &Function,
         columns: &HashMap<u32, Column>,
         registry: &Registry,
     ) -> Result<Self, Fallback> {
         let names = registry.names();
-        let mut analysis = Analysis::new(general, columns, &names.tree);
-        let mut copies = general.copies();
-        let work = (general.worst_case).saturating_add(copies.len() as u64 * WORK_PER_COPY);
+        let mut analysis = Analysis::new(generic, columns, &names.tree);
+        let mut copies = generic.copies();
+        let work = (generic.worst_case).saturating_add(copies.len() as u64 * WORK_PER_COPY);
         if work > registry.limits.work as u64 {
             copies.clear();
         }
 
         let mut structs = Self::default();
         let mut room = registry.limits.native_instructions;
-        for (holder, (copies, parts)) in analysis.holders(general, &copies) {
+        for (holder, (copies, parts)) in analysis.holders(generic, &copies) {
             room = (room.checked_sub(copies.len() * parts.len())).ok_or(Fallback::TooLarge)?;
             let spread = |copy: &WholeCopy| {
                 let origin = |part: &Part| Some((part.place, analysis.origin(copy.from, part)?));
@@ -93,7 +93,7 @@ impl Structs {
 
         let spread = structs.spread.iter();
         let holders: HashSet<Place> = spread.map(|(_, spread)| spread.holder).collect();
-        let reads = (general.insts.iter().enumerate())
+        let reads = (generic.insts.iter().enumerate())
             .filter(|&(index, _)| !structs.is_spread_load(index))
             .filter_map(|(_, inst)| inst.read_place()?.slot());
         let is_held = |slot| holders.contains(&Place::Slot(names.tree.root(slot)));
@@ -124,8 +124,8 @@ impl Structs {
 type Holders = HashMap<Place, (Vec<WholeCopy>, Vec<Part>)>;
 
 impl<'a> Analysis<'a> {
-    fn new(general: &Function, columns: &HashMap<u32, Column>, tree: &'a Tree) -> Self {
-        let loaded = (general.insts.iter())
+    fn new(generic: &Function, columns: &HashMap<u32, Column>, tree: &'a Tree) -> Self {
+        let loaded = (generic.insts.iter())
             .filter(|inst| matches!(inst, Inst::Load(_)))
             .filter_map(|inst| inst.place());
         let mut whole: HashSet<Place> = loaded.collect();
@@ -138,8 +138,8 @@ impl<'a> Analysis<'a> {
         }
         Self {
             tree,
-            usage: Usage::of(general, columns.clone()),
-            slots: general.slots(),
+            usage: Usage::of(generic, columns.clone()),
+            slots: generic.slots(),
             whole,
             filled,
         }
@@ -147,7 +147,7 @@ impl<'a> Analysis<'a> {
 
     /// The variables that are assigned nothing but copies of what stays as it was on entry, and
     /// where either side has members.
-    fn holders(&self, general: &Function, copies: &[WholeCopy]) -> Holders {
+    fn holders(&self, generic: &Function, copies: &[WholeCopy]) -> Holders {
         let mut holders = Holders::default();
         let mut stores = HashSet::default();
         for &copy in copies {
@@ -159,22 +159,22 @@ impl<'a> Analysis<'a> {
         if holders.is_empty() {
             return holders;
         }
-        for (index, inst) in general.insts.iter().enumerate() {
+        for (index, inst) in generic.insts.iter().enumerate() {
             if let Inst::Store(place, _) | Inst::Write(place, _) | Inst::Enclose(place) = inst
                 && !stores.contains(&index)
             {
                 holders.remove(place);
             }
         }
-        holders.retain(|&holder, _| split(holder, self.tree, general).0 == holder);
+        holders.retain(|&holder, _| split(holder, self.tree, generic).0 == holder);
 
-        let read = general.insts.iter().filter_map(|inst| inst.read_place());
+        let read = generic.insts.iter().filter_map(|inst| inst.read_place());
         let columns = self.usage.columns.keys().copied().map(Place::Slot);
         let mut used: Vec<Place> = read.chain(columns).collect();
         used.sort_unstable();
         used.dedup();
         for place in used {
-            let (root, members) = split(place, self.tree, general);
+            let (root, members) = split(place, self.tree, generic);
             if let Some((_, parts)) = holders.get_mut(&root) {
                 parts.push(Part { place, members });
             }

@@ -16,10 +16,10 @@ const BATCH_GROWTH: usize = 64;
 const LARGEST_LOOP: usize = 512;
 
 /// Roughly the time that it takes to generate an instruction's code. Most only name a value.
-fn bulk(inst: &Inst, general: &Function) -> usize {
+fn bulk(inst: &Inst, generic: &Function) -> usize {
     match inst {
         Inst::Draw => 48,
-        Inst::Charge(_) if general.fits_budget => 0,
+        Inst::Charge(_) if generic.fits_budget => 0,
         Inst::Call(_) | Inst::Charge(_) | Inst::Loop { .. } => 32,
         Inst::Apply(op, _) if op.is_costly() => 16,
         Inst::Apply(Op::Round | Op::Between | Op::IntegerBetween, _)
@@ -31,7 +31,7 @@ fn bulk(inst: &Inst, general: &Function) -> usize {
 
 /// What unrolling may still add.
 pub(super) struct Unrolling<'a> {
-    general: &'a [Inst],
+    generic: &'a [Inst],
     instructions: usize,
     bulk: usize,
     /// The bulk of all the instructions before each one.
@@ -39,18 +39,18 @@ pub(super) struct Unrolling<'a> {
 }
 
 impl<'a> Unrolling<'a> {
-    pub fn new(general: &'a Function, target: &Target) -> Self {
+    pub fn new(generic: &'a Function, target: &Target) -> Self {
         let mut total = 0;
         let add = |inst| {
             let before = total;
-            total += bulk(inst, general);
+            total += bulk(inst, generic);
             before
         };
-        let bulk_before = general.insts.iter().map(add).collect();
+        let bulk_before = generic.insts.iter().map(add).collect();
         Self {
-            general: &general.insts,
+            generic: &generic.insts,
             instructions: target.registry.limits.native_instructions / 2,
-            bulk: general.source_bytes * target.columns.map_or(GROWTH, |_| BATCH_GROWTH),
+            bulk: generic.source_bytes * target.columns.map_or(GROWTH, |_| BATCH_GROWTH),
             bulk_before,
         }
     }
@@ -76,6 +76,6 @@ impl<'a> Unrolling<'a> {
             Inst::Loop { most, .. } => bulk.saturating_mul(most as usize),
             _ => bulk,
         };
-        self.general[body.clone()].iter().fold(bulk, times_passes) <= self.bulk
+        self.generic[body.clone()].iter().fold(bulk, times_passes) <= self.bulk
     }
 }

@@ -19,12 +19,12 @@ impl Specialiser<'_> {
     /// Sets up the locals, and gives each slot that is written with its value on entry.
     pub(super) fn prologue(&mut self) -> Vec<(u32, Reg)> {
         let unset = self.out.constant(Cell::UNSET);
-        for _ in 0..self.general.locals {
+        for _ in 0..self.generic.locals {
             self.add_local(unset);
         }
         let no_draws = self.out.share(Inst::Const(Cell::ZERO), Type::Bits);
         self.add_local(no_draws);
-        if self.general.draws {
+        if self.generic.draws {
             let [seed, run, row] =
                 [reserved::SEED, reserved::RUN, reserved::ROW].map(|slot| self.bits(slot));
             let run_key = self.out.apply(Op::Mix, &[seed, run]);
@@ -32,7 +32,7 @@ impl Specialiser<'_> {
         }
 
         let mut written = Vec::new();
-        for (index, inst) in self.general.insts.iter().enumerate() {
+        for (index, inst) in self.generic.insts.iter().enumerate() {
             let (Inst::Store(place, _) | Inst::Enclose(place)) = *inst else {
                 continue;
             };
@@ -68,7 +68,7 @@ impl Specialiser<'_> {
                 self.out.effect(Inst::Write(Place::Slot(slot), value));
             }
         }
-        if self.general.draws && self.target.columns.is_none() {
+        if self.generic.draws && self.target.columns.is_none() {
             let run = self.bits(reserved::RUN);
             let next = self.out.apply(Op::Increment, &[run]);
             self.out
@@ -97,13 +97,13 @@ impl Specialiser<'_> {
     fn input(&mut self, slot: u32) -> Reg {
         if self.column(slot).is_some_and(|column| column.numbers) {
             let raw = self.bits(slot);
-            return self.out.apply(Op::Clean, &[raw]);
+            return self.out.apply(Op::Sanitise, &[raw]);
         }
         self.out.share(Inst::Read(Place::Slot(slot)), Type::Any)
     }
 
     pub(super) fn draw_count(&self) -> Place {
-        Place::Local(self.general.locals)
+        Place::Local(self.generic.locals)
     }
 
     fn add_local(&mut self, value: Reg) {
@@ -115,7 +115,7 @@ impl Specialiser<'_> {
         });
     }
 
-    /// Where the plain function holds a place. Only a slot that is never written has no local.
+    /// Where the specialised function holds a place. Only a slot that is never written has no local.
     fn held(&self, place: Place) -> Place {
         let local = place.slot().and_then(|slot| self.slot_locals.get(&slot));
         local.map_or(place, |&local| Place::Local(local))
@@ -186,7 +186,7 @@ impl Specialiser<'_> {
         for inst in body {
             let (place, ty) = match *inst {
                 Inst::Write(place, value) | Inst::Store(place, value) => {
-                    (place, self.general.types[value.index()])
+                    (place, self.generic.types[value.index()])
                 }
                 Inst::Enclose(place) => (place, Type::Any),
                 Inst::Draw => (self.draw_count(), Type::Bits),

@@ -8,7 +8,7 @@ use super::geometry::Geometry;
 use super::matrix::{Matrix, placement, product};
 use super::model::render::at;
 use super::program::{Drawing, Figure, Machine, Outlet};
-use crate::math::clean_one;
+use crate::math::sanitise_one;
 
 /// One entity as the last step left it.
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ impl<'a> Look<'a> {
             let locator = figure.geometry.locator(name)?;
             let bone = self.matrices_of(figure).get(locator.bone)?;
             let placed = product(bone, &placement(locator.rotation, locator.offset));
-            Some(placed.map(|row| row.map(clean_one)))
+            Some(placed.map(|row| row.map(sanitise_one)))
         })
     }
 

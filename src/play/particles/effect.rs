@@ -154,7 +154,7 @@ impl Effect {
         let parts = members(&registry.names().tree, slot);
         for part in [slot].into_iter().chain(parts) {
             let value = within(value, &registry.names().tree, slot, part);
-            self.set_cell(row, part, registry.cell(value).published());
+            self.set_cell(row, part, registry.cell(value).canonical());
         }
     }
 

@@ -121,7 +121,7 @@ impl Context {
     #[inline]
     pub fn cell(&self, slot: Slot) -> Cell {
         match self.cells.get(slot.index_under(self.stamp)) {
-            Some(cell) if cell.is_plain() => cell.published(),
+            Some(cell) if cell.is_plain() => cell.canonical(),
             _ => self.cell_slowly(slot),
         }
     }

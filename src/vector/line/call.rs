@@ -8,14 +8,14 @@ use crate::math::{Op, Type};
 use crate::state::reserved;
 
 impl CallLines {
-    /// A plain function as a call that gives a cell, unless it branches, calls the host or counts work.
+    /// A specialised function as a call that gives a cell, unless it branches, calls the host or counts work.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    pub fn of_function(plain: &Function) -> Option<Self> {
-        Self::new(plain, |recorder| {
-            for &guard in &plain.guards {
+    pub fn of_function(specialised: &Function) -> Option<Self> {
+        Self::new(specialised, |recorder| {
+            for &guard in &specialised.guards {
                 recorder.push(Inst::Guard(guard));
             }
-            Some(translate(plain, recorder, &Address::Slot)?.0)
+            Some(translate(specialised, recorder, &Address::Slot)?.0)
         })
     }
 
@@ -36,7 +36,7 @@ impl CallLines {
                 let next = recorder.operation(Op::Increment, [run; 3]);
                 recorder.store(Address::Slot(reserved::RUN), next);
             }
-            Some(recorder.published(result, Type::Number))
+            Some(recorder.canonical(result, Type::Number))
         })
     }
 
@@ -66,7 +66,7 @@ enum Held {
     /// One lane of several waves. It is spread when it is first wanted, which spares registers.
     Lane(u8, Value),
     /// What this operation is yet to turn into a number, which a quotient does not need.
-    Uncleaned(Op, Value),
+    Unsanitised(Op, Value),
 }
 
 struct Translator<'a> {
@@ -113,7 +113,7 @@ impl Translator<'_> {
         let value = match self.held[reg.index()] {
             Held::Whole(value) => value,
             Held::Lane(lane, waves) => self.recorder.spread_wave(lane, waves),
-            Held::Uncleaned(op, raw) => self.recorder.operation(op, [raw; 3]),
+            Held::Unsanitised(op, raw) => self.recorder.operation(op, [raw; 3]),
         };
         self.held[reg.index()] = Held::Whole(value);
         value
@@ -122,7 +122,7 @@ impl Translator<'_> {
     /// NaN or infinity on either side makes a quotient 0, just as the 0 that it stands for would.
     fn side_of_quotient(&mut self, reg: Reg) -> Value {
         match self.held[reg.index()] {
-            Held::Uncleaned(_, raw) => raw,
+            Held::Unsanitised(_, raw) => raw,
             _ => self.value(reg),
         }
     }
@@ -148,11 +148,11 @@ impl Translator<'_> {
         let address = self.address;
         self.held[index] = Held::Whole(match self.function.insts[index] {
             ir::Inst::Const(cell) => self.recorder.constant(cell),
-            ir::Inst::Apply(op @ (Op::Clean | Op::AsNumber), [raw, ..]) => {
-                self.held[index] = Held::Uncleaned(op, self.value(raw));
+            ir::Inst::Apply(op @ (Op::Sanitise | Op::AsNumber), [raw, ..]) => {
+                self.held[index] = Held::Unsanitised(op, self.value(raw));
                 return Some(());
             }
-            // With a constant divisor, the line would give up where it could have cleaned.
+            // With a constant divisor, the line would give up where it could have sanitised.
             ir::Inst::Apply(
                 op @ (Op::Divide | Op::DivideUnlessTiny),
                 operands @ [_, divisor, _],
@@ -171,7 +171,7 @@ impl Translator<'_> {
             ir::Inst::Read(ir::Place::Slot(slot)) => self.recorder.push(Inst::Load(address(slot))),
             ir::Inst::ReadNumber(ir::Place::Slot(slot)) => {
                 let cell = self.recorder.push(Inst::Load(address(slot)));
-                self.held[index] = Held::Uncleaned(Op::AsNumber, cell);
+                self.held[index] = Held::Unsanitised(Op::AsNumber, cell);
                 return Some(());
             }
             ir::Inst::This(output) => self.recorder.push(Inst::Load(Address::Output(output))),
@@ -182,7 +182,7 @@ impl Translator<'_> {
             }
             ir::Inst::Output(output, number) => {
                 let number = self.value(number);
-                let number = self.recorder.published(number, Type::Number);
+                let number = self.recorder.canonical(number, Type::Number);
                 self.recorder.store(Address::Output(output), number);
                 number
             }

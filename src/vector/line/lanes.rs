@@ -105,7 +105,7 @@ impl Lanes for Recorded<'_, '_> {
         at_most(high) = AtMost;
         at_least(low) = AtLeast;
         within_one() = WithinOne;
-        clean() = Clean;
+        sanitise() = Sanitise;
     }
 
     fn splat(self, value: f32) -> Self {

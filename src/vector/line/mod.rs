@@ -1,10 +1,10 @@
 //! A straight line of primitives: what a code generator gets, for a loop's body or a single call.
 //!
-//! Cleaning every result would cost as much as computing it. So a line *watches* its inputs
+//! Sanitising every result would cost as much as computing it. So a line *watches* its inputs
 //! instead, and gives up unless they are all below [`BOUND`]. From that bound it follows that most
 //! operations cannot overflow. A chain that still might is watched at its end, since an overflow
 //! survives `+ - *`. A line that gives up has changed nothing that it reads, and its work is then
-//! done exactly: a loop's by kernels, and a call's by a second line that cleans each result.
+//! done exactly: a loop's by kernels, and a call's by a second line that sanitises each result.
 
 mod call;
 mod lanes;
@@ -86,7 +86,7 @@ primitives! {
     AtMost [a, b] = a.at_most(b);
     AtLeast [a, b] = a.at_least(b);
     WithinOne [x] = x.within_one();
-    Clean [x] = x.clean();
+    Sanitise [x] = x.sanitise();
     Sqrt [x] = x.sqrt();
     Floor [x] = x.floor();
     Ceil [x] = x.ceil();

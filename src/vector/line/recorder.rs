@@ -1,4 +1,4 @@
-//! Writes a line, knowing of each value how large it can be and whether its cleaning is still owed.
+//! Writes a line, knowing of each value how large it can be and whether its sanitising is still owed.
 
 use foldhash::HashMap;
 
@@ -17,7 +17,7 @@ struct Facts {
     bound: f32,
     /// It comes from `+ - *`, which leave it finite unless something rare has happened.
     is_arithmetic: bool,
-    /// A cleaning was left out, here or before: if it is not finite, the line must give up.
+    /// A sanitising was left out, here or before: if it is not finite, the line must give up.
     is_suspect: bool,
     may_be_negative_zero: bool,
 }
@@ -44,8 +44,8 @@ pub(super) struct Recorder {
     line: Line,
     facts: Vec<Facts>,
     constants: HashMap<Cell, Value>,
-    published: HashMap<Value, Value>,
-    /// Whether every cleaning that may be needed is done.
+    canonical: HashMap<Value, Value>,
+    /// Whether every sanitising that may be needed is done.
     is_exact: bool,
 }
 
@@ -117,20 +117,20 @@ impl Recorder {
     }
 
     /// A value as the host may see it: without -0.
-    pub fn published(&mut self, value: Value, ty: Type) -> Value {
+    pub fn canonical(&mut self, value: Value, ty: Type) -> Value {
         self.settle(value);
         if !self.facts[value.index()].may_be_negative_zero {
             return value;
         }
         let op = if ty == Type::Number {
-            Op::PublishNumber
+            Op::CanonicaliseNumber
         } else {
-            Op::Publish
+            Op::Canonicalise
         };
-        let published = self.published.get(&value).copied();
-        let published = published.unwrap_or_else(|| self.operation(op, [value; 3]));
-        self.published.insert(value, published);
-        published
+        let canonical = self.canonical.get(&value).copied();
+        let canonical = canonical.unwrap_or_else(|| self.operation(op, [value; 3]));
+        self.canonical.insert(value, canonical);
+        canonical
     }
 
     /// One lane of a vector of sines.
@@ -175,7 +175,7 @@ impl Recorder {
         if op.may_decline() {
             self.watch(result);
         }
-        // The dice are summed without cleaning, so a raw sum may be infinite.
+        // The dice are summed without sanitising, so a raw sum may be infinite.
         let facts = &mut self.facts[result.index()];
         if op.result() == Type::Number && op != Op::RawAdd && !facts.is_suspect {
             facts.bound = facts.bound.min(f32::MAX);
@@ -213,8 +213,8 @@ impl Recorder {
     fn simplify(&mut self, primitive: Primitive, a: Value, b: Value) -> Option<Value> {
         let facts = self.facts[a.index()];
         match (primitive, self.line.insts[a.index()]) {
-            (Primitive::Clean, _) if facts.bound <= f32::MAX => Some(a),
-            (Primitive::Clean, _)
+            (Primitive::Sanitise, _) if facts.bound <= f32::MAX => Some(a),
+            (Primitive::Sanitise, _)
                 if !self.is_exact && (facts.is_arithmetic || facts.is_suspect) =>
             {
                 self.facts[a.index()].is_suspect = true;
@@ -287,7 +287,7 @@ impl Recorder {
             Primitive::NotAnd => Facts::within(b.bound),
             Primitive::Floor | Primitive::Ceil | Primitive::Trunc => Facts::within(a.bound + 1.0),
             Primitive::WithinOne => Facts::within(1.0),
-            Primitive::Clean => Facts::within(f32::MAX),
+            Primitive::Sanitise => Facts::within(f32::MAX),
             Primitive::IntegerToFloat => Facts::within(-(i32::MIN as f32)),
             _ => Facts::NONE,
         }

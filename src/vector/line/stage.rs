@@ -31,15 +31,15 @@ impl Line {
             });
             let result = match step.work {
                 // A step that only copies.
-                Work::Apply(Op::Publish) => operands[0],
+                Work::Apply(Op::Canonicalise) => operands[0],
                 Work::Apply(op) => recorder.operation(op, operands),
                 Work::Lookup(table) => recorder.lookup(table, operands[0]),
                 Work::Call(_) => return None,
             };
             held[schedule.entry(step.to)] = Some(result);
             if let Place::Column(_) = step.to {
-                let published = recorder.published(result, step.ty);
-                recorder.store(rows(step.to), published);
+                let canonical = recorder.canonical(result, step.ty);
+                recorder.store(rows(step.to), canonical);
             } else if step.is_kept {
                 recorder.store(rows(step.to), result);
             }

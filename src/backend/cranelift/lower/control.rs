@@ -42,7 +42,7 @@ impl Lowering<'_, '_> {
             }
             Inst::Loop { passes, .. } => self.begin_loop(passes, index),
             Inst::EndLoop { .. } => self.end_loop(),
-            _ => unreachable!("{inst:?} is not plain"),
+            _ => unreachable!("{inst:?} is not specialised"),
         }
     }
 

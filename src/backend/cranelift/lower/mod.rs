@@ -1,4 +1,4 @@
-//! From a plain function to Cranelift IR: `fn(slots, outputs, sites, calls) -> cell`.
+//! From a specialised function to Cranelift IR: `fn(slots, outputs, sites, calls) -> cell`.
 
 mod control;
 

@@ -1,7 +1,7 @@
-//! The instructions that only general functions have: those on structs, arrays and entities.
+//! The instructions that only generic functions have: those on structs, arrays and entities.
 //!
 //! A register that holds [`Cell::BOXED`] has its value in a box with the same index. So long as
-//! every value is plain, nothing here locks, allocates or spends work that a plain function would not.
+//! every value is plain, nothing here locks, allocates or spends work that a specialised function would not.
 
 use std::mem::discriminant;
 
@@ -18,7 +18,7 @@ use crate::value::Value;
 use crate::value::cell::Cell;
 use crate::value::size::text_size;
 
-struct General<'a, 'c> {
+struct Generic<'a, 'c> {
     function: &'a Function,
     registry: &'a Registry,
     calls: &'a mut Calls<'c>,
@@ -32,7 +32,7 @@ struct General<'a, 'c> {
 }
 
 /// Gives the result's cell, and its value if that is boxed.
-pub(crate) fn run_general(
+pub(crate) fn run_generic(
     function: &Function,
     memory: Memory,
     overflow: &mut Overflow,
@@ -45,7 +45,7 @@ pub(crate) fn run_general(
         spill,
         work,
     } = memory;
-    let mut general = General {
+    let mut generic = Generic {
         function,
         registry: calls.registry,
         calls,
@@ -65,7 +65,7 @@ pub(crate) fn run_general(
                 spill,
                 work,
             };
-            run(function, memory, &mut general)
+            run(function, memory, &mut generic)
         }
         false => Cell::RETRY,
     };
@@ -74,15 +74,15 @@ pub(crate) fn run_general(
         *run = Cell::from_bits(run.bits().wrapping_add(1));
     }
     match (result, function.insts.last()) {
-        (Cell::RETRY, _) => Err(general.error.unwrap_or_else(|| work.exhausted())),
+        (Cell::RETRY, _) => Err(generic.error.unwrap_or_else(|| work.exhausted())),
         (Cell::BOXED, Some(Inst::Return(reg))) => {
-            Ok((result, general.boxes.swap_remove(reg.index())))
+            Ok((result, generic.boxes.swap_remove(reg.index())))
         }
         _ => Ok((result, Value::Missing)),
     }
 }
 
-impl Tier for General<'_, '_> {
+impl Tier for Generic<'_, '_> {
     fn step(&mut self, index: usize, frame: &mut Frame) -> Option<Cell> {
         let truth = |holds: bool| if holds { Cell::TRUE } else { Cell::FALSE };
         let value = match self.function.insts[index] {
@@ -118,7 +118,7 @@ impl Tier for General<'_, '_> {
                     .arguments
                     .iter()
                     .map(|&reg| value_of(reg, frame, boxes, registry));
-                self.calls.general(site, arguments)
+                self.calls.generic(site, arguments)
             }
             Inst::Boxed(constant) => self.function.constants[constant as usize].clone(),
             Inst::Member(of, name) => {
@@ -169,7 +169,7 @@ fn element(array: &Value, index: f32) -> Value {
     }
 }
 
-impl General<'_, '_> {
+impl Generic<'_, '_> {
     fn value(&self, reg: Reg, frame: &Frame) -> Value {
         value_of(reg, frame, &self.boxes, self.registry)
     }
