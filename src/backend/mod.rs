@@ -10,3 +10,16 @@ pub(crate) mod kernels;
 pub(crate) mod native;
 #[cfg(all(feature = "jit", target_arch = "x86_64"))]
 mod x86;
+
+/// What a loop does with the last rows, which do not fill a vector.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tail {
+    /// It runs them under a mask.
+    Masked,
+    /// It runs on into the padding of its columns, by less than a chunk.
+    #[cfg_attr(
+        not(feature = "play"),
+        expect(dead_code, reason = "only the players pad")
+    )]
+    Padded,
+}

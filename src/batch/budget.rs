@@ -38,7 +38,7 @@ impl<'a, H: Host> Rows<'a, H> {
 impl<H: Host> Batch<H> {
     /// If the last run's [budget](Rows::budget) stopped it, the first of the rows that did not run.
     pub fn first_row_not_run(&self) -> Option<u32> {
-        self.first_not_run
+        self.report.first_not_run
     }
 }
 

@@ -14,6 +14,12 @@ use crate::value::cell::Cell;
 /// Rows times their plan's weight that are worth waking a thread for: about 50 microseconds.
 const SHARE: usize = 1 << 21;
 
+/// How many threads this many rows have enough work for.
+#[inline]
+pub(super) fn shares(plan: &Vectorised, rows: usize) -> usize {
+    rows.saturating_mul(plan.weight) / SHARE
+}
+
 /// Has a function called on several threads, and waits for them.
 type Share<'a> = &'a mut dyn FnMut(&(dyn Fn() + Sync));
 
@@ -46,7 +52,7 @@ impl Job<'_> {
     /// How many threads it has enough work for.
     #[inline]
     pub fn shares(self) -> usize {
-        self.count().saturating_mul(self.plan.weight) / SHARE
+        shares(self.plan, self.count())
     }
 
     /// `workers` were made for the plan. Gives whether a generated loop took any rows.

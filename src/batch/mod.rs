@@ -4,19 +4,20 @@
 //! the rows out among threads. Each thread has a [`worker`]'s memory, and [`walk`]s through its rows
 //! a block at a time.
 
+#[cfg(feature = "play")]
+mod bound;
 mod budget;
 mod caller;
 mod calls;
 mod columns;
 mod direct;
+mod execution;
 mod job;
 mod preparation;
 mod records;
 mod row_by_row;
 mod rows;
 mod run;
-#[cfg(feature = "play")]
-mod sheet;
 mod stage;
 mod transpose;
 mod walk;
@@ -31,15 +32,16 @@ use crate::ir::options::Backend;
 use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
 use columns::Columns;
+use execution::{Buffers, Report};
 use worker::Worker;
 
+#[cfg(feature = "play")]
+pub(crate) use bound::{Block, BoundBatch, BoundColumn, Extent, Workspace};
 pub use columns::Element;
 pub use direct::Direct;
 pub use preparation::Preparation;
 pub use records::Role;
 pub use rows::Rows;
-#[cfg(feature = "play")]
-pub(crate) use sheet::{SheetBatch, SheetColumn};
 
 /// Runs a program or a group over many rows, with SIMD and, for large batches, threads.
 ///
@@ -72,14 +74,10 @@ pub struct Batch<H: Host = ()> {
     columns: Columns,
     /// The last one used comes first.
     plans: Vec<PlanInUse>,
-    /// Where a row is evaluated when it runs by itself.
-    scratch: Option<Box<row_by_row::Scratch>>,
-    call_buffers: caller::CallBuffers,
+    buffers: Buffers,
     is_parallel: bool,
-    fallback: Option<Fallback>,
-    backend: Backend,
-    stopped: Vec<u32>,
-    first_not_run: Option<u32>,
+    /// Of the last run.
+    report: Report,
 }
 
 struct PlanInUse {
@@ -96,13 +94,9 @@ impl<H: Host> Batch<H> {
             closures,
             columns: Columns::default(),
             plans: Vec::new(),
-            scratch: None,
-            call_buffers: caller::CallBuffers::default(),
+            buffers: Buffers::default(),
             is_parallel: true,
-            fallback: None,
-            backend: Backend::Interpreter,
-            stopped: Vec::new(),
-            first_not_run: None,
+            report: Report::default(),
         }
     }
 
@@ -129,18 +123,21 @@ impl<H: Host> Batch<H> {
 
     /// Why the last run went row by row, if it was not vectorised.
     pub fn fallback(&self) -> Option<Fallback> {
-        self.fallback
+        self.report.fallback
     }
 
     /// [`Backend::Jit`] if a generated loop took rows of the last run. Otherwise they went through
     /// kernels, or [row by row](Self::fallback).
     pub fn backend(&self) -> Backend {
-        self.backend
+        match self.report.has_looped {
+            true => Backend::Jit,
+            false => Backend::Interpreter,
+        }
     }
 
     /// The rows of the last run that hit a limit, and so gave 0.
     pub fn stopped_rows(&self) -> &[u32] {
-        &self.stopped
+        &self.buffers.stopped
     }
 }
 

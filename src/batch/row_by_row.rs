@@ -40,10 +40,11 @@ impl<'a> RowByRow<'a> {
         let fresh = || {
             Box::new(Scratch {
                 context: base.clone(),
-                outputs: vec![0.0; compiled.outputs()],
+                outputs: Vec::new(),
             })
         };
         let scratch = scratch.get_or_insert_with(fresh);
+        scratch.outputs.resize(compiled.outputs(), 0.0);
         Self {
             compiled,
             plan,

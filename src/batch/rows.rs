@@ -27,18 +27,9 @@ impl<'a, H: Host> Rows<'a, H> {
     #[inline]
     pub(super) fn new(batch: &'a mut Batch<H>, count: usize) -> Self {
         batch.columns.strided.clear();
-        Self {
-            given: 0,
-            ..Self::as_before(batch, count)
-        }
-    }
-
-    /// Keeps the batch's columns, whose pointers must have been renewed for these rows.
-    #[inline]
-    pub(super) fn as_before(batch: &'a mut Batch<H>, count: usize) -> Self {
         batch.columns.error = None;
         Self {
-            given: batch.columns.bindings.len(),
+            given: 0,
             batch,
             count,
             list: None,

@@ -1,23 +1,14 @@
 //! Running the rows: checking them, finding their plan, and falling back.
 #![allow(unsafe_code)]
 
-use super::budget::{exhausted, vectorised_price};
-use super::caller::Caller;
 use super::columns::Borrowed;
+use super::execution::{Execution, admitted, count_run};
 use super::job::{Job, Sharing};
-use super::row_by_row::RowByRow;
 use super::walk::Walk;
 use super::worker::Worker;
 use super::{Batch, PlanInUse, Rows};
 use crate::base::error::{Error, ErrorKind};
-use crate::base::fallback::Fallback;
-use crate::compile::{Plan, Vectorised};
-use crate::ir::options::Backend;
-use crate::runtime::context::Context;
-use crate::runtime::host::{Bound, Host};
-use crate::state::reserved;
-use crate::value::Value;
-use crate::value::cell::Cell;
+use crate::runtime::host::Host;
 
 /// A batch keeps its memory for this many sets of columns.
 const PLANS: usize = 8;
@@ -122,8 +113,8 @@ impl<H: Host> Rows<'_, H> {
 impl<H: Host> Batch<H> {
     #[inline]
     fn begin_run(&mut self, given: usize) -> Result<(), Error> {
-        self.stopped.clear();
-        self.first_not_run = None;
+        self.buffers.stopped.clear();
+        self.report.first_not_run = None;
         self.columns.finish(given)
     }
 
@@ -135,9 +126,9 @@ impl<H: Host> Batch<H> {
         &mut self,
         count: usize,
         list: Option<&[u32]>,
-        mut budget: Option<&mut u64>,
+        budget: Option<&mut u64>,
         state: &mut H::State<'s>,
-        mut enter_row: impl FnMut(&mut H::State<'s>, u32),
+        enter_row: impl FnMut(&mut H::State<'s>, u32),
         sharing: Sharing,
     ) -> Result<(), Error> {
         check_rows(count, list)?;
@@ -146,84 +137,19 @@ impl<H: Host> Batch<H> {
             self.change_plan()?;
         }
 
-        let wanted = list.map_or(count, <[u32]>::len);
-        let row_at = |position: usize| list.map_or(position as u32, |list| list[position]);
-        let price = || vectorised_price(&self.compiled.generic);
-        let mut done = match &budget {
-            Some(left) => (**left / price()).min(wanted as u64) as usize,
-            None => wanted,
+        let execution = Execution {
+            compiled: &self.compiled,
+            // SAFETY: as the caller promises.
+            columns: unsafe { Borrowed::new(&self.columns, count) },
+            list,
+            budget,
+            context: &self.context,
+            closures: &self.closures,
+            buffers: &mut self.buffers,
         };
-
-        // SAFETY: as the caller promises.
-        let columns = unsafe { Borrowed::new(&self.columns, count) };
-        let PlanInUse { plan, workers } = &mut self.plans[0];
-        let mut outcome = Ok(());
-        let vectorised = admitted(plan, &self.context).map(|vectorised| {
-            if let Some(left) = &mut budget {
-                **left -= done as u64 * price();
-            }
-            let job = Job {
-                plan: vectorised,
-                cells: &self.context.cells,
-                columns: if list.is_some() {
-                    columns
-                } else {
-                    columns.first(done)
-                },
-                list: list.map(|list| &list[..done]),
-            };
-            if vectorised.schedule.sites.is_empty() {
-                return job.run(workers, sharing);
-            }
-            let mut caller = Caller {
-                compiled: &self.compiled,
-                plan,
-                columns,
-                context: &self.context,
-                closures: &self.closures,
-                state,
-                enter_row: &mut enter_row,
-                buffers: &mut self.call_buffers,
-                scratch: &mut self.scratch,
-                is_scratch_fresh: false,
-                budget: budget.as_deref_mut(),
-                stopped: &mut self.stopped,
-                outcome: &mut outcome,
-            };
-            job.run(workers, Sharing::Calling(&mut caller))
-        });
-        self.fallback = vectorised.err();
-        self.backend = backend(vectorised == Ok(true));
-        if self.fallback.is_some() {
-            let mut rows = RowByRow::new(
-                &self.compiled,
-                plan,
-                columns,
-                &self.context,
-                &mut self.scratch,
-            );
-            rows.begin();
-            let mut run_row = |row: u32| {
-                enter_row(state, row);
-                let closures = &self.closures;
-                let world = &mut Bound { closures, state };
-                let result = match &mut budget {
-                    Some(left) => rows.run_within(left, row, world)?,
-                    None => rows.run(row, world),
-                };
-                if let Err(error) = result {
-                    self.stopped.push(row);
-                    outcome = Err(error);
-                }
-                Some(())
-            };
-            done = (0..wanted).map(row_at).map_while(&mut run_row).count();
-        }
-        if done < wanted {
-            self.first_not_run = Some(row_at(done));
-            outcome = Err(exhausted(row_at(done)));
-        }
-        self.count_run();
+        let (report, outcome) = execution.run(&mut self.plans[0], state, enter_row, sharing);
+        self.report = report;
+        count_run(&self.compiled, &mut self.context);
         outcome
     }
 
@@ -254,19 +180,10 @@ impl<H: Host> Batch<H> {
         }
         let mut walk = Walk::begin(job, worker);
         walk.rows(0..count);
-        (self.backend, self.fallback) = (backend(walk.has_looped), None);
+        (self.report.has_looped, self.report.fallback) = (walk.has_looped, None);
         drop(walk);
-        self.count_run();
+        count_run(&self.compiled, &mut self.context);
         true
-    }
-
-    /// Makes the next run draw other random numbers.
-    #[inline]
-    fn count_run(&mut self) {
-        if self.compiled.generic.draws {
-            let run = &mut self.context.cells[reserved::RUN as usize];
-            *run = Cell::from_bits(run.bits().wrapping_add(1));
-        }
     }
 
     /// Puts the plan for the columns at hand first.
@@ -292,34 +209,7 @@ impl<H: Host> Batch<H> {
 }
 
 #[inline]
-fn backend(has_looped: bool) -> Backend {
-    if has_looped {
-        Backend::Jit
-    } else {
-        Backend::Interpreter
-    }
-}
-
-/// The vectorised plan, if there is one and the context passes its guards.
-#[inline]
-fn admitted<'a>(plan: &'a Plan, context: &Context) -> Result<&'a Vectorised, Fallback> {
-    let plan = plan.vectorised.as_ref().map_err(|&reason| reason)?;
-    match plan
-        .schedule
-        .guards
-        .iter()
-        .find(|guard| !guard.holds(&context.cells))
-    {
-        Some(guard) => Err(context
-            .overflow
-            .get(guard.slot)
-            .map_or(Fallback::Struct, Value::fallback)),
-        None => Ok(plan),
-    }
-}
-
-#[inline]
-fn check_rows(count: usize, list: Option<&[u32]>) -> Result<(), Error> {
+pub(super) fn check_rows(count: usize, list: Option<&[u32]>) -> Result<(), Error> {
     let list: &[u32] = list.unwrap_or_default();
     // Without an early exit, this vectorises.
     let is_increasing: bool = list

@@ -35,7 +35,7 @@ impl<'a> Walk<'a> {
     // Passing the job through memory would take a short run longer than its rows do.
     #[inline(always)]
     pub fn begin(job: Job<'a>, worker: &'a mut Worker) -> Self {
-        worker.set_uniforms(job.plan, job.cells);
+        worker.memory.set_uniforms(job.plan, job.cells);
         Self {
             job,
             worker,

@@ -11,64 +11,33 @@ use crate::vector::{Place, Uniform};
 #[repr(C, align(64))]
 struct Aligned(Chunk);
 
-/// Each block in it has room for a chunk past its last row, since kernels work in whole chunks.
-pub(super) struct Worker {
-    /// The schedule's entries. Those of the columns are set for each block.
-    pub entries: Vec<Pointer>,
-    /// The same, with a staging block in place of each column.
-    pub staged: Vec<Pointer>,
-    /// What a generated loop takes as its memory. The uniforms follow this chunk.
-    pub header: Pointer,
-    /// A block with all ones for each row that runs.
-    mask: Pointer,
-    columns: usize,
-    block_len: usize,
-    first_uniform: usize,
-    /// Reached only through the pointers.
-    _memory: Vec<Aligned>,
+/// All that a generated loop needs besides its entries: room to spill, a header, and the uniforms.
+pub(super) struct LoopMemory {
+    chunks: Vec<Aligned>,
+    header: usize,
 }
 
-impl Worker {
+impl LoopMemory {
     pub fn new(plan: &Vectorised) -> Self {
-        let schedule = &plan.schedule;
         let loops = plan
             .stages
             .iter()
             .filter_map(|stage| stage.generated.as_ref());
-        let header = loops
-            .map(|code| code.spill_bytes().div_ceil(size_of::<Aligned>()))
-            .max()
-            .unwrap_or(0);
-        let (first_block, block_chunks) = (
-            header + 1 + schedule.uniforms.len(),
-            plan.block_rows / LANES + 1,
-        );
-        let first_uniform = schedule.entry(Place::Uniform(0));
-        let mut memory =
-            vec![Aligned([0.0; LANES]); first_block + (first_uniform + 1) * block_chunks];
-        for (chunk, uniform) in memory[header + 1..].iter_mut().zip(&schedule.uniforms) {
+        let spills = loops.map(|code| code.spill_bytes().div_ceil(size_of::<Aligned>()));
+        let (header, uniforms) = (spills.max().unwrap_or(0), &plan.schedule.uniforms);
+        let mut chunks = vec![Aligned([0.0; LANES]); header + 1 + uniforms.len()];
+        for (chunk, uniform) in chunks[header + 1..].iter_mut().zip(uniforms) {
             if let Uniform::Constant(cell) = uniform {
                 chunk.0.fill(cell.float());
             }
         }
+        Self { chunks, header }
+    }
 
-        let start = memory.as_mut_ptr();
-        let chunk = |chunk: usize| Pointer(start.wrapping_add(chunk).cast());
-        let block = |block: usize| chunk(first_block + block * block_chunks);
-        let staged: Vec<Pointer> = (0..first_uniform)
-            .map(block)
-            .chain((header + 1..first_block).map(chunk))
-            .collect();
-        Self {
-            entries: staged.clone(),
-            staged,
-            header: chunk(header),
-            mask: block(first_uniform),
-            columns: schedule.columns,
-            block_len: block_chunks * LANES,
-            first_uniform,
-            _memory: memory,
-        }
+    /// What a generated loop takes as its memory. The uniforms follow this chunk.
+    #[inline]
+    pub fn header(&mut self) -> *mut f32 {
+        self.chunks.as_mut_ptr().wrapping_add(self.header).cast()
     }
 
     /// Computes the uniforms that are not constants.
@@ -91,8 +60,55 @@ impl Worker {
 
     #[inline]
     pub fn uniform(&mut self, uniform: u32) -> &mut Chunk {
-        // SAFETY: the entry points at a chunk of the worker's memory, which `self` has borrowed.
-        unsafe { &mut *self.staged[self.first_uniform + uniform as usize].0.cast() }
+        let index = self.header + 1 + uniform as usize;
+        assert!(index < self.chunks.len());
+        // SAFETY: the index is in bounds. Borrowing one chunk alone keeps pointers to the others valid.
+        unsafe { &mut (*self.chunks.as_mut_ptr().add(index)).0 }
+    }
+}
+
+/// Each block in it has room for a chunk past its last row, since kernels work in whole chunks.
+pub(super) struct Worker {
+    /// The schedule's entries. Those of the columns are set for each block.
+    pub entries: Vec<Pointer>,
+    /// The same, with a staging block in place of each column.
+    pub staged: Vec<Pointer>,
+    pub memory: LoopMemory,
+    /// The [header](LoopMemory::header) of `memory`.
+    pub header: Pointer,
+    /// A block with all ones for each row that runs.
+    mask: Pointer,
+    columns: usize,
+    block_len: usize,
+    first_uniform: usize,
+    /// Reached only through the pointers.
+    _blocks: Vec<Aligned>,
+}
+
+impl Worker {
+    pub fn new(plan: &Vectorised) -> Self {
+        let (schedule, block_chunks) = (&plan.schedule, plan.block_rows / LANES + 1);
+        let first_uniform = schedule.entry(Place::Uniform(0));
+        let mut blocks = vec![Aligned([0.0; LANES]); (first_uniform + 1) * block_chunks];
+        let mut memory = LoopMemory::new(plan);
+        let (start, header) = (blocks.as_mut_ptr(), memory.header());
+        let block = |block: usize| Pointer(start.wrapping_add(block * block_chunks).cast());
+        let uniform = |uniform: usize| Pointer(header.wrapping_add((1 + uniform) * LANES));
+        let staged: Vec<Pointer> = (0..first_uniform)
+            .map(block)
+            .chain((0..schedule.uniforms.len()).map(uniform))
+            .collect();
+        Self {
+            entries: staged.clone(),
+            staged,
+            memory,
+            header: Pointer(header),
+            mask: block(first_uniform),
+            columns: schedule.columns,
+            block_len: block_chunks * LANES,
+            first_uniform,
+            _blocks: blocks,
+        }
     }
 
     /// The block behind an entry that is neither a column's nor a uniform's.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::plans::Plans;
+use crate::backend::Tail;
 use crate::backend::native::{Native, Shortcut};
 use crate::base::fallback::Fallback;
 use crate::ir::options::Options;
@@ -39,6 +40,7 @@ pub(crate) struct Compiled {
     pub fallback: Option<Fallback>,
     pub sources: Box<[Box<str>]>,
     pub plans: Plans,
+    pub tail: Tail,
 }
 
 impl Compiled {
@@ -67,6 +69,7 @@ impl Compiled {
             },
             fallback: None,
             plans: Plans::default(),
+            tail: Tail::Masked,
             sources: sources.iter().map(|&source| source.into()).collect(),
         }
     }

@@ -49,12 +49,13 @@ impl Compiler<'_> {
         compile_many(wanted, Shape::Program, &self.registry.limits)
     }
 
-    /// A group out of a function that was built, not written. It is meant for batches, and so
-    /// gets no native code for single evaluations.
+    /// A group out of a function that was built, not written. It is meant for batches over padded
+    /// columns, and so gets no native code for single evaluations.
     #[cfg(feature = "play")]
     pub fn composed(&self, generic: Function) -> Arc<Compiled> {
         let mut compiled = Compiled::new(&[], Shape::Group, generic, self.registry, self.options);
         compiled.fallback = Some(Fallback::Requested);
+        compiled.tail = crate::backend::Tail::Padded;
         // Without calls or loops it seldom goes row by row, and the generic function serves then.
         let loops = |inst: &Inst| matches!(inst, Inst::Loop { .. });
         if (!compiled.is_self_contained || compiled.generic.insts.iter().any(loops))

@@ -45,20 +45,20 @@ pub(crate) fn make_plans(wanted: &[(&Compiled, &[Binding])]) -> Vec<Arc<Plan>> {
     });
     let mut generating: Vec<_> = (plans.iter_mut().zip(wanted))
         .filter(|(_, (compiled, _))| compiled.generates_code())
-        .filter_map(|(plan, _)| plan.vectorised.as_mut().ok())
+        .filter_map(|(plan, (compiled, _))| Some((plan.vectorised.as_mut().ok()?, compiled.tail)))
         .collect();
     let stages: Vec<_> = (generating.iter())
-        .flat_map(|plan| {
+        .flat_map(|(plan, tail)| {
             plan.schedule
                 .stages
                 .iter()
-                .map(|stage| (&plan.schedule, stage, plan.width))
+                .map(|stage| (&plan.schedule, stage, plan.width, *tail))
         })
         .collect();
     let limits = wanted.iter().map(|(compiled, _)| &compiled.registry.limits);
     if let Some(strictest) = limits.min_by_key(|limits| limits.code_modules) {
         let loops = native::compile_loops(&stages, strictest);
-        let stages = generating.iter_mut().flat_map(|plan| &mut plan.stages);
+        let stages = generating.iter_mut().flat_map(|(plan, _)| &mut plan.stages);
         stages
             .zip(loops)
             .for_each(|(stage, code)| stage.generated = code);

@@ -4,13 +4,12 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Limits;
 use super::entities::bone_of_item_slot;
+use super::{Caller, Limits};
 use crate::api::engine::Engine;
 use crate::base::error::Error;
 use crate::ir::options::Options;
 use crate::pack::Stack;
-use crate::runtime::host::Host;
 use crate::value::Value;
 
 /// A stack of packs, ready to play. A clone is another handle on the same library.
@@ -20,21 +19,6 @@ pub struct Library(Arc<Shelf>);
 struct Shelf {
     stack: Stack,
     settings: LibraryBuilder,
-}
-
-/// The entity or emitter for which a closure is called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Caller(pub(crate) u64);
-
-impl Caller {
-    /// The `id` of its handle.
-    pub fn id(self) -> u64 {
-        self.0
-    }
-}
-
-impl Host for Caller {
-    type State<'a> = Caller;
 }
 
 type Closure = Arc<dyn Fn(Caller, &[Value]) -> Value + Send + Sync>;

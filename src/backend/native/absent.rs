@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::kernels::Width;
+use crate::backend::Tail;
 use crate::base::fallback::Fallback;
 use crate::base::limits::Limits;
 use crate::ir::Function;
@@ -81,6 +82,11 @@ impl Loop {
         match *self {}
     }
 
+    #[cfg(feature = "play")]
+    pub fn padded_rows(&self, _: usize) -> usize {
+        match *self {}
+    }
+
     #[allow(unsafe_code)]
     pub unsafe fn run(
         &self,
@@ -112,7 +118,7 @@ pub(crate) fn compile_record(
 }
 
 pub(crate) fn compile_loops(
-    stages: &[(&Schedule, &Stage, Width)],
+    stages: &[(&Schedule, &Stage, Width, Tail)],
     _: &Limits,
 ) -> Vec<Option<Loop>> {
     stages.iter().map(|_| None).collect()

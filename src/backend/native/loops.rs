@@ -50,6 +50,13 @@ impl Loop {
             .map_or(0, |_| rows & self.rows_at_once.wrapping_neg())
     }
 
+    /// How many rows it runs without a mask in order to cover this many.
+    #[cfg(feature = "play")]
+    #[inline]
+    pub fn padded_rows(&self, rows: usize) -> usize {
+        self.whole_rows(rows + (self.rows_at_once - 1))
+    }
+
     /// Runs rows, and gives the first that it has not run.
     ///
     /// # Safety

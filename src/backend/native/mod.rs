@@ -8,6 +8,7 @@ mod quota;
 #[cfg(test)]
 pub(super) mod tests;
 
+use super::Tail;
 use super::code::{LoopCode, MachineCode};
 use super::cranelift::{self, isa};
 use super::kernels::Width;
@@ -74,18 +75,21 @@ fn function_code(
     )
 }
 
-fn loop_code(line: &Line, width: Width, lists: bool) -> Option<LoopCode> {
+fn loop_code(line: &Line, width: Width, tail: Tail, lists: bool) -> Option<LoopCode> {
     #[cfg(target_arch = "x86_64")]
     if let (Some(emitter), bits @ 256..) = (emitter(width.bits(), lists), width.bits()) {
-        return Some(emitter.loops(
-            line,
-            if bits == 512 {
-                Length::Zmm
-            } else {
-                Length::Ymm
-            },
-        ));
+        let length = if bits == 512 {
+            Length::Zmm
+        } else {
+            Length::Ymm
+        };
+        return Some(match tail {
+            Tail::Masked => emitter.loops(line, length),
+            Tail::Padded => emitter.padded_loop(line, length),
+        });
     }
+    // Cranelift's loops have no masks in any case.
+    _ = tail;
     // Kernels on wider vectors beat a loop on narrow ones. And Cranelift's optimiser would undo
     // the interleaving, and has little else to find here.
     let isa = isa::host(false).ok().filter(|_| width.bits() == 128)?;
@@ -136,13 +140,13 @@ pub(crate) fn compile_record(
 
 /// Compiles stages into one module. Kernels run those that get no loop.
 pub(crate) fn compile_loops(
-    stages: &[(&Schedule, &Stage, Width)],
+    stages: &[(&Schedule, &Stage, Width, Tail)],
     limits: &Limits,
 ) -> Vec<Option<Loop>> {
     let linked = || {
         let permit = Permit::take(limits).ok()?;
-        let code = threads::map(stages, |&(schedule, stage, width)| {
-            loop_code(&Line::of_stage(schedule, stage)?, width, false)
+        let code = threads::map(stages, |&(schedule, stage, width, tail)| {
+            loop_code(&Line::of_stage(schedule, stage)?, width, tail, false)
         });
         code.iter().flatten().next()?;
         let mut entries = module::link(code.iter().flatten().map(|code| &code.code), permit)
@@ -182,6 +186,6 @@ pub(crate) fn dump_loop(schedule: &Schedule, stage: &Stage, width: Width) -> Opt
     let line = Line::of_stage(schedule, stage)?;
     Some([
         line.to_string(),
-        loop_code(&line, width, true)?.code.listing,
+        loop_code(&line, width, Tail::Masked, true)?.code.listing,
     ])
 }

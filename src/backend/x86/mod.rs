@@ -17,7 +17,7 @@ mod tests;
 
 use std::fmt::Write;
 
-use super::code::{LoopCode, MachineCode};
+use super::code::{CHUNK_BYTES, LoopCode, MachineCode};
 use crate::value::cell::Cell;
 use crate::vector::line::{CallLines, Line};
 use assembler::{Assembler, Condition};
@@ -122,6 +122,31 @@ impl Emitter {
             code: finish(assembler, 0),
             whole: whole_entry,
             masked: Some(masked_entry),
+            rows_at_once: vectors as usize * length.bytes() as usize / size_of::<f32>(),
+            spill_bytes: frame.slot_bytes(spill_slots) as usize,
+        }
+    }
+
+    /// A line as one loop without a mask, of which a pass takes no more than a chunk of rows.
+    pub fn padded_loop(self, line: &Line, length: Length) -> LoopCode {
+        let mut pool = Pool::default();
+        let available = length.registers() - WORKING_REGISTERS;
+        let most = CHUNK_BYTES as u32 / length.bytes() as u32;
+        let vectors = line.vectors_at_once(available).min(most);
+        let unrolled = line.unrolled(vectors);
+        let code = select::select(&unrolled, length, false, &mut pool);
+        let mut assembler = self.assembler(pool, length);
+        let frame = Frame {
+            saved: self.convention.preserved(),
+            ..self.frame(length)
+        };
+        let entry = assembler.bytes.len();
+        let spare = available.saturating_sub(unrolled.pressure());
+        let spill_slots = emit_loop(&code, frame, vectors, spare, &mut assembler).spill_slots;
+        LoopCode {
+            code: finish(assembler, 0),
+            whole: Some(entry),
+            masked: None,
             rows_at_once: vectors as usize * length.bytes() as usize / size_of::<f32>(),
             spill_bytes: frame.slot_bytes(spill_slots) as usize,
         }

@@ -6,8 +6,9 @@ use super::Entity;
 use super::event::{EntityEventKind, Fired};
 use super::program::{Action, Fade, Machine, Program, StateCues, Step, Timeline};
 use super::stages::{Part, Stages};
-use super::store::{LINE, Store, TILE};
+use super::store::{Store, TILE};
 use crate::base::limits::exceeded;
+use crate::play::runtime::LANES;
 use crate::value::cell::Cell;
 
 /// A gate with at most one row in this many has its rows picked out. A fuller one runs the whole tile.
@@ -71,7 +72,7 @@ impl Machine {
 impl Frame<'_> {
     pub fn play(&mut self) {
         if !self.program.timelines.is_empty() {
-            self.events.counts[..self.store.height(self.tile)].fill(0);
+            self.events.counts[..self.store.range(self.tile).len()].fill(0);
         }
         self.steps(&self.program.steps);
         if self.program.draws {
@@ -124,9 +125,9 @@ impl Frame<'_> {
     }
 
     fn is_sparse(&self, count: usize, stage: usize) -> bool {
-        let height = self.store.height(self.tile);
+        let height = self.store.range(self.tile).len();
         let has_matrices = || self.program.stages[stage].matrices.is_some();
-        height > LINE
+        height > LANES
             && (count * SPARSE <= height || count * SPARSE_MATRICES <= height && has_matrices())
     }
 

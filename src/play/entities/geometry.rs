@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::mesh::{self, Face};
 use crate::base::diagnostic::quoted;
 use crate::pack::{Definition, Json, Kind};
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
 
 /// How many ancestors old geometry may have. Mojang's has up to three.
 const GENERATIONS: usize = 32;
@@ -101,9 +101,9 @@ impl Geometry {
     pub(super) fn read<'a>(
         definition: Definition<'a>,
         room: Room,
-        shop: &Workshop<'a>,
+        cx: &BuildContext<'a>,
     ) -> (Self, Vec<Option<Json<'a>>>) {
-        let generations = generations(definition, shop);
+        let generations = generations(definition, cx);
         let mut geometry = Self {
             id: definition.id.to_owned(),
             bones: Vec::new(),
@@ -112,7 +112,7 @@ impl Geometry {
             order: Vec::new(),
             locators: HashMap::default(),
         };
-        let layers = geometry.gather_bones(&generations, room.bones, shop);
+        let layers = geometry.gather_bones(&generations, room.bones, cx);
         let texture = [("texturewidth", "width"), ("textureheight", "height")].map(|(old, new)| {
             let new = format!("description/texture_{new}");
             let size = |json: &Json| json.at(&new).or_else(|| json.get(old))?.as_f32();
@@ -120,19 +120,19 @@ impl Geometry {
             size.filter(|&size| size > 0.0).unwrap_or(64.0)
         });
         for (index, bone) in layers.iter().enumerate() {
-            geometry.finish_bone(index, bone, shop);
+            geometry.finish_bone(index, bone, cx);
             if geometry.faces.len() <= room.faces {
                 let pivot = geometry.bones[index].pivot;
                 mesh::add_faces(bone, index, pivot, texture, &mut geometry.faces);
             }
         }
         if geometry.faces.len() > room.faces {
-            let (place, limit) = (definition.json.key_place(), shop.library.limits().faces);
-            shop.report_limit(&place, "the number of faces", "faces", limit);
+            let (place, limit) = (definition.json.key_place(), cx.library.limits().faces);
+            cx.report_limit(&place, "the number of faces", "faces", limit);
             geometry.faces.truncate(room.faces);
             geometry.faces.shrink_to_fit();
         }
-        geometry.sort(&layers, shop);
+        geometry.sort(&layers, cx);
         let bindings = layers.iter().map(|bone| bone.get("binding")).collect();
         (geometry, bindings)
     }
@@ -141,13 +141,13 @@ impl Geometry {
         &mut self,
         generations: &[Json<'a>],
         room: usize,
-        shop: &Workshop,
+        cx: &BuildContext,
     ) -> Vec<Layers<'a>> {
         let mut layers: Vec<Layers> = Vec::new();
         let lists = generations.iter().filter_map(|json| json.get("bones"));
         for json in lists.flat_map(Json::elements) {
             let Some(name) = json.get("name").and_then(Json::as_str) else {
-                shop.report(json.error("shape", "this bone has no `name`"));
+                cx.report(json.error("shape", "this bone has no `name`"));
                 continue;
             };
             if let Some(index) = self.bone(name) {
@@ -162,15 +162,15 @@ impl Geometry {
                     rotation: [0.0; 3],
                 });
             } else {
-                let limit = shop.library.limits().bones;
-                shop.report_limit(&json.place(), "the number of bones", "bones", limit);
+                let limit = cx.library.limits().bones;
+                cx.report_limit(&json.place(), "the number of bones", "bones", limit);
                 break;
             }
         }
         layers
     }
 
-    fn finish_bone(&mut self, bone: usize, layers: &Layers, shop: &Workshop) {
+    fn finish_bone(&mut self, bone: usize, layers: &Layers, cx: &BuildContext) {
         self.bones[bone].pivot = numbers(layers.get("pivot"));
         self.bones[bone].rotation = numbers(layers.get("rotation"));
         if let Some(json) = layers.get("parent")
@@ -179,11 +179,11 @@ impl Geometry {
             self.bones[bone].parent = self.bone(name);
             if self.bones[bone].parent.is_none() {
                 let message = format!("there is no bone {} to be the parent", quoted(name));
-                shop.report(json.warning("missing", message));
+                cx.report(json.warning("missing", message));
             }
         }
         if let Some(json) = layers.get("poly_mesh") {
-            shop.report(json.warning("unsupported", "a `poly_mesh` gives no faces"));
+            cx.report(json.warning("unsupported", "a `poly_mesh` gives no faces"));
         }
         let locators = layers.0.iter().filter_map(|layer| layer.get("locators"));
         for (name, json) in locators.flat_map(Json::members) {
@@ -197,7 +197,7 @@ impl Geometry {
     }
 
     /// Orders the bones, and cuts any that is its own ancestor loose.
-    fn sort(&mut self, layers: &[Layers], shop: &Workshop) {
+    fn sort(&mut self, layers: &[Layers], cx: &BuildContext) {
         // For each bone, the one whose line of ancestors first reached it.
         let mut reached_from = vec![None; self.bones.len()];
         for start in 0..self.bones.len() {
@@ -209,7 +209,7 @@ impl Geometry {
                 if next.is_some_and(|parent| reached_from[parent] == Some(start))
                     && let Some(json) = layers[bone].get("parent")
                 {
-                    shop.report(json.error("cycle", "this makes the bone its own ancestor"));
+                    cx.report(json.error("cycle", "this makes the bone its own ancestor"));
                     self.bones[bone].parent = None;
                 }
             }
@@ -235,18 +235,18 @@ impl Geometry {
 }
 
 /// A geometry and its ancestors, the oldest first.
-fn generations<'a>(mut definition: Definition<'a>, shop: &Workshop<'a>) -> Vec<Json<'a>> {
+fn generations<'a>(mut definition: Definition<'a>, cx: &BuildContext<'a>) -> Vec<Json<'a>> {
     let mut generations = vec![definition.json];
     while let Some(parent) = definition.parent {
         let place = definition.json.key_place();
-        let Some(found) = shop.library.stack().find(Kind::Geometry, parent) else {
+        let Some(found) = cx.library.stack().find(Kind::Geometry, parent) else {
             let message = format!("no pack holds the parent {}", quoted(parent));
-            shop.report(place.error("missing", message));
+            cx.report(place.error("missing", message));
             break;
         };
         if generations.len() > GENERATIONS {
             let message = format!("this is its own ancestor, or has more than {GENERATIONS}");
-            shop.report(place.error("cycle", message));
+            cx.report(place.error("cycle", message));
             generations.truncate(1);
             break;
         }

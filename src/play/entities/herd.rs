@@ -4,17 +4,18 @@ use std::fmt;
 
 use super::event::EntityEvent;
 use super::frame::{Events, Frame};
+use super::handle::{Entity, Handles};
 use super::holding::Link;
 use super::input::Inputs;
 use super::look::Look;
 use super::matrix::Matrix;
 use super::program::{Action, Program};
-use super::roster::{Entity, Roster};
 use super::stages::Stages;
 use super::store::{Store, TILE};
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::Problem;
-use crate::play::Limits;
+use crate::play::build::BuildContext;
+use crate::play::runtime::Pass;
 use crate::value::cell::Cell;
 
 /// All entities of one type, which are stepped together. [`Library::herd`](crate::play::Library::herd)
@@ -26,7 +27,7 @@ pub struct Herd {
     pub(super) program: Program,
     pub(super) store: Store,
     pub(super) stages: Stages,
-    pub(super) roster: Roster,
+    pub(super) handles: Handles,
     pub(super) inputs: Inputs,
     events: Events,
     /// Of a holder: each column that its attachables assign, after the one where the value waits.
@@ -36,11 +37,22 @@ pub struct Herd {
 }
 
 impl Herd {
-    pub(super) fn new(program: Program, limits: &Limits, problems: Vec<Problem>) -> Self {
+    pub(super) fn new(
+        (program, store, passes): (Program, Store, Vec<Pass<2>>),
+        cx: &BuildContext,
+        problems: Vec<Problem>,
+    ) -> Self {
+        let limits = cx.library.limits();
         Self {
-            store: Store::new(program.layout.clone()),
-            stages: Stages::new(&program, limits.entity_work, problems),
-            roster: Roster::default(),
+            store,
+            stages: Stages::new(
+                &program,
+                passes,
+                cx.workspace(),
+                limits.entity_work,
+                problems,
+            ),
+            handles: Handles::default(),
             inputs: Inputs::new(&program),
             events: Events::new(limits.entity_events),
             orders: Vec::new(),
@@ -62,7 +74,7 @@ impl Herd {
 
     /// Adds an entity. Its seed is the number of those that the herd has spawned before it.
     pub fn spawn(&mut self) -> Entity {
-        let (seed, entity) = (self.roster.added, self.roster.add());
+        let (seed, entity) = (self.handles.added, self.handles.add());
         self.add_row();
         self.seed(entity, seed);
         entity
@@ -76,23 +88,23 @@ impl Herd {
     /// Removes an entity, and gives whether it was there. The last of [`entities`](Self::entities)
     /// takes its place in that list.
     pub fn remove(&mut self, entity: Entity) -> bool {
-        let Some(row) = self.roster.row(entity) else {
+        let Some(row) = self.handles.row(entity) else {
             return false;
         };
-        self.roster.swap_remove(row);
+        self.handles.swap_remove(row);
         self.store.swap_remove(row);
-        (self.stages).swap_remove(&self.program, row, self.roster.entities.len());
+        (self.stages).swap_remove(&self.program, row, self.handles.entities.len());
         true
     }
 
     /// Who is in the herd, in the order of a [column](Self::fill)'s rows.
     pub fn entities(&self) -> &[Entity] {
-        &self.roster.entities
+        &self.handles.entities
     }
 
     /// Starts an entity's random numbers afresh, and gives whether it is in the herd.
     pub fn seed(&mut self, entity: Entity, seed: u64) -> bool {
-        let Some(row) = self.roster.row(entity) else {
+        let Some(row) = self.handles.row(entity) else {
             return false;
         };
         // An odd multiplier keeps neighbouring seeds apart. A column holds 24 bits exactly.
@@ -115,14 +127,14 @@ impl Herd {
             let message = format!("a step must be a finite time from 0 up, not {seconds}");
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        self.stages.begin_step(seconds, self.roster.entities.len());
+        self.stages.begin_step(seconds, self.handles.entities.len());
         self.events.fired.clear();
-        for tile in 0..self.roster.entities.len().div_ceil(TILE) {
+        for tile in 0..self.handles.entities.len().div_ceil(TILE) {
             let mut frame = Frame {
                 program: &self.program,
                 store: &mut self.store,
                 stages: &mut self.stages,
-                entities: &self.roster.entities,
+                entities: &self.handles.entities,
                 events: &mut self.events,
                 orders: &self.orders,
                 tile,
@@ -146,7 +158,7 @@ impl Herd {
     /// How an entity looks after the last step, if it is in the herd.
     #[inline]
     pub fn look(&self, entity: Entity) -> Option<Look<'_>> {
-        let row = self.roster.row(entity)?;
+        let row = self.handles.row(entity)?;
         Some(Look { herd: self, row })
     }
 
@@ -169,7 +181,7 @@ impl Herd {
 
     #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Result<usize, Error> {
-        self.roster.row(entity).ok_or_else(Self::absent)
+        self.handles.row(entity).ok_or_else(Self::absent)
     }
 
     #[cold]

@@ -14,7 +14,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::ir::options::Backend;
 use crate::pack::{Molang, Place};
 use crate::play::Caller;
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
 use crate::runtime::context::Context;
 use crate::state::Slot;
 use crate::value::Value;
@@ -45,10 +45,10 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    pub fn new(script: &Molang, shop: &Workshop) -> Option<Self> {
-        let (engine, options) = (shop.library.engine(), script.options());
+    pub fn new(script: &Molang, cx: &BuildContext) -> Option<Self> {
+        let (engine, options) = (cx.library.engine(), script.options());
         let program = engine.compile_with(script.text(), &options.backend(Backend::Interpreter));
-        let report = |error: Error| shop.report(script.problem(error.diagnostic()));
+        let report = |error: Error| cx.report(script.problem(error.diagnostic()));
         let program = program.map_err(report).ok()?;
         let (reads, writes) = (program.info().reads(), program.info().writes());
         let mut slots: Vec<Slot> = reads.iter().chain(&writes).copied().collect();
@@ -117,7 +117,7 @@ impl Herd {
     }
 
     fn key(&self) -> (u64, usize) {
-        let columns = self.store.layout.columns.len();
+        let columns = self.store.table.columns().len();
         (self.program.engine.registry.stamp, columns)
     }
 
@@ -164,7 +164,7 @@ impl Herd {
             return Ok(Source::Holder(slot, None));
         }
         let order = registry.add_name(None, &format!("<order: {name}>"))?;
-        if self.store.layout.own(order).is_none() {
+        if self.store.table.index(order).is_none() {
             self.orders.push([order, slot]);
         }
         self.store.ensure(slot);
@@ -252,7 +252,7 @@ impl Herd {
             let part = Part {
                 tile: row / TILE,
                 only: Some(&[(row % TILE) as u32]),
-                entities: &self.roster.entities,
+                entities: &self.handles.entities,
             };
             (self.stages).run(&self.program, attachment.bind, &mut self.store, part);
         }

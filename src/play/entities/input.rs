@@ -6,7 +6,6 @@ use std::fmt;
 use foldhash::HashMap;
 
 use super::program::Program;
-use super::store::TILE;
 use super::{Entity, Herd};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::Limits;
@@ -135,10 +134,11 @@ impl Herd {
     /// Sets a number, which stays until it is set again. Gives whether both handles are this herd's.
     #[inline]
     pub fn set(&mut self, entity: Entity, input: Input, number: f32) -> bool {
-        let (Some(row), Some(column)) = (self.roster.row(entity), self.inputs.column(input)) else {
+        let (Some(row), Some(column)) = (self.handles.row(entity), self.inputs.column(input))
+        else {
             return false;
         };
-        *self.store.own_mut(column, row) = Cell::from(number);
+        self.store.table.at_mut(column)[row] = Cell::from(number);
         true
     }
 
@@ -156,10 +156,8 @@ impl Herd {
             let message = format!("the column has {given} rows, but the herd has {count} entities");
             return Err(usage(message));
         }
-        let slot = self.store.layout.columns[column].slot;
-        for (tile, numbers) in numbers.chunks(TILE).enumerate() {
-            let lanes = self.store.lanes_mut(slot, tile).iter_mut();
-            (lanes.zip(numbers)).for_each(|(lane, &number)| *lane = Cell::from(number));
+        for (cell, &number) in self.store.table.at_mut(column).iter_mut().zip(numbers) {
+            *cell = Cell::from(number);
         }
         Ok(())
     }
@@ -189,7 +187,7 @@ impl Herd {
         }
         for (slot, cell) in cells {
             let column = self.store.ensure(slot);
-            *self.store.own_mut(column, row) = cell;
+            self.store.table.at_mut(column)[row] = cell;
         }
         Ok(())
     }
@@ -230,7 +228,7 @@ impl Herd {
 
     /// Each `variable.` that is set, with its full name, in the order of those names.
     pub fn variables(&self, entity: Entity) -> Vec<(String, Value)> {
-        let Some(row) = self.roster.row(entity) else {
+        let Some(row) = self.handles.row(entity) else {
             return Vec::new();
         };
         let root = |slot: u32| {
@@ -240,7 +238,7 @@ impl Herd {
             name.starts_with("variable.")
                 .then(|| (name.to_owned(), root))
         };
-        let columns = self.store.layout.columns.iter();
+        let columns = self.store.table.columns().iter();
         let roots: BTreeMap<String, u32> = columns.filter_map(|it| root(it.slot)).collect();
         let values = (roots.into_iter()).map(|(name, slot)| (name, self.gather(slot, row)));
         values.filter(|it| it.1 != Value::Missing).collect()

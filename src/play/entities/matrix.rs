@@ -1,9 +1,10 @@
 //! Affine transforms, over plain numbers and over those of a function in the making.
 
 use std::array::from_fn;
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::Neg;
 
 use crate::math::Op;
+use crate::play::vector::Scalar;
 
 /// An affine transform as three rows. A point `p` goes to `row[0] * p.x + row[1] * p.y +
 /// row[2] * p.z + row[3]` for each row in turn, so a shader takes it as three `vec4`s.
@@ -14,13 +15,6 @@ pub(super) const IDENTITY: Matrix = [
     [0.0, 1.0, 0.0, 0.0],
     [0.0, 0.0, 1.0, 0.0],
 ];
-
-pub(super) trait Scalar:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
-{
-}
-
-impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Neg<Output = T>> Scalar for T {}
 
 /// Rz(-z) · Ry(y) · Rx(-x), from the sines and cosines of x, y and z.
 pub(super) fn rotation<T: Scalar>([sx, sy, sz]: [T; 3], [cx, cy, cz]: [T; 3]) -> [[T; 3]; 3] {

@@ -6,6 +6,7 @@
 mod event;
 mod frame;
 mod geometry;
+mod handle;
 mod herd;
 mod holding;
 mod input;
@@ -15,7 +16,6 @@ mod matrix;
 mod mesh;
 mod model;
 mod program;
-mod roster;
 mod saving;
 mod stages;
 mod store;
@@ -23,7 +23,7 @@ mod store;
 use foldhash::HashSet;
 
 use super::Library;
-use super::workshop::Workshop;
+use super::build::BuildContext;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::threads;
@@ -32,13 +32,13 @@ use crate::pack::{Kind, Problem};
 
 pub use event::{EntityEvent, EntityEventKind};
 pub use geometry::{Bone, Geometry};
+pub use handle::Entity;
 pub use herd::Herd;
 pub(super) use holding::bone_of_item_slot;
 pub use input::{Input, InputName};
 pub use look::{Draw, Look, Pose};
 pub use matrix::Matrix;
 pub use mesh::Face;
-pub use roster::Entity;
 
 impl Library {
     /// The identifiers of the entity types, in order.
@@ -92,14 +92,10 @@ impl Library {
             .stack()
             .find(kind, id)
             .ok_or_else(|| self.unknown(id))?;
-        let shop = Workshop::new(self);
-        let model = model::Model::read(definition, kind, &shop);
-        let program = lower::lower(definition.id, model, &shop)?;
-        Ok(Herd::new(
-            program,
-            self.limits(),
-            distinct(shop.take_problems()),
-        ))
+        let cx = BuildContext::new(self);
+        let model = model::Model::read(definition, kind, &cx);
+        let program = lower::lower(definition.id, model, &cx)?;
+        Ok(Herd::new(program, &cx, distinct(cx.take_problems())))
     }
 
     fn unknown(&self, id: &str) -> Error {

@@ -7,10 +7,7 @@ use foldhash::HashMap;
 use super::event::Notice;
 use super::geometry::Geometry;
 use super::holding::Setup;
-use super::store::Layout;
 use crate::api::engine::Engine;
-use crate::api::group::Group;
-use crate::batch::SheetColumn;
 use crate::pack::Place;
 use crate::play::Caller;
 use crate::value::cell::Cell;
@@ -18,7 +15,6 @@ use crate::value::cell::Cell;
 pub(super) struct Program {
     pub id: String,
     pub engine: Engine<Caller>,
-    pub layout: Layout,
     pub stages: Vec<Stage>,
     pub steps: Vec<Step>,
     pub clock: Clock,
@@ -75,10 +71,8 @@ pub(super) struct Clock {
 
 /// One function, which runs as a batch.
 pub(super) struct Stage {
-    pub group: Group<Caller>,
-    /// Of the entities' columns and of the scratch, each in the order of its columns.
-    pub columns: [Vec<SheetColumn>; 2],
-    pub reads_delta_time: bool,
+    /// The scratch that it writes.
+    pub scratch: Vec<u32>,
     /// The figure whose matrices are its outputs.
     pub matrices: Option<usize>,
     /// Whether its work has no bound but the step's budget.

@@ -109,7 +109,7 @@ impl Herd {
         for &(slot, _) in &self.inputs.handles {
             new.input(&self.full_name(slot))?;
         }
-        new.roster = self.roster.clone();
+        new.handles = self.handles.clone();
         let mut slots = HashMap::default();
         for row in 0..self.entities().len() {
             let mut records = self.records(row);
@@ -136,7 +136,13 @@ impl Herd {
 
     fn records(&self, row: usize) -> Vec<Record> {
         let (machines, mut records) = (self.state_columns(), Vec::new());
-        for column in self.store.layout.columns.iter().filter(|it| it.is_state) {
+        let table = &self.store.table;
+        let saved = self
+            .store
+            .saved
+            .iter()
+            .filter_map(|&slot| table.index(slot));
+        for column in saved.map(|index| table.columns()[index]) {
             let cell = self.store.get(column.slot, row);
             let state = |machine: &&Machine| {
                 let state = machine
@@ -179,25 +185,21 @@ impl Herd {
                 *cell = Cell::from(index.map_or(0, |index| index + 1) as f32);
             }
         }
-        self.store.reset(row);
+        self.store.table.reset(row);
         for (slot, cell, _) in cells {
             let column = self.store.ensure(slot);
-            *self.store.own_mut(column, row) = cell;
+            self.store.table.at_mut(column)[row] = cell;
         }
         Ok(())
     }
 
     /// The player's own names are dropped if the type no longer has them, and the pack's are kept.
     fn saved_slot(&self, name: &str) -> Result<Option<u32>, Error> {
-        let (registry, layout) = (&self.program.engine.registry, &self.store.layout);
+        let registry = &self.program.engine.registry;
         if !name.starts_with('<') {
             return registry.input_slot(name).map(Some);
         }
-        let is_state = |&slot: &u32| {
-            layout
-                .own(slot)
-                .is_some_and(|it| layout.columns[it].is_state)
-        };
+        let is_state = |slot: &u32| self.store.saved.contains(slot);
         Ok(registry.names().tree.find(None, name).filter(is_state))
     }
 }

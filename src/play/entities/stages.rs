@@ -4,11 +4,10 @@ use super::Entity;
 use super::matrix::{IDENTITY, Matrix};
 use super::program::{Program, Stage};
 use super::store::{Store, TILE};
-use crate::base::error::{Error, ErrorKind};
-use crate::base::limits::exceeded;
-use crate::batch::{Preparation, SheetBatch};
+use crate::base::error::Error;
 use crate::pack::Problem;
 use crate::play::Caller;
+use crate::play::runtime::{Budget, Pass, Run, Workspace};
 use crate::state::Slot;
 use crate::value::cell::Cell;
 
@@ -21,16 +20,15 @@ pub(super) struct Stages {
     /// For each figure whose matrices are made, and each tile, those of one row after another.
     matrices: Vec<Vec<Vec<Matrix>>>,
     pub problems: Vec<Problem>,
-    delta_time: (Slot, f32),
+    workspace: Workspace,
+    delta_time: Slot,
     /// The `entity_work` limit, and what is left of the step's budget.
     share: usize,
     work: u64,
 }
 
 struct Runner {
-    batch: SheetBatch<Caller, 2>,
-    /// The time that the batch was last given, if it reads it.
-    delta_time: Option<f32>,
+    pass: Pass<2>,
     is_metered: bool,
     matrices: Option<usize>,
     has_failed: bool,
@@ -47,80 +45,57 @@ pub(super) struct Part<'a> {
 }
 
 impl Stages {
-    /// Makes all the code and all its working memory, so that no step has to.
-    pub fn new(program: &Program, share: usize, problems: Vec<Problem>) -> Self {
-        let runner = |stage: &Stage| {
-            let mut batch = stage.group.batch();
-            batch.set_parallel(false);
-            let bones = stage
-                .matrices
-                .map_or(0, |it| program.figures[it].joints.len());
-            Runner {
-                batch: SheetBatch::new(batch, &stage.columns, 12 * bones),
-                delta_time: stage.reads_delta_time.then_some(0.0),
-                is_metered: stage.is_metered,
-                matrices: stage.matrices,
-                has_failed: false,
-            }
+    pub fn new(
+        program: &Program,
+        passes: Vec<Pass<2>>,
+        workspace: Workspace,
+        share: usize,
+        problems: Vec<Problem>,
+    ) -> Self {
+        let runner = |(stage, pass): (&Stage, _)| Runner {
+            pass,
+            is_metered: stage.is_metered,
+            matrices: stage.matrices,
+            has_failed: false,
         };
-        let mut runners: Vec<Runner> = program.stages.iter().map(runner).collect();
-        // Whatever is wrong here is wrong in each run too, and is reported then.
-        let mut preparation = Preparation::new();
-        for Runner { batch, .. } in &mut runners {
-            _ = preparation.add(batch.rows(0, [&mut [], &mut []], 0, &mut []));
-        }
-        preparation.finish();
-        let delta_time = program.engine.registry.slot(program.clock.delta_time);
-        for Runner { batch, .. } in &mut runners {
-            batch.context_mut().set(delta_time, 0.0);
-            let rows = batch.rows(0, [&mut [], &mut []], 0, &mut []);
-            _ = rows.run_with(&mut Caller(0), |_, _| {});
-        }
+        let runners = program.stages.iter().zip(passes).map(runner).collect();
         Self {
             runners,
             matrices: vec![Vec::new(); program.figures.len()],
             problems,
-            delta_time: (delta_time, 0.0),
+            workspace,
+            delta_time: program.engine.registry.slot(program.clock.delta_time),
             share,
             work: (share as u64).saturating_mul(FEWEST_SHARES),
         }
     }
 
     pub fn begin_step(&mut self, seconds: f32, entities: usize) {
-        self.delta_time.1 = seconds;
+        self.workspace.context.set(self.delta_time, seconds);
         self.work = (self.share as u64).saturating_mul(FEWEST_SHARES.max(entities as u64));
     }
 
     pub fn run(&mut self, program: &Program, index: usize, store: &mut Store, part: Part) {
-        let (runner, (slot, seconds)) = (&mut self.runners[index], self.delta_time);
+        let runner = &mut self.runners[index];
         if runner.has_failed && runner.is_metered {
             return clear_scratch(&program.stages[index], store, part.tile);
-        }
-        if let Some(given) = runner
-            .delta_time
-            .as_mut()
-            .filter(|given| **given != seconds)
-        {
-            *given = seconds;
-            runner.batch.context_mut().set(slot, seconds);
         }
         let records = runner.matrices.map_or(&mut [][..], |figure| {
             (self.matrices[figure][part.tile].as_flattened_mut()).as_flattened_mut()
         });
         // One stage cannot leave the others with nothing.
-        let (kept, mut left) = (self.work - self.work / 2, self.work / 2);
-        let (count, stride) = (store.height(part.tile), store.stride());
-        let mut rows = (runner.batch).rows(count, store.both(part.tile), stride, records);
-        if let Some(list) = part.only {
-            rows = rows.only(list);
-        }
-        if runner.is_metered {
-            rows = rows.budget(&mut left);
-        }
-        let entities = &part.entities[part.tile * TILE..];
-        let name = |caller: &mut Caller, row: u32| caller.0 = entities[row as usize].id();
-        let outcome = rows.run_with(&mut Caller(0), name);
-        self.work = kept + left;
+        let mut budget = Budget::new("entity_work", self.share);
+        budget.left = self.work / 2;
+        self.work -= budget.left;
+        let run = Run {
+            workspace: &mut self.workspace,
+            only: part.only,
+            budget: runner.is_metered.then_some(&mut budget),
+            records,
+            caller: &|row| Caller(part.entities[part.tile * TILE + row].id()),
+        };
+        let outcome = runner.pass.run(store.rows(part.tile), run);
+        self.work += budget.left;
         if let Err(error) = outcome {
             self.fail(&program.stages[index], index, error);
             clear_scratch(&program.stages[index], store, part.tile);
@@ -130,9 +105,6 @@ impl Stages {
     #[cold]
     fn fail(&mut self, stage: &Stage, index: usize, mut error: Error) {
         let runner = &mut self.runners[index];
-        if error.kind() == ErrorKind::Budget && runner.batch.batch().first_row_not_run().is_some() {
-            error = exceeded("the work of one step", "entity_work", self.share);
-        }
         if runner.is_metered {
             error = error.help("this is left out from now on");
         }
@@ -143,7 +115,7 @@ impl Stages {
 
     /// Whether no stage went row by row when it last ran.
     pub fn are_vectorised(&self) -> bool {
-        (self.runners.iter()).all(|runner| runner.batch.batch().fallback().is_none())
+        (self.runners.iter()).all(|runner| runner.pass.is_vectorised())
     }
 
     /// A row's matrices for a figure of this many bones, or none if no stage makes them.
@@ -162,7 +134,7 @@ impl Stages {
             );
             tiles.resize_with(tiles.len().max(row / TILE + 1), Vec::new);
             let tile = &mut tiles[row / TILE];
-            tile.reserve_exact(store.stride() * bones - tile.len());
+            tile.reserve_exact(store.table.capacity().min(TILE) * bones - tile.len());
             tile.extend(std::iter::repeat_n(IDENTITY, bones));
         }
     }
@@ -187,7 +159,7 @@ impl Stages {
 /// A stage that does not run leaves its weights and gates at 0, and not as another tile had them.
 #[cold]
 fn clear_scratch(stage: &Stage, store: &mut Store, tile: usize) {
-    for column in stage.columns[1].iter().filter(|it| it.kind.writable) {
-        store.lanes_mut(column.slot, tile).fill(Cell::ZERO);
+    for &slot in &stage.scratch {
+        store.lanes_mut(slot, tile).fill(Cell::ZERO);
     }
 }

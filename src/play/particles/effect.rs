@@ -6,7 +6,7 @@ use super::compose::{self, Rules};
 use super::contact::Questions;
 use super::emitters::{Emitters, Record, State};
 use super::handles::Emitter;
-use super::layout::{Layout, members};
+use super::layout::Layout;
 use super::shared::Shared;
 use super::stage::Stage;
 use super::swarm::Swarm;
@@ -16,7 +16,8 @@ use crate::base::error::Error;
 use crate::base::limits::exceeded;
 use crate::pack::{Definition, Molang};
 use crate::play::Caller;
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
+use crate::play::build::members;
 use crate::state::Tree;
 use crate::value::Value;
 use crate::value::cell::Cell;
@@ -50,19 +51,19 @@ pub(super) struct Effect {
 }
 
 impl Effect {
-    pub fn compile(shop: &Workshop, definition: Definition, index: usize) -> Result<Self, Error> {
-        let composed = compose::effect(shop, definition)?;
-        let layout = Layout::of(&composed, &shop.engine.registry)?;
+    pub fn compile(cx: &BuildContext, definition: Definition, index: usize) -> Result<Self, Error> {
+        let composed = compose::effect(cx, definition)?;
+        let layout = Layout::of(&composed, &cx.engine.registry)?;
         let rules = composed.rules;
         let mut stages = 0;
         let mut stage = |function, table| {
             stages += 1;
-            Stage::new(shop, function, table, &rules.slots, salt(&rules.id, stages))
+            Stage::new(cx, function, table, &rules.slots, salt(&rules.id, stages))
         };
         let emitter = (composed.emitter).map(|function| stage(function, &layout.emitters));
         let particle = (composed.particle).map(|function| stage(function, &layout.particles));
         Ok(Self {
-            engine: shop.engine.clone(),
+            engine: cx.engine.clone(),
             emitters: Emitters::new(
                 index as u32,
                 layout.emitters,
@@ -84,13 +85,13 @@ impl Effect {
         })
     }
 
-    /// Compiles another file's script for this effect's new emitters, in a workshop that has this
+    /// Compiles another file's script for this effect's new emitters, in a context that has this
     /// effect's engine. Gives its index among their other stages.
-    pub fn adopt(&mut self, shop: &Workshop, script: &Molang) -> Option<usize> {
-        let function = compose::script(shop, &shop.expression(script)?);
+    pub fn adopt(&mut self, cx: &BuildContext, script: &Molang) -> Option<usize> {
+        let function = compose::script(cx, &cx.expression(script)?);
         let Emitters { table, stages, .. } = &mut self.emitters;
         let salt = salt(script.text(), 0);
-        (stages.others).push(Stage::new(shop, function, table, &self.rules.slots, salt));
+        (stages.others).push(Stage::new(cx, function, table, &self.rules.slots, salt));
         Some(stages.others.len() - 1)
     }
 

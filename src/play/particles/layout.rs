@@ -6,63 +6,10 @@ use super::compose::{Composed, Rules};
 use super::table::{Column, Table};
 use crate::base::error::Error;
 use crate::ir::{Function, Inst, Place};
-use crate::state::{Registry, Tree};
+use crate::play::build::{SlotUse, members};
+use crate::state::Registry;
 
 type SlotSet = BTreeSet<u32>;
-
-/// What a function does with slots.
-#[derive(Default)]
-pub(super) struct Usage {
-    /// Those whose value on entry it may read.
-    pub inputs: SlotSet,
-    pub assigned: SlotSet,
-    surely_assigned: SlotSet,
-}
-
-impl Usage {
-    pub fn of(function: &Function, tree: &Tree) -> Self {
-        let mut usage = Self::default();
-        // What is assigned before this instruction may be skipped.
-        let mut skippable_until = 0;
-        for (index, &inst) in function.insts.iter().enumerate() {
-            match inst {
-                Inst::If { .. } | Inst::Loop { .. } => {
-                    skippable_until = skippable_until.max(function.end_of(index));
-                }
-                Inst::Exit { block } => {
-                    skippable_until = skippable_until.max(function.end_of(block.index()));
-                }
-                Inst::Load(Place::Slot(slot)) | Inst::ReadNumber(Place::Slot(slot))
-                    if !usage.surely_assigned.contains(&slot) =>
-                {
-                    usage.inputs.insert(slot);
-                }
-                Inst::Store(Place::Slot(slot), _) => {
-                    usage.assigned.insert(slot);
-                    (usage.surely_assigned).extend((index > skippable_until).then_some(slot));
-                }
-                _ => {}
-            }
-        }
-        for slots in [&mut usage.inputs, &mut usage.assigned] {
-            let members = slots.iter().flat_map(|&slot| members(tree, slot));
-            *slots = members.chain(slots.iter().copied()).collect();
-        }
-        usage
-    }
-}
-
-/// The members of a name at any depth, each after its parent.
-pub(super) fn members(tree: &Tree, slot: u32) -> Vec<u32> {
-    let mut found: Vec<u32> = tree.members(slot).map(|(_, member)| member).collect();
-    let mut next = 0;
-    while let Some(&parent) = found.get(next) {
-        found.extend(tree.members(parent).map(|(_, member)| member));
-        next += 1;
-    }
-    found.sort_unstable();
-    found
-}
 
 /// A column holds no struct, so one that is copied whole needs a column for each member that is
 /// read from the copy. This gives those members to whatever the function may be copying.
@@ -118,17 +65,17 @@ impl Layout {
             name_copied_members(function, registry)?;
         }
         let names = registry.names();
-        let usage = |function| Usage::of(function, &names.tree);
-        let emitter: Vec<Usage> = composed.emitter.iter().map(usage).collect();
-        let particle: Vec<Usage> = composed.particle.iter().map(usage).collect();
+        let usage = |function| SlotUse::of(function, &names.tree);
+        let emitter: Vec<SlotUse> = composed.emitter.iter().map(usage).collect();
+        let particle: Vec<SlotUse> = composed.particle.iter().map(usage).collect();
         let (birth, later) = (&particle[0], &particle[1..]);
-        let inputs = |usages: &[Usage]| -> SlotSet {
+        let inputs = |usages: &[SlotUse]| -> SlotSet {
             let inputs = usages.iter().flat_map(|usage| &usage.inputs).copied();
             inputs
                 .filter(|&slot| slots.uniform(slot).is_none())
                 .collect()
         };
-        let assigned = |usages: &[Usage]| -> SlotSet {
+        let assigned = |usages: &[SlotUse]| -> SlotSet {
             let assigned = usages.iter().flat_map(|usage| &usage.assigned);
             assigned.copied().collect()
         };

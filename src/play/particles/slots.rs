@@ -1,7 +1,7 @@
 //! The variables that the player gives a meaning, and its own state, which no source can spell.
 
 use crate::base::error::Error;
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
 
 /// What a stage sets `signal` to the sum of, for the rows that need more than a formula.
 pub(super) mod signal {
@@ -17,20 +17,20 @@ pub(super) mod signal {
 /// One slot, or an array of them.
 pub trait Named: Sized {
     /// A `#` in the name stands for the place in an array, from 1.
-    fn named(shop: &Workshop, name: &str) -> Result<Self, Error>;
+    fn named(cx: &BuildContext, name: &str) -> Result<Self, Error>;
 }
 
 impl Named for u32 {
-    fn named(shop: &Workshop, name: &str) -> Result<Self, Error> {
-        shop.slot(name)
+    fn named(cx: &BuildContext, name: &str) -> Result<Self, Error> {
+        cx.slot(name)
     }
 }
 
 impl<T: Named + Copy + Default, const N: usize> Named for [T; N] {
-    fn named(shop: &Workshop, name: &str) -> Result<Self, Error> {
+    fn named(cx: &BuildContext, name: &str) -> Result<Self, Error> {
         let mut slots = [T::default(); N];
         for (slot, place) in slots.iter_mut().zip(1..) {
-            *slot = T::named(shop, &name.replacen('#', &place.to_string(), 1))?;
+            *slot = T::named(cx, &name.replacen('#', &place.to_string(), 1))?;
         }
         Ok(slots)
     }
@@ -43,8 +43,8 @@ macro_rules! slots {
         }
 
         impl Slots {
-            pub fn new(shop: &Workshop) -> Result<Self, Error> {
-                Ok(Self { $($field: Named::named(shop, $name)?,)* })
+            pub fn new(cx: &BuildContext) -> Result<Self, Error> {
+                Ok(Self { $($field: Named::named(cx, $name)?,)* })
             }
         }
     };

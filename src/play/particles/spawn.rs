@@ -14,7 +14,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::lint::nearest::nearest;
 use crate::pack::{Definition, Kind, Molang, Stack};
 use crate::play::Library;
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
 
 /// An event's wish for another effect.
 #[derive(Clone, Copy)]
@@ -96,9 +96,9 @@ impl Particles {
     }
 
     fn compile(&mut self, library: &Library, definition: Definition) -> Result<usize, Error> {
-        let shop = Workshop::new(library);
-        let compiled = Effect::compile(&shop, definition, self.effects.len());
-        self.problems.extend(shop.take_problems());
+        let cx = BuildContext::new(library);
+        let compiled = Effect::compile(&cx, definition, self.effects.len());
+        self.problems.extend(cx.take_problems());
         let mut effect = compiled.map_err(|error| {
             let (id, cause) = (quoted(definition.id), error.diagnostic().message());
             Error::new(
@@ -136,10 +136,10 @@ impl Particles {
 
     /// Compiles a script for an effect's new emitters, or reports it.
     pub(super) fn adopt(&mut self, effect: usize, script: &Molang) -> Option<usize> {
-        let mut shop = Workshop::new(&self.library);
-        shop.engine = self.effects[effect].engine.clone();
-        let stage = self.effects[effect].adopt(&shop, script);
-        self.problems.extend(shop.take_problems());
+        let mut cx = BuildContext::new(&self.library);
+        cx.engine = self.effects[effect].engine.clone();
+        let stage = self.effects[effect].adopt(&cx, script);
+        self.problems.extend(cx.take_problems());
         stage
     }
 

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::cast;
-use super::layout::Usage;
 use super::placement::WORLD_AXES;
 use super::shared::Shared;
 use super::slots::Slots;
@@ -12,7 +11,8 @@ use crate::base::error::Error;
 use crate::batch::{Batch, Element, Role, Rows};
 use crate::ir::Function;
 use crate::play::Caller;
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
+use crate::play::build::SlotUse;
 use crate::runtime::context::Context;
 use crate::state::{Slot, reserved};
 use crate::value::cell::Cell;
@@ -32,7 +32,7 @@ pub(super) struct Stage {
     ports: Vec<Port>,
     /// Each with its place among the scene's uniforms.
     uniforms: Vec<(Slot, usize)>,
-    pub usage: Usage,
+    pub usage: SlotUse,
     /// What sets its random numbers apart from those of other stages.
     salt: u64,
     seed: Option<u64>,
@@ -40,15 +40,15 @@ pub(super) struct Stage {
 
 impl Stage {
     pub fn new(
-        shop: &Workshop,
+        cx: &BuildContext,
         function: Function,
         table: &Table,
         slots: &Slots,
         salt: u64,
     ) -> Self {
-        let registry = &shop.engine.registry;
-        let usage = Usage::of(&function, &registry.names().tree);
-        let mut batch = shop.compile(function).batch();
+        let registry = &cx.engine.registry;
+        let usage = SlotUse::of(&function, &registry.names().tree);
+        let mut batch = cx.compile(function).batch();
         // These stand in for the columns of the axes while they are asleep.
         for (&slot, part) in slots
             .axes

@@ -8,7 +8,7 @@ use crate::play::entities::InputName;
 use crate::play::entities::geometry::Geometry;
 use crate::play::entities::model::source::Source;
 use crate::play::entities::program::Outlet;
-use crate::play::entities::store::Column;
+use crate::play::runtime::Column;
 use crate::state::reserved;
 use crate::value::Value;
 use crate::value::cell::Cell;
@@ -101,7 +101,7 @@ impl<'a> Lowering<'a> {
             return Some(self.by_figure(values));
         }
         let finished = |which: usize| scope.finished.map(|both| self.get(both[which]));
-        let answer = match self.shop.engine.registry.names().tree.name(slot) {
+        let answer = match self.cx.engine.registry.names().tree.name(slot) {
             _ if slot == reserved::THIS => locals.this,
             "query.key_frame_lerp_time" => locals.lerp_time,
             "query.anim_time" => (scope.anim_time.or(scope.state_time)).map(|it| self.c.get(it)),
@@ -120,7 +120,7 @@ impl<'a> Lowering<'a> {
 
     /// Works out every query about the skeleton that the type makes.
     pub(super) fn ask_skeleton(&mut self) {
-        let registry = &self.shop.engine.registry;
+        let registry = &self.cx.engine.registry;
         let count = registry.names().tree.len() as u32;
         for slot in 0..count {
             let name = registry.names().tree.name(slot).to_owned();
@@ -164,7 +164,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn member(&mut self, parent: u32, name: &str) -> u32 {
-        let slot = self.shop.engine.registry.add_name(Some(parent), name);
+        let slot = self.cx.engine.registry.add_name(Some(parent), name);
         slot.unwrap_or_else(|error| {
             self.failure.get_or_insert(error);
             parent
@@ -177,10 +177,9 @@ impl<'a> Lowering<'a> {
             let slot = self.member(parent, name);
             self.answer_axis(slot, axis, &find);
             let initial = self.skeletal[&slot].get(self.model.default_shape());
-            self.layout.add(Column {
-                slot,
+            self.store.table.add(Column {
                 initial: Cell::from(initial.copied().unwrap_or(0.0)),
-                is_state: false,
+                ..Column::cells(slot)
             });
         }
     }
@@ -199,7 +198,7 @@ impl<'a> Lowering<'a> {
 
     /// Brings those columns up to date with the entity's geometry.
     pub(super) fn refresh_skeletal(&self) {
-        for column in &self.layout.columns {
+        for column in self.store.table.columns() {
             if let Some(values) = self.skeletal.get(&column.slot)
                 && values.iter().any(|&it| Cell::from(it) != column.initial)
             {

@@ -2,11 +2,11 @@
 
 use super::Lowering;
 use super::answers::Scope;
-use super::curves::count_up_to;
 use super::staging::USUAL;
 use crate::ir::compose::{Number, Truth};
 use crate::math::Op;
 use crate::pack::Place;
+use crate::play::build::curve::count_up_to;
 use crate::play::entities::model::clip::{Clip, Ending};
 use crate::play::entities::program::{Outlet, Step, Timeline};
 use crate::value::cell::Cell;

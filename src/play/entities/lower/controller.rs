@@ -39,11 +39,11 @@ fn state_path(scope: &Scope, state: &State) -> Rc<str> {
 
 impl<'a> Lowering<'a> {
     pub(super) fn controller(&mut self, controller: &'a Controller, entry: &Entry, outer: Scope) {
-        let limit = self.shop.library.limits().controller_depth;
+        let limit = self.cx.library.limits().controller_depth;
         let ancestors = std::iter::successors(outer.parent, |it| self.machines[it.0].parent);
         if ancestors.count() >= limit {
             let what = "the nesting of controllers";
-            return (self.shop).report_limit(&entry.place, what, "controller_depth", limit);
+            return (self.cx).report_limit(&entry.place, what, "controller_depth", limit);
         }
         if controller.states.is_empty() || !self.has_room(controller.own.size, &entry.place) {
             return;

@@ -1,28 +1,7 @@
 //! Finding a number's place among constant ones.
 
 use crate::ir::compose::{Composer, Number};
-
-/// Up to this many stops, comparing with each is quicker than a search.
-const FEW: usize = 8;
-
-/// How many of the sorted stops are at most `x`.
-pub(super) fn count_up_to<'c>(c: &'c Composer, stops: &[f32], x: Number<'c>) -> Number<'c> {
-    let none = c.constant(0.0);
-    if stops.len() <= FEW {
-        let counted = stops.iter().zip(1_u8..);
-        return counted.fold(none, |so_far, (&stop, count)| {
-            x.ge(stop).select(f32::from(count), so_far)
-        });
-    }
-    // A look-up past the end gives the last stop, so the count overshoots only if all are passed.
-    let strides = (0..=stops.len().ilog2()).rev();
-    let count = strides.fold(none, |count, power| {
-        let stride = (1_u32 << power) as f32;
-        let is_passed = x.ge(c.lookup(stops, count + (stride - 1.0)));
-        is_passed.select(count + stride, count)
-    });
-    count.min(stops.len() as f32)
-}
+use crate::play::build::curve::count_up_to;
 
 /// The span that `x` is in, from 0 for before the first stop, and how far along it that is. The
 /// fraction is 0 beyond either end.

@@ -24,7 +24,7 @@ impl Lowering<'_> {
         let Some(Source { expression, .. }) = source else {
             return true;
         };
-        let (trial, names) = (Composer::default(), self.shop.engine.registry.names());
+        let (trial, names) = (Composer::default(), self.cx.engine.registry.names());
         for slot in expression.reads() {
             let name = names.tree.name(slot);
             let is_set = WALKING.contains(&name) || DEFAULTS.iter().any(|it| it.0 == name);

@@ -24,11 +24,12 @@ use foldhash::HashMap;
 use super::model::Model;
 use super::model::source::Traits;
 use super::program::{Action, Clock, Machine, Outlet, Program, Step, Timeline};
-use super::store::{Column, Layout};
+use super::store::Store;
 use crate::base::error::Error;
 use crate::ir::compose::Composer;
 use crate::pack::Place;
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
+use crate::play::runtime::{Column, Pass};
 use crate::value::cell::Cell;
 use answers::Scope;
 use staging::{Draft, Job};
@@ -45,11 +46,11 @@ const DEFAULTS: [(&str, f32); 4] = [
 pub(super) const INITIALIZE: &str = "<initialize>";
 
 struct Lowering<'a> {
-    shop: &'a Workshop<'a>,
+    cx: &'a BuildContext<'a>,
     model: &'a Model,
     /// Holds the function at hand.
     c: &'a Composer,
-    layout: Layout,
+    store: Store,
     clock: Clock,
     /// The first time that the engine had no room for one of the player's own names.
     failure: Option<Error>,
@@ -87,9 +88,13 @@ struct Lowering<'a> {
 }
 
 /// Fails only if the type has more names than an engine may.
-pub(super) fn lower(id: &str, model: Model, shop: &Workshop) -> Result<Program, Error> {
+pub(super) fn lower(
+    id: &str,
+    model: Model,
+    cx: &BuildContext,
+) -> Result<(Program, Store, Vec<Pass<2>>), Error> {
     let composer = Composer::default();
-    let mut lowering = Lowering::new(&model, shop, &composer)?;
+    let mut lowering = Lowering::new(&model, cx, &composer)?;
     lowering.ask_skeleton();
     let anchors = lowering.anchors();
     let scale = lowering.scripts();
@@ -113,38 +118,38 @@ pub(super) fn lower(id: &str, model: Model, shop: &Workshop) -> Result<Program, 
     lowering.cut();
 
     let mut program = lowering.assemble(id, scale, drawings, anchors)?;
-    program.figures = skeleton::figures(model, &skeletons);
+    program.0.figures = skeleton::figures(model, &skeletons);
     Ok(program)
 }
 
 impl<'a> Lowering<'a> {
-    fn new(model: &'a Model, shop: &'a Workshop<'a>, c: &'a Composer) -> Result<Self, Error> {
+    fn new(model: &'a Model, cx: &'a BuildContext<'a>, c: &'a Composer) -> Result<Self, Error> {
         let [high, low, tick] =
-            ["<random: high>", "<random: low>", "<random: tick>"].map(|it| shop.slot(it));
+            ["<random: high>", "<random: low>", "<random: tick>"].map(|it| cx.slot(it));
         let clock = Clock {
-            delta_time: shop.slot("query.delta_time")?,
-            life_time: shop.slot("query.life_time")?,
+            delta_time: cx.slot("query.delta_time")?,
+            life_time: cx.slot("query.life_time")?,
             random: [high?, low?, tick?],
         };
-        let mut layout = Layout::default();
+        let mut store = Store::default();
         let zeroed = clock.random.into_iter().chain([clock.life_time]);
         let known =
-            |&(name, value)| Some((shop.engine.registry.names().tree.find(None, name)?, value));
+            |&(name, value)| Some((cx.engine.registry.names().tree.find(None, name)?, value));
         for (slot, value) in zeroed
             .map(|slot| (slot, 0.0))
             .chain(DEFAULTS.iter().filter_map(known))
         {
-            layout.add(Column {
-                slot,
-                initial: Cell::from(value),
-                is_state: true,
+            let is_numbers = clock.random.contains(&slot);
+            store.add_saved(Column {
+                is_numbers,
+                ..Column::numbers(slot, value)
             });
         }
         Ok(Self {
-            shop,
+            cx,
             model,
             c,
-            layout,
+            store,
             clock,
             failure: None,
             unnamed: 0,
@@ -211,13 +216,17 @@ impl<'a> Lowering<'a> {
         let mut assigned: Vec<u32> = script.expression.assigns().collect();
         assigned.sort_unstable();
         assigned.dedup();
-        assigned.retain(|&slot| self.shop.engine.registry.names().tree.members(slot).len() == 0);
+        assigned.retain(|&slot| self.cx.engine.registry.names().tree.members(slot).len() == 0);
         self.gated(Outlet::Column(is_new), script.traits, |this| {
             c.when(c.get(is_new).gt(0.0), || {
                 let before: Vec<_> = assigned.iter().map(|&slot| c.get_any(slot)).collect();
                 this.perform(script, &Scope::default());
                 for (&slot, before) in assigned.iter().zip(before) {
-                    let column = this.layout.own(slot).map(|at| this.layout.columns[at]);
+                    let column = this
+                        .store
+                        .table
+                        .index(slot)
+                        .map(|at| this.store.table.columns()[at]);
                     let initial = column.map_or(Cell::UNSET, |column| column.initial);
                     c.when(!before.is(initial), || c.set_any(slot, before));
                 }

@@ -127,7 +127,7 @@ impl<'a> Lowering<'a> {
     fn figure_of<'c>(&self, c: &'c Composer, resource: Any<'c>) -> Number<'c> {
         let names = self.model.shape_names.iter();
         names.fold(c.constant(0.0), |so_far, (name, shape)| {
-            let cell = self.shop.engine.cell(Value::resource(name));
+            let cell = self.cx.engine.cell(Value::resource(name));
             let is_it = cell.map_or(c.constant_truth(false), |cell| resource.is(cell));
             is_it.select(*shape as f32 + 1.0, so_far)
         })

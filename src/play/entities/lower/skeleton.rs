@@ -58,8 +58,9 @@ impl<'a> Lowering<'a> {
                         |shape: &'a Shape| shape.bindings[*shape.bones.get(joint)?].as_ref();
                     let bone = match model.shapes.iter().find_map(binding) {
                         Some(binding) => this.evaluate(binding, &Scope::default()),
-                        None => (this.c)
-                            .constant_cell(this.shop.engine.cell(&**name).unwrap_or_default()),
+                        None => {
+                            (this.c).constant_cell(this.cx.engine.cell(&**name).unwrap_or_default())
+                        }
                     };
                     anchors.push(Anchor {
                         bone: this.result(bone, Cell::UNSET),

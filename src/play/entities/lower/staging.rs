@@ -6,7 +6,7 @@ use crate::ir::compose::{Any, Number};
 use crate::pack::Place;
 use crate::play::entities::model::source::Traits;
 use crate::play::entities::program::{Outlet, Step};
-use crate::play::entities::store::Column;
+use crate::play::runtime::Column;
 use crate::state::reserved;
 use crate::value::cell::Cell;
 
@@ -28,9 +28,18 @@ pub(super) struct Draft {
     pub suspect: Option<Place>,
 }
 
+fn column(slot: u32, initial: Cell) -> Column {
+    let is_numbers = initial != Cell::UNSET;
+    Column {
+        initial,
+        is_numbers,
+        ..Column::cells(slot)
+    }
+}
+
 impl<'a> Lowering<'a> {
     fn hidden(&mut self, name: &str) -> u32 {
-        self.shop.slot(name).unwrap_or_else(|error| {
+        self.cx.slot(name).unwrap_or_else(|error| {
             self.failure.get_or_insert(error);
             reserved::THIS
         })
@@ -49,11 +58,7 @@ impl<'a> Lowering<'a> {
     /// A slot that the host reads after the frame.
     pub(super) fn output(&mut self, initial: Cell) -> u32 {
         let slot = self.unnamed();
-        self.layout.add(Column {
-            slot,
-            initial,
-            is_state: false,
-        });
+        self.store.table.add(column(slot, initial));
         slot
     }
 
@@ -68,11 +73,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn saved_as(&mut self, name: &str, initial: Cell) -> u32 {
         let slot = self.hidden(name);
-        self.layout.add(Column {
-            slot,
-            initial,
-            is_state: true,
-        });
+        self.store.add_saved(column(slot, initial));
         slot
     }
 
@@ -105,7 +106,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn close(&mut self, matrices: Option<usize>) -> usize {
         self.instructions += self.c.size();
         self.drafts.push(Draft {
-            function: self.c.finish(&self.shop.engine.registry.limits),
+            function: self.c.finish(&self.cx.engine.registry.limits),
             matrices,
             suspect: self.suspect.take(),
         });
@@ -200,11 +201,11 @@ impl<'a> Lowering<'a> {
 
     /// Whether the limit allows this many more instructions. It reports the first time it does not.
     pub(super) fn has_room(&mut self, more: usize, place: &Place) -> bool {
-        let limit = self.shop.library.limits().instructions;
+        let limit = self.cx.library.limits().instructions;
         let fits = (self.instructions + self.c.size()).saturating_add(more) <= limit;
         if !fits && !std::mem::replace(&mut self.is_full, true) {
             let what = "the size of the compiled entity";
-            self.shop.report_limit(place, what, "instructions", limit);
+            self.cx.report_limit(place, what, "instructions", limit);
         }
         fits
     }

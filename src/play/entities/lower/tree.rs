@@ -33,13 +33,13 @@ pub(super) fn paths<'e>(
 
 impl<'a> Lowering<'a> {
     pub(super) fn entries(&mut self, entries: &'a [Entry], scope: &Scope) {
-        let limits = self.shop.library.limits();
+        let limits = self.cx.library.limits();
         for (entry, path) in paths(entries, &scope.path) {
             self.entries += 1;
             if self.entries > limits.animations {
                 if self.entries == limits.animations + 1 {
                     let what = "the number of animations";
-                    (self.shop).report_limit(&entry.place, what, "animations", limits.animations);
+                    (self.cx).report_limit(&entry.place, what, "animations", limits.animations);
                 }
                 return;
             }

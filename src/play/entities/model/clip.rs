@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
             (_, Some("hold_on_last_frame")) => Ending::Hold,
             _ => {
                 let message = "expected `true`, `false` or `\"hold_on_last_frame\"`";
-                self.shop.report(json.error("shape", message));
+                self.cx.report(json.error("shape", message));
                 Ending::Stop
             }
         }

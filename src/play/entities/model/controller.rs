@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
         let index = indices.get(&name.to_ascii_lowercase()).copied();
         if index.is_none() {
             let message = format!("the controller has no state {}", quoted(name));
-            self.shop.report(json.key_place().error("missing", message));
+            self.cx.report(json.key_place().error("missing", message));
         }
         index
     }
@@ -115,10 +115,10 @@ impl<'a> Reader<'a> {
     fn variable(&self, name: &str, json: Json) -> Option<Variable> {
         let name = name.to_ascii_lowercase();
         let bare = (name.strip_prefix("variable.").or(name.strip_prefix("v."))).unwrap_or(&name);
-        let slot = (self.shop.engine.registry).input_slot(&format!("variable.{bare}"));
+        let slot = (self.cx.engine.registry).input_slot(&format!("variable.{bare}"));
         let Some(slot) = slot.ok().filter(|_| !bare.contains('.')) else {
             let message = format!("{} cannot be the name of a state's variable", quoted(&name));
-            self.shop.report(json.key_place().error("shape", message));
+            self.cx.report(json.key_place().error("shape", message));
             return None;
         };
         Some(Variable {
@@ -130,11 +130,11 @@ impl<'a> Reader<'a> {
 
     fn curve(&self, json: Option<Json>) -> Vec<(f32, f32)> {
         if let Some(json) = json.filter(|json| !json.is_object()) {
-            (self.shop).report(json.error("shape", "expected numbers, keyed by numbers"));
+            (self.cx).report(json.error("shape", "expected numbers, keyed by numbers"));
         }
         let point = |(input, json): (f32, Json)| {
             if json.as_f32().is_none() {
-                self.shop.report(json.error("shape", "expected a number"));
+                self.cx.report(json.error("shape", "expected a number"));
             }
             Some((input, json.as_f32()?))
         };

@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
         let name = self.text(effect)?;
         let Some(&id) = names.get(&name.to_ascii_lowercase()) else {
             let message = format!("the entity's `{list}` has no {}", quoted(name));
-            self.shop.report(effect.warning("missing", message));
+            self.cx.report(effect.warning("missing", message));
             return None;
         };
         let locator = json.get("locator").and_then(Json::as_str);

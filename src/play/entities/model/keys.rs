@@ -117,7 +117,7 @@ impl Reader<'_> {
                 Some(time) => timed.push((time + 0.0, value)),
                 None => {
                     let message = format!("the key {} is no number", quoted(key));
-                    self.shop.report(value.key_place().error("shape", message));
+                    self.cx.report(value.key_place().error("shape", message));
                 }
             }
         }
@@ -171,7 +171,7 @@ impl Reader<'_> {
             [all] => Vector::Same(self.term(all, property)),
             [x, y, z] => Vector::Apart([x, y, z].map(|axis| self.term(axis, property))),
             _ => {
-                (self.shop).report(json.error("shape", "expected one value or three"));
+                (self.cx).report(json.error("shape", "expected one value or three"));
                 Vector::Same(Term::Constant(property.neutral()))
             }
         }
@@ -194,7 +194,7 @@ impl Reader<'_> {
         }
         let Some((easing, default)) = Easing::named(&name) else {
             let message = "this easing is unknown, so the span is linear";
-            self.shop.report(json.warning("unsupported", message));
+            self.cx.report(json.warning("unsupported", message));
             return None;
         };
         let argument = arguments.and_then(|list| list.one_or_many().next()?.as_f32());

@@ -17,7 +17,7 @@ use super::geometry::{Geometry, Room};
 use crate::base::diagnostic::quoted;
 use crate::pack::{Definition, Json, Kind, Molang, Place};
 use crate::play::Limits;
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
 use clip::Clip;
 use controller::Controller;
 use render::Layer;
@@ -88,7 +88,7 @@ impl Entry {
 }
 
 struct Reader<'a> {
-    shop: &'a Workshop<'a>,
+    cx: &'a BuildContext<'a>,
     description: Json<'a>,
     /// The description's lists of short names, in lower case.
     animations: HashMap<String, Json<'a>>,
@@ -123,14 +123,14 @@ fn named_items<'a>(
 }
 
 impl Model {
-    pub fn read<'a>(definition: Definition<'a>, kind: Kind, shop: &'a Workshop<'a>) -> Self {
+    pub fn read<'a>(definition: Definition<'a>, kind: Kind, cx: &'a BuildContext<'a>) -> Self {
         let description = definition.json;
         let short_names = |key: &str| {
             let lowered = |(name, json): (&str, _)| (name.to_ascii_lowercase(), json);
             members(description.get(key)).map(lowered).collect()
         };
         let mut reader = Reader {
-            shop,
+            cx,
             description,
             animations: short_names("animations"),
             sounds: short_names("sound_effects"),
@@ -184,10 +184,10 @@ impl Model {
 
 impl<'a> Reader<'a> {
     fn find(&self, kind: Kind, what: &str, id: &str, place: &Place) -> Option<Definition<'a>> {
-        let found = self.shop.library.stack().find(kind, id);
+        let found = self.cx.library.stack().find(kind, id);
         if found.is_none() {
             let message = format!("no pack holds the {what} {}", quoted(id));
-            self.shop.report(place.error("missing", message));
+            self.cx.report(place.error("missing", message));
         }
         found
     }
@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
         let text = json.as_str().filter(|text| text.len() <= LONGEST_NAME);
         if text.is_none() {
             let message = format!("expected a string of at most {LONGEST_NAME} bytes");
-            self.shop.report(json.error("shape", message));
+            self.cx.report(json.error("shape", message));
         }
         text
     }
@@ -204,7 +204,7 @@ impl<'a> Reader<'a> {
     fn shapes(&mut self) -> (Vec<Shape>, Vec<(String, usize)>) {
         let (mut shapes, mut names) = (Vec::new(), Vec::new());
         let mut by_id: HashMap<&str, usize> = HashMap::default();
-        let Limits { bones, faces, .. } = *self.shop.library.limits();
+        let Limits { bones, faces, .. } = *self.cx.library.limits();
         let mut room = Room { bones, faces };
         for (name, json) in members(self.description.get("geometry")) {
             let find = |id| self.find(Kind::Geometry, "geometry", id, &json.place());
@@ -212,7 +212,7 @@ impl<'a> Reader<'a> {
                 continue;
             };
             if room.bones == 0 && !by_id.contains_key(definition.id) {
-                (self.shop).report_limit(&json.place(), "the number of bones", "bones", bones);
+                (self.cx).report_limit(&json.place(), "the number of bones", "bones", bones);
                 break;
             }
             let index = *by_id.entry(definition.id).or_insert_with(|| {
@@ -230,7 +230,7 @@ impl<'a> Reader<'a> {
     }
 
     fn shape(&mut self, definition: Definition<'a>, room: Room) -> Shape {
-        let (geometry, bindings) = Geometry::read(definition, room, self.shop);
+        let (geometry, bindings) = Geometry::read(definition, room, self.cx);
         let joints = geometry.bones().iter().map(|bone| {
             let next = self.joints.len();
             let name = bone.name().to_ascii_lowercase();
@@ -273,7 +273,7 @@ impl<'a> Reader<'a> {
         let entry = |(name, place, weight): (&str, Place, Option<Json>)| {
             let Some(&id) = self.animations.get(&name.to_ascii_lowercase()) else {
                 let message = format!("the entity's `animations` has no {}", quoted(name));
-                self.shop.report(place.error("missing", message));
+                self.cx.report(place.error("missing", message));
                 return None;
             };
             Some(Entry {
@@ -296,14 +296,14 @@ impl<'a> Reader<'a> {
         if let Some(known) = self.nodes.get(&key) {
             if known.is_none() {
                 let message = format!("this makes {} play itself", quoted(name));
-                self.shop.report(place.error("cycle", message));
+                self.cx.report(place.error("cycle", message));
             }
             return known.clone();
         }
-        let node = match (self.shop.library.stack()).find(Kind::AnimationController, name) {
-            Some(_) if self.depth >= self.shop.library.limits().controller_depth => {
+        let node = match (self.cx.library.stack()).find(Kind::AnimationController, name) {
+            Some(_) if self.depth >= self.cx.library.limits().controller_depth => {
                 let (what, limit) = ("the nesting of controllers", self.depth);
-                (self.shop).report_limit(place, what, "controller_depth", limit);
+                (self.cx).report_limit(place, what, "controller_depth", limit);
                 return None;
             }
             Some(definition) => {

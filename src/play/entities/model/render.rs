@@ -54,7 +54,7 @@ impl Layer {
 impl<'a> Reader<'a> {
     pub(super) fn layers(&self) -> Vec<Layer> {
         let mut layers = Vec::new();
-        let (limit, mut size) = (self.shop.library.limits().instructions, 0);
+        let (limit, mut size) = (self.cx.library.limits().instructions, 0);
         for (id, place, condition) in named_items(self.description.get("render_controllers")) {
             let found = self.find(Kind::RenderController, "render controller", id, &place);
             let source = self.source(condition);
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
             size += found.json.span().len() / 4 + 64;
             if size > limit {
                 let what = "the size of the render controllers";
-                self.shop.report_limit(&place, what, "instructions", limit);
+                self.cx.report_limit(&place, what, "instructions", limit);
                 break;
             }
             layers.push(self.layer(found.id, place, found.json, source));
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
             let elements: Vec<_> = elements.collect();
             if let Err(error) = arrays.define(name, elements.iter().map(|it| it.text())) {
                 let fault = error.diagnostic();
-                (self.shop).report(list.key_place().error(fault.code(), fault.message()));
+                (self.cx).report(list.key_place().error(fault.code(), fault.message()));
             }
         }
         Some(Arc::new(arrays))

@@ -78,7 +78,7 @@ impl Reader<'_> {
     pub(super) fn molang(&self, json: Json) -> Option<Molang> {
         let molang = json.molang();
         if molang.is_none() {
-            (self.shop).report(json.error("shape", "expected a number or Molang"));
+            (self.cx).report(json.error("shape", "expected a number or Molang"));
         }
         molang.filter(|molang| !molang.text().trim().is_empty())
     }
@@ -88,14 +88,14 @@ impl Reader<'_> {
     }
 
     pub(super) fn resolve_with(&self, molang: &Molang, options: &Options) -> Option<Source> {
-        let expression = self.shop.expression_with(molang, options)?;
+        let expression = self.cx.expression_with(molang, options)?;
         let mut traits = Traits {
             size: expression.size(),
             assigns: expression.assigns().next().is_some(),
             is_irregular: expression.is_irregular(),
             ..Traits::default()
         };
-        let names = self.shop.engine.registry.names();
+        let names = self.cx.engine.registry.names();
         for slot in expression.reads() {
             match names.tree.name(slot) {
                 "query.anim_time" => traits.reads_anim_time = true,

@@ -2,9 +2,9 @@
 
 use super::code::Code;
 use super::source::Field;
-use super::vector::Vector;
 use crate::ir::compose::Number;
 use crate::math::Op;
+use crate::play::vector::Vec3;
 
 impl<'a> Code<'a> {
     pub fn birth(self) {
@@ -44,7 +44,7 @@ impl<'a> Code<'a> {
     }
 
     /// A random point, from the shape's centre.
-    fn in_shape(self, kind: &str, shape: Field<'a>) -> Vector<'a> {
+    fn in_shape(self, kind: &str, shape: Field<'a>) -> Vec3<Number<'a>> {
         let is_on_surface = self.source.flag(shape.get("surface_only"));
         let reach = |share: &dyn Fn() -> Number<'a>| {
             let radius = self.number(shape.get("radius"), 1.0);
@@ -71,7 +71,7 @@ impl<'a> Code<'a> {
         }
     }
 
-    fn in_box(self, shape: Field<'a>, half: Vector<'a>) -> Vector<'a> {
+    fn in_box(self, shape: Field<'a>, half: Vec3<Number<'a>>) -> Vec3<Number<'a>> {
         let mut shares = [(); 3].map(|()| self.c.draw() * 2.0 - 1.0);
         if self.source.flag(shape.get("surface_only")) {
             let face = (self.c.draw() * 3.0).map(Op::Floor);
@@ -79,10 +79,10 @@ impl<'a> Code<'a> {
                 *share = face.eq(axis).select(share.map(Op::SignOrOne), *share);
             }
         }
-        Vector(shares).zip(half, |share, half| share * half)
+        Vec3(shares).zip(half, |share, half| share * half)
     }
 
-    fn plane_normal(self, normal: Field<'a>) -> Vector<'a> {
+    fn plane_normal(self, normal: Field<'a>) -> Vec3<Number<'a>> {
         let up = self.constant([0.0, 1.0, 0.0]);
         if normal.text().is_none() {
             return self.vector(normal).unit_or(up);
@@ -95,18 +95,23 @@ impl<'a> Code<'a> {
     }
 
     /// The level direction at right angles to `direction`: the right of a quad that faces that way.
-    pub fn level_with(self, direction: Vector<'a>) -> Vector<'a> {
+    pub fn level_with(self, direction: Vec3<Number<'a>>) -> Vec3<Number<'a>> {
         let [x, _, z] = direction.0;
-        Vector([z, self.c.constant(0.0), -x]).unit_or(self.constant([1.0, 0.0, 0.0]))
+        Vec3([z, self.c.constant(0.0), -x]).unit_or(self.constant([1.0, 0.0, 0.0]))
     }
 
-    fn any_direction(self) -> Vector<'a> {
+    fn any_direction(self) -> Vec3<Number<'a>> {
         let (height, angle) = (self.c.draw() * 2.0 - 1.0, self.c.draw() * 360.0);
         let ring = (1.0 - height * height).map(Op::Sqrt);
-        Vector([ring * angle.map(Op::Cos), height, ring * angle.map(Op::Sin)])
+        Vec3([ring * angle.map(Op::Cos), height, ring * angle.map(Op::Sin)])
     }
 
-    fn direction(self, kind: &str, direction: Field<'a>, spoke: Vector<'a>) -> Vector<'a> {
+    fn direction(
+        self,
+        kind: &str,
+        direction: Field<'a>,
+        spoke: Vec3<Number<'a>>,
+    ) -> Vec3<Number<'a>> {
         if direction.text().is_none() && (direction.exists() || kind == "custom") {
             return self.vector(direction).unit();
         }

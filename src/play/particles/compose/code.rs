@@ -5,13 +5,13 @@ use std::cell::Cell;
 use foldhash::HashSet;
 
 use super::source::{Field, Source};
-use super::vector::Vector;
 use crate::base::error::Error;
 use crate::base::limits::exceeded;
 use crate::ir::Function;
 use crate::ir::compose::{Any, Composer, Number, Truth};
 use crate::pack::Json;
 use crate::play::particles::slots::Slots;
+use crate::play::vector::Vec3;
 
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
@@ -31,9 +31,9 @@ impl<'a> Code<'a> {
     pub fn stage(self, compose: impl Fn(Self)) -> Result<Function, Error> {
         compose(self);
         let is_full = self.is_full();
-        let function = self.c.finish(&self.source.shop.engine.registry.limits);
+        let function = self.c.finish(&self.source.cx.engine.registry.limits);
         if is_full {
-            let limit = self.source.shop.library.limits().instructions;
+            let limit = self.source.cx.library.limits().instructions;
             return Err(exceeded("its code", "instructions", limit));
         }
         let reads: HashSet<u32> = function.reads().collect();
@@ -51,7 +51,7 @@ impl<'a> Code<'a> {
 
     /// Whether the effect is past its limit, so that composing more would be in vain.
     pub fn is_full(self) -> bool {
-        self.spent.get() + self.c.size() > self.source.shop.library.limits().instructions
+        self.spent.get() + self.c.size() > self.source.cx.library.limits().instructions
     }
 
     /// Evaluates a field here, if it is given and sound.
@@ -76,19 +76,19 @@ impl<'a> Code<'a> {
         (self.source.list(field)).map(|element| self.number(element, default))
     }
 
-    pub fn vector(self, field: Field<'a>) -> Vector<'a> {
-        Vector(self.numbers(field, 0.0))
+    pub fn vector(self, field: Field<'a>) -> Vec3<Number<'a>> {
+        Vec3(self.numbers(field, 0.0))
     }
 
-    pub fn constant(self, vector: [f32; 3]) -> Vector<'a> {
-        Vector(vector.map(|part| self.c.constant(part)))
+    pub fn constant(self, vector: [f32; 3]) -> Vec3<Number<'a>> {
+        Vec3(vector.map(|part| self.c.constant(part)))
     }
 
-    pub fn get(self, slots: [u32; 3]) -> Vector<'a> {
-        Vector(slots.map(|slot| self.c.get(slot)))
+    pub fn get(self, slots: [u32; 3]) -> Vec3<Number<'a>> {
+        Vec3(slots.map(|slot| self.c.get(slot)))
     }
 
-    pub fn set(self, slots: [u32; 3], vector: Vector<'a>) {
+    pub fn set(self, slots: [u32; 3], vector: Vec3<Number<'a>>) {
         for (slot, part) in slots.into_iter().zip(vector.0) {
             self.c.set(slot, part);
         }
@@ -101,12 +101,12 @@ impl<'a> Code<'a> {
     }
 
     /// The emitter's axes, as a particle has them.
-    pub fn axes(self) -> [Vector<'a>; 3] {
+    pub fn axes(self) -> [Vec3<Number<'a>>; 3] {
         self.slots.axes.map(|axis| self.get(axis))
     }
 
     /// A direction that a field gives on each frame, which turns with the emitter in local space.
-    pub fn in_world(self, direction: Vector<'a>) -> Vector<'a> {
+    pub fn in_world(self, direction: Vec3<Number<'a>>) -> Vec3<Number<'a>> {
         match self.source.local_space().rotation {
             true => direction.along(self.axes()),
             false => direction,

@@ -10,8 +10,8 @@ use crate::base::error::Error;
 use crate::ir::compose::Number;
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::Type;
+use crate::play::build::BuildContext;
 use crate::play::particles::slots::Slots;
-use crate::play::workshop::Workshop;
 
 /// The most columns that this may add.
 const MOST: usize = 16;
@@ -29,7 +29,11 @@ pub struct Hoisted {
 
 impl Hoisted {
     /// Rewrites the stages that follow birth.
-    pub fn from(stages: [&mut Function; 2], slots: &Slots, shop: &Workshop) -> Result<Self, Error> {
+    pub fn from(
+        stages: [&mut Function; 2],
+        slots: &Slots,
+        cx: &BuildContext,
+    ) -> Result<Self, Error> {
         let mut constant = [&slots.randoms[..], &[slots.lifetime]].concat();
         constant.retain(|&slot| {
             stages
@@ -38,7 +42,7 @@ impl Hoisted {
         });
         let mut hoisted = Self::default();
         for stage in stages {
-            hoisted.rewrite(stage, &constant, shop)?;
+            hoisted.rewrite(stage, &constant, cx)?;
         }
         Ok(hoisted)
     }
@@ -47,7 +51,7 @@ impl Hoisted {
         &mut self,
         function: &mut Function,
         constant: &[u32],
-        shop: &Workshop,
+        cx: &BuildContext,
     ) -> Result<(), Error> {
         let mut found: Vec<Option<Reg>> = Vec::with_capacity(function.insts.len());
         for index in 0..function.insts.len() {
@@ -71,7 +75,7 @@ impl Hoisted {
         }
         for index in wanted {
             if let Some(fixed) = found[index].filter(|fixed| self.is_slow[fixed.index()])
-                && let Some(slot) = self.keep(fixed, shop)?
+                && let Some(slot) = self.keep(fixed, cx)?
             {
                 function.insts[index] = Inst::ReadNumber(Place::Slot(slot));
             }
@@ -92,9 +96,9 @@ impl Hoisted {
         })
     }
 
-    fn keep(&mut self, fixed: Reg, shop: &Workshop) -> Result<Option<u32>, Error> {
+    fn keep(&mut self, fixed: Reg, cx: &BuildContext) -> Result<Option<u32>, Error> {
         if self.kept.len() < MOST && self.kept.iter().all(|&(reg, _)| reg != fixed) {
-            let slot = shop.slot(&format!("<from birth {}>", self.kept.len()))?;
+            let slot = cx.slot(&format!("<from birth {}>", self.kept.len()))?;
             self.kept.push((fixed, slot));
         }
         Ok((self.kept.iter()).find_map(|&(reg, slot)| (reg == fixed).then_some(slot)))

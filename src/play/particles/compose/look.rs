@@ -3,10 +3,10 @@
 use super::code::Code;
 use super::curves::evenly;
 use super::source::Field;
-use super::vector::Vector;
 use crate::ir::compose::Number;
 use crate::math::Op;
 use crate::pack::Json;
+use crate::play::vector::Vec3;
 
 const FACINGS: [&str; 11] = [
     "rotate_xyz",
@@ -53,7 +53,7 @@ impl<'a> Code<'a> {
     }
 
     /// The quad's right and up, before its spin.
-    fn facing(self, billboard: Field<'a>) -> (Vector<'a>, Vector<'a>) {
+    fn facing(self, billboard: Field<'a>) -> (Vec3<Number<'a>>, Vec3<Number<'a>>) {
         // Mojang's manual has also used the second name.
         let mode = (billboard.get("facing_camera_mode")).or(billboard.get("face_camera_mode"));
         let mode = self.source.word(mode, &FACINGS).unwrap_or("rotate_xyz");
@@ -95,7 +95,7 @@ impl<'a> Code<'a> {
         }
     }
 
-    fn quad_direction(self, direction: Field<'a>) -> Vector<'a> {
+    fn quad_direction(self, direction: Field<'a>) -> Vec3<Number<'a>> {
         let mode = self.source.word(direction.get("mode"), &DIRECTIONS);
         if mode.is_some_and(|mode| mode.starts_with("custom")) {
             let custom = self.in_world(self.vector(direction.get("custom_direction")));
@@ -104,7 +104,7 @@ impl<'a> Code<'a> {
         let threshold = self.source.plain(direction.get("min_speed_threshold"));
         let velocity = self.get(self.slots.velocity);
         let is_moving = velocity.length().gt(threshold.unwrap_or(0.01).max(0.0));
-        let direction = Vector::select(is_moving, velocity.unit(), self.get(self.slots.direction));
+        let direction = Vec3::select(is_moving, velocity.unit(), self.get(self.slots.direction));
         self.set(self.slots.direction, direction);
         direction
     }
@@ -179,7 +179,7 @@ impl<'a> Code<'a> {
             (self.source).expected(gradient.or(tint), "a gradient with a colour");
             return self.color(Field(None));
         }
-        self.ramp(&stops, interpolant)
+        crate::play::build::curve::ramp(self.c, &stops, interpolant)
     }
 
     fn color(self, color: Field<'a>) -> [Number<'a>; 4] {

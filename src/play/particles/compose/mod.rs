@@ -10,7 +10,6 @@ mod look;
 mod motion;
 mod rules;
 mod source;
-mod vector;
 
 use std::cell::Cell;
 
@@ -19,7 +18,7 @@ use crate::base::error::Error;
 use crate::ir::Function;
 use crate::ir::compose::{Composer, Expression};
 use crate::pack::{Definition, Json};
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
 use code::Code;
 use hoist::Hoisted;
 use source::{Field, Source};
@@ -90,10 +89,10 @@ pub(super) struct Composed {
     pub particle: ParticleStages<Function>,
 }
 
-/// Faulty fields are reported to the workshop. Only a limit fails the whole effect.
-pub(super) fn effect(shop: &Workshop, definition: Definition) -> Result<Composed, Error> {
-    let slots = Slots::new(shop)?;
-    let source = Source::new(shop, definition.json);
+/// Faulty fields are reported to the context. Only a limit fails the whole effect.
+pub(super) fn effect(cx: &BuildContext, definition: Definition) -> Result<Composed, Error> {
+    let slots = Slots::new(cx)?;
+    let source = Source::new(cx, definition.json);
     let (rules, event_scripts) = Rules::read(&source, definition, slots);
     let code = Code {
         c: &Composer::default(),
@@ -119,7 +118,7 @@ pub(super) fn effect(shop: &Workshop, definition: Definition) -> Result<Composed
     };
     let mut update = code.stage(|code| code.update(!rules.particle.timeline.is_empty()))?;
     let mut look = code.stage(Code::look)?;
-    let hoisted = Hoisted::from([&mut update, &mut look], &rules.slots, shop)?;
+    let hoisted = Hoisted::from([&mut update, &mut look], &rules.slots, cx)?;
     let birth = code.stage(|code| {
         code.birth();
         hoisted.compose(code);
@@ -137,8 +136,8 @@ pub(super) fn effect(shop: &Workshop, definition: Definition) -> Result<Composed
 }
 
 /// A script by itself.
-pub(super) fn script(shop: &Workshop, script: &Expression) -> Function {
+pub(super) fn script(cx: &BuildContext, script: &Expression) -> Function {
     let composer = Composer::default();
     composer.evaluate(script);
-    composer.finish(&shop.engine.registry.limits)
+    composer.finish(&cx.engine.registry.limits)
 }

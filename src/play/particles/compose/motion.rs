@@ -2,9 +2,9 @@
 
 use super::code::Code;
 use super::source::{Field, Source};
-use super::vector::Vector;
 use crate::ir::compose::{Number, Truth};
 use crate::play::particles::slots::signal;
+use crate::play::vector::Vec3;
 
 impl<'a> Source<'a> {
     pub fn particle_script(&self, key: &str) -> Field<'a> {
@@ -106,7 +106,7 @@ impl<'a> Code<'a> {
         }
         let [a, b, c, d] = self.numbers(plane, 0.0);
         let place = self.get(self.slots.position) - self.get(self.slots.origin);
-        (Vector([a, b, c]).dot(place) + d).lt(0.0)
+        (Vec3([a, b, c]).dot(place) + d).lt(0.0)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::diagnostic::quoted;
 use crate::ir::compose::Expression;
 use crate::lint::nearest::nearest;
 use crate::pack::{Json, Molang, Problem};
-use crate::play::workshop::Workshop;
+use crate::play::build::BuildContext;
 
 const COMPONENTS: [&str; 29] = [
     "emitter_initialization",
@@ -82,7 +82,7 @@ impl<'a> From<Json<'a>> for Field<'a> {
 }
 
 pub struct Source<'a> {
-    pub shop: &'a Workshop<'a>,
+    pub cx: &'a BuildContext<'a>,
     pub effect: Field<'a>,
     /// In the file's order, without their namespace.
     components: Vec<(&'static str, Json<'a>)>,
@@ -92,7 +92,7 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(shop: &'a Workshop<'a>, effect: Json<'a>) -> Self {
+    pub fn new(cx: &'a BuildContext<'a>, effect: Json<'a>) -> Self {
         let effect = Field::from(effect);
         let known = |(key, json): (&str, Json<'a>)| {
             let name = key.strip_prefix("minecraft:")?;
@@ -100,13 +100,13 @@ impl<'a> Source<'a> {
             if known.is_none() {
                 let message = format!("{} is no component of a particle effect", quoted(key));
                 let problem = json.key_place().warning("particle", message);
-                shop.report(suggest(problem, name, COMPONENTS.into_iter()));
+                cx.report(suggest(problem, name, COMPONENTS.into_iter()));
             }
             Some((known?, json))
         };
         let components = effect.get("components").members();
         Self {
-            shop,
+            cx,
             effect,
             components: components.filter_map(known).collect(),
             expressions: RefCell::default(),
@@ -139,7 +139,7 @@ impl<'a> Source<'a> {
 
     pub fn report(&self, about: Json, problem: Problem) {
         if self.reported.borrow_mut().insert(about.span().start) {
-            self.shop.report(problem);
+            self.cx.report(problem);
         }
     }
 
@@ -217,7 +217,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn expression(&self, field: Field<'a>) -> Option<Rc<Expression>> {
-        let resolve = || self.shop.expression(&self.molang(field)?).map(Rc::new);
+        let resolve = || self.cx.expression(&self.molang(field)?).map(Rc::new);
         let mut expressions = self.expressions.borrow_mut();
         let entry = expressions.entry(field.0?.span().start);
         entry.or_insert_with(resolve).clone()

@@ -1,8 +1,8 @@
-//! Where one entity type or effect is compiled.
+//! The context in which one entity type or effect is compiled.
 
 use std::cell::RefCell;
 
-use super::{Caller, Library};
+use super::SlotUse;
 use crate::api::engine::Engine;
 use crate::api::group::Group;
 use crate::base::error::Error;
@@ -12,15 +12,17 @@ use crate::ir::compose::Expression;
 use crate::ir::options::Options;
 use crate::ir::{Function, Shape};
 use crate::pack::{Molang, Place, Problem};
+use crate::play::runtime::{Pass, Table, Workspace};
+use crate::play::{Caller, Library};
 
 /// An engine of the type's own, and what has gone wrong so far.
-pub(super) struct Workshop<'a> {
+pub(in crate::play) struct BuildContext<'a> {
     pub library: &'a Library,
     pub engine: Engine<Caller>,
     problems: RefCell<Vec<Problem>>,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> BuildContext<'a> {
     pub fn new(library: &'a Library) -> Self {
         Self {
             library,
@@ -63,6 +65,23 @@ impl<'a> Workshop<'a> {
     pub fn compile(&self, function: Function) -> Group<Caller> {
         let compiled = self.compiler(self.library.options()).composed(function);
         Group::new(compiled, self.engine.closures.clone())
+    }
+
+    /// Binds a composed function to the columns that some tables have for its slots.
+    pub fn pass<const N: usize>(
+        &self,
+        function: Function,
+        slots: &SlotUse,
+        tables: [&Table; N],
+    ) -> Pass<N> {
+        let compiled = self.compiler(self.library.options()).composed(function);
+        let outputs = compiled.outputs();
+        Pass::new(compiled, slots.all(), tables, outputs)
+    }
+
+    /// What this engine's passes run in.
+    pub fn workspace(&self) -> Workspace {
+        Workspace::new(self.engine.context(), self.engine.closures.clone())
     }
 
     fn compiler<'c>(&'c self, options: &'c Options) -> Compiler<'c> {

@@ -1,22 +1,32 @@
-//! Vectors of composed numbers.
+//! Vectors of three parts, over plain numbers and over those of a function in the making.
 
 use std::array;
 use std::ops::{Add, Mul, Neg, Sub};
 
-use crate::ir::compose::{Number, Operand, Truth};
+use crate::ir::compose::{Number, Truth};
 use crate::math::Op;
 
-#[derive(Clone, Copy)]
-pub struct Vector<'c>(pub [Number<'c>; 3]);
+/// An `f32`, a composed number, or the lanes of a SIMD register.
+pub(super) trait Scalar:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
+{
+}
 
-impl<'c> Vector<'c> {
-    pub fn zip(self, other: Self, join: impl Fn(Number<'c>, Number<'c>) -> Number<'c>) -> Self {
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Neg<Output = T>> Scalar for T {}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Vec3<T = f32>(pub [T; 3]);
+
+impl<T: Scalar> Vec3<T> {
+    #[inline(always)]
+    pub fn zip(self, other: Self, join: impl Fn(T, T) -> T) -> Self {
         Self(array::from_fn(|axis| join(self.0[axis], other.0[axis])))
     }
 
-    pub fn dot(self, other: Self) -> Number<'c> {
-        let [x, y, z] = self.zip(other, Mul::mul).0;
-        x + y + z
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> T {
+        let (Self([a, b, c]), Self([x, y, z])) = (self, other);
+        a * x + b * y + c * z
     }
 
     pub fn cross(self, other: Self) -> Self {
@@ -24,6 +34,13 @@ impl<'c> Vector<'c> {
         Self([(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i]))
     }
 
+    /// The vector that has these parts along `axes`.
+    pub fn along(self, [x, y, z]: [Self; 3]) -> Self {
+        x * self.0[0] + y * self.0[1] + z * self.0[2]
+    }
+}
+
+impl<'c> Vec3<Number<'c>> {
     pub fn length(self) -> Number<'c> {
         self.dot(self).map(Op::Sqrt)
     }
@@ -41,14 +58,9 @@ impl<'c> Vector<'c> {
     pub fn select(condition: Truth<'c>, then: Self, otherwise: Self) -> Self {
         then.zip(otherwise, |a, b| condition.select(a, b))
     }
-
-    /// The vector that has these parts along `axes`.
-    pub fn along(self, [x, y, z]: [Self; 3]) -> Self {
-        x * self.0[0] + y * self.0[1] + z * self.0[2]
-    }
 }
 
-impl Add for Vector<'_> {
+impl<T: Scalar> Add for Vec3<T> {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -56,7 +68,7 @@ impl Add for Vector<'_> {
     }
 }
 
-impl Sub for Vector<'_> {
+impl<T: Scalar> Sub for Vec3<T> {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
@@ -64,15 +76,15 @@ impl Sub for Vector<'_> {
     }
 }
 
-impl<'c, T: Operand<'c>> Mul<T> for Vector<'c> {
+impl<T: Mul<F, Output = T>, F: Copy> Mul<F> for Vec3<T> {
     type Output = Self;
 
-    fn mul(self, factor: T) -> Self {
+    fn mul(self, factor: F) -> Self {
         Self(self.0.map(|part| part * factor))
     }
 }
 
-impl Neg for Vector<'_> {
+impl<T: Scalar> Neg for Vec3<T> {
     type Output = Self;
 
     fn neg(self) -> Self {

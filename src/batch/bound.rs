@@ -1,0 +1,378 @@
+//! A batch that is bound once to padded columns, and from then on calls its loop directly.
+//!
+//! A player runs many functions with many columns over few rows, where giving each column anew
+//! would cost more than the run.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::PlanInUse;
+use super::budget::{exhausted, vectorised_price};
+use super::columns::{Borrowed, Columns, Pointer, Strided, binding};
+use super::execution::{Buffers, Execution, Report, admitted, count_run};
+use super::job::{self, Sharing};
+use super::run::check_rows;
+use super::worker::{LoopMemory, Worker};
+use crate::backend::kernels::LANES;
+use crate::backend::native::Loop;
+use crate::base::error::Error;
+use crate::compile::{Compiled, Vectorised, make_plans};
+use crate::ir::{Column, Inst};
+use crate::runtime::context::Context;
+use crate::runtime::host::{Closures, Host};
+use crate::value::cell::Cell;
+use crate::vector::{Binding, Port};
+
+/// Where a slot's column is in a [`Block`].
+#[derive(Clone, Copy)]
+pub(crate) struct BoundColumn {
+    pub slot: u32,
+    /// How many columns lie before it.
+    pub index: u32,
+    pub kind: Column,
+}
+
+/// Columns that start `stride` cells apart, of which a run uses the rows from `first_row` on.
+pub(crate) struct Block<'a> {
+    pub cells: &'a mut [Cell],
+    pub stride: usize,
+    pub first_row: usize,
+}
+
+/// The rows of one run, counted from each block's first.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent<'a> {
+    pub count: usize,
+    /// Whether the rows after those, up to a whole chunk, may be run too.
+    pub is_padded: bool,
+    /// Runs only these, which are increasing.
+    pub only: Option<&'a [u32]>,
+}
+
+/// What the bound batches of one engine can share, since only one of them runs at a time.
+pub(crate) struct Workspace<H: Host> {
+    /// The values of the slots that have no column.
+    pub context: Context,
+    /// Whether large runs may use rayon's threads.
+    pub is_parallel: bool,
+    closures: Arc<Closures<H>>,
+    buffers: Buffers,
+}
+
+impl<H: Host> Workspace<H> {
+    pub fn new(context: Context, closures: Arc<Closures<H>>) -> Self {
+        Self {
+            context,
+            is_parallel: false,
+            closures,
+            buffers: Buffers::default(),
+        }
+    }
+}
+
+/// Where a block's columns were in the last run.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Anchor {
+    address: usize,
+    stride: usize,
+}
+
+/// A function with its columns in `N` blocks, and its outputs in one record for each row.
+pub(crate) struct BoundBatch<const N: usize> {
+    compiled: Arc<Compiled>,
+    /// Its bindings never change.
+    columns: Columns,
+    /// The index of each column in its block, block by block.
+    indices: Vec<u32>,
+    /// For each block, which of the columns are in it, and how many columns it must have.
+    blocks: [(Range<usize>, usize); N],
+    anchors: [Anchor; N],
+    outputs: usize,
+    plan: Option<PlanInUse>,
+    /// If the plan is one loop that runs on the columns themselves.
+    direct: Option<LoopMemory>,
+    report: Report,
+}
+
+impl<const N: usize> BoundBatch<N> {
+    /// Each row's first `outputs` outputs go to its record. Each block's columns must be in order.
+    pub fn new(compiled: Arc<Compiled>, blocks: [&[BoundColumn]; N], outputs: usize) -> Self {
+        // No two columns may meet.
+        assert!(
+            blocks
+                .iter()
+                .all(|block| block.is_sorted_by(|a, b| a.index < b.index))
+        );
+        let all = || blocks.iter().copied().flatten();
+        let slots = all().map(|column| Binding::new(Port::Slot(column.slot), column.kind));
+        let fields = (0..outputs as u32).map(|output| binding::<f32>(Port::Output(output), true));
+        let bindings: Vec<Binding> = slots.chain(fields).collect();
+        let insts = &compiled.generic.insts;
+        let results = insts.iter().filter(|inst| matches!(inst, Inst::Output(..)));
+        let record = (outputs > 1).then(|| Strided {
+            columns: bindings.len() - outputs..bindings.len(),
+            stride: outputs,
+            is_whole_result: results.count() == outputs
+                && !insts.iter().any(|inst| matches!(inst, Inst::This(_))),
+        });
+        let mut end = 0;
+        Self {
+            columns: Columns {
+                pointers: vec![Pointer(std::ptr::null_mut()); bindings.len()],
+                strided: record.into_iter().collect(),
+                bindings,
+                ..Columns::default()
+            },
+            indices: all().map(|column| column.index).collect(),
+            blocks: blocks.map(|block| {
+                end += block.len();
+                let width = block.last().map_or(0, |last| last.index as usize + 1);
+                (end - block.len()..end, width)
+            }),
+            anchors: [Anchor::default(); N],
+            outputs,
+            plan: None,
+            direct: None,
+            report: Report::default(),
+            compiled,
+        }
+    }
+
+    /// Makes the plans, the code and the memory of some batches, with the code in one module.
+    ///
+    /// # Errors
+    ///
+    /// If a slot has two columns, or an output is missing.
+    pub fn prepare<'a>(batches: impl IntoIterator<Item = &'a mut Self>) -> Result<(), Error> {
+        let mut batches: Vec<&mut Self> = batches.into_iter().collect();
+        batches.retain(|batch| batch.plan.is_none());
+        let wanted = batches.iter().map(|batch| {
+            batch.compiled.check_ports(&batch.columns.bindings)?;
+            Ok((&*batch.compiled, &batch.columns.bindings[..]))
+        });
+        let plans = make_plans(&wanted.collect::<Result<Vec<_>, Error>>()?);
+        for (batch, plan) in batches.into_iter().zip(plans) {
+            let vectorised = plan.vectorised.as_ref().ok();
+            let direct = vectorised.filter(|plan| batch.outputs == 0 && only_loop(plan).is_some());
+            // A direct loop needs a worker's blocks only if it bails out, which is rare.
+            let workers = vectorised.filter(|_| direct.is_none()).map(Worker::new);
+            batch.direct = direct.map(LoopMemory::new);
+            batch.plan = Some(PlanInUse {
+                workers: workers.into_iter().collect(),
+                plan,
+            });
+        }
+        Ok(())
+    }
+
+    /// Whether it has a vectorised plan, and used that in its last run.
+    pub fn is_vectorised(&self) -> bool {
+        self.report.fallback.is_none()
+    }
+
+    /// Whether its last run was stopped by the budget.
+    pub fn is_over_budget(&self) -> bool {
+        self.report.first_not_run.is_some()
+    }
+
+    /// Runs some rows. `records` has one for each, and for each row of padding if that is to be run.
+    /// `enter_row` is told of a row before its calls to closures.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Rows::run`](super::Rows::run).
+    #[inline]
+    pub fn run<'s, H: Host>(
+        &mut self,
+        workspace: &mut Workspace<H>,
+        (blocks, records): ([Block; N], &mut [f32]),
+        extent: Extent,
+        mut budget: Option<&mut u64>,
+        (state, enter_row): (&mut H::State<'s>, impl FnMut(&mut H::State<'s>, u32)),
+    ) -> Result<(), Error> {
+        self.compiled.admit(&mut workspace.context)?;
+        let padded = extent.count.next_multiple_of(LANES);
+        let may_pad = extent.is_padded
+            && extent.only.is_none()
+            && padded.saturating_mul(self.outputs) <= records.len();
+        let rows = if may_pad { padded } else { extent.count };
+        self.point_at(blocks, records, rows);
+
+        let mut done = 0;
+        if rows == padded && extent.only.is_none() {
+            // SAFETY: each column has just been pointed at `rows` rows, which are borrowed.
+            done = unsafe { self.run_directly(workspace, extent.count, &mut budget) }?;
+            if done >= extent.count {
+                return Ok(());
+            }
+        }
+        // SAFETY: as above.
+        unsafe { self.run_in_full(workspace, done..rows, extent, budget, state, enter_row) }
+    }
+
+    /// Points each column at its place, having checked that `rows` rows are there.
+    #[inline]
+    fn point_at(&mut self, blocks: [Block; N], records: &mut [f32], rows: usize) {
+        for (block, ((columns, width), anchor)) in blocks
+            .into_iter()
+            .zip(self.blocks.iter().zip(&mut self.anchors))
+        {
+            let Block {
+                cells,
+                stride,
+                first_row,
+            } = block;
+            let fits = rows <= stride.saturating_sub(first_row)
+                && width.saturating_mul(stride) <= cells.len();
+            assert!(fits || columns.is_empty());
+            let start: *mut f32 = cells.as_mut_ptr().wrapping_add(first_row).cast();
+            // A pointer that is kept from an earlier run takes this borrow's provenance.
+            let address = start.expose_provenance();
+            if std::mem::replace(anchor, Anchor { address, stride }) != *anchor {
+                let pointers = &mut self.columns.pointers[columns.clone()];
+                for (pointer, &index) in pointers.iter_mut().zip(&self.indices[columns.clone()]) {
+                    let offset = index as usize * stride * size_of::<f32>();
+                    pointer.0 = std::ptr::with_exposed_provenance_mut(address + offset);
+                }
+            }
+        }
+        assert!(rows.saturating_mul(self.outputs) <= records.len());
+        let start = records.as_mut_ptr();
+        for (field, pointer) in self.columns.pointers[self.indices.len()..]
+            .iter_mut()
+            .enumerate()
+        {
+            pointer.0 = start.wrapping_add(field);
+        }
+    }
+
+    /// Calls the loop if the plan is no more than that, and gives the first row that has not run.
+    ///
+    /// # Safety
+    ///
+    /// Each column has `count` rows and their padding, which are borrowed exclusively.
+    #[inline]
+    unsafe fn run_directly<H: Host>(
+        &mut self,
+        workspace: &mut Workspace<H>,
+        count: usize,
+        budget: &mut Option<&mut u64>,
+    ) -> Result<usize, Error> {
+        let (Some(memory), Some(PlanInUse { plan, .. })) = (&mut self.direct, &self.plan) else {
+            return Ok(0);
+        };
+        let Ok(plan) = admitted(plan, &workspace.context) else {
+            return Ok(0);
+        };
+        let wants_threads = workspace.is_parallel && job::shares(plan, count) > 1;
+        let Some(code) = only_loop(plan).filter(|_| !wants_threads) else {
+            return Ok(0);
+        };
+        self.report = Report::default();
+        let price = vectorised_price(&self.compiled.generic);
+        if budget
+            .as_ref()
+            .is_some_and(|left| **left < price.saturating_mul(count as u64))
+        {
+            self.report.first_not_run = Some(0);
+            return Err(exhausted(0));
+        }
+        memory.set_uniforms(plan, &workspace.context.cells);
+        let (entries, rows) = (self.columns.pointers.as_ptr(), code.padded_rows(count));
+        // SAFETY: as the caller promises. The loop uses only the columns' entries, and the memory
+        // was made for its plan.
+        let done = unsafe { code.run(entries.cast(), memory.header(), 0..rows, None) }.min(count);
+        if let Some(left) = budget {
+            **left -= price * done as u64;
+        }
+        if done == count {
+            count_run(&self.compiled, &mut workspace.context);
+        }
+        Ok(done)
+    }
+
+    /// Runs what the loop has left of the extent. `rows` ends with the padding, if that may be run.
+    ///
+    /// # Safety
+    ///
+    /// Each column has `rows.end` rows, which are borrowed exclusively.
+    #[inline(never)]
+    unsafe fn run_in_full<'s, H: Host>(
+        &mut self,
+        workspace: &mut Workspace<H>,
+        rows: Range<usize>,
+        Extent { count, only, .. }: Extent,
+        mut budget: Option<&mut u64>,
+        state: &mut H::State<'s>,
+        enter_row: impl FnMut(&mut H::State<'s>, u32),
+    ) -> Result<(), Error> {
+        check_rows(count, only)?;
+        if self.plan.is_none() {
+            Self::prepare([&mut *self])?;
+        }
+        let Some(plan) = &mut self.plan else {
+            return Ok(());
+        };
+        // SAFETY: as the caller promises.
+        let columns = unsafe { Borrowed::new(&self.columns, rows.end) };
+        if self.direct.is_some() && count > 0 {
+            // It may have been the padding that made the loop bail out, and would again.
+            for column in 0..self.indices.len() {
+                let last = columns.get(column, count - 1);
+                // SAFETY: the padding is within the column, and this thread has it alone.
+                (count..rows.end).for_each(|row| unsafe {
+                    self.columns.pointers[column].0.add(row).write(last.float())
+                });
+            }
+        }
+        // Padding makes no calls and costs nothing, so it runs only where rows are paid for ahead.
+        let is_plain = admitted(&plan.plan, &workspace.context)
+            .is_ok_and(|plan| plan.schedule.sites.is_empty());
+        let mut end = count;
+        if is_plain && only.is_none() {
+            let price = vectorised_price(&self.compiled.generic);
+            let cost = price.saturating_mul((count - rows.start) as u64);
+            if let Some(left) = budget.take() {
+                self.report.first_not_run = (*left < cost).then_some(rows.start as u32);
+                *left = left
+                    .checked_sub(cost)
+                    .ok_or_else(|| exhausted(rows.start as u32))?;
+            }
+            end = rows.end;
+        }
+        // Only a direct loop leaves some rows done, and it has no records, calls or row numbers.
+        if rows.start > 0 {
+            self.anchors = [Anchor::default(); N];
+            for pointer in &mut self.columns.pointers {
+                pointer.0 = pointer.0.wrapping_add(rows.start);
+            }
+        }
+        workspace.buffers.stopped.clear();
+        let execution = Execution {
+            compiled: &self.compiled,
+            // SAFETY: as the caller promises, for the rows that are left.
+            columns: unsafe { Borrowed::new(&self.columns, end - rows.start) },
+            list: only,
+            budget,
+            context: &workspace.context,
+            closures: &workspace.closures,
+            buffers: &mut workspace.buffers,
+        };
+        let sharing = match workspace.is_parallel {
+            true => Sharing::Pool,
+            false => Sharing::None,
+        };
+        let (report, outcome) = execution.run(plan, state, enter_row, sharing);
+        self.report = report;
+        count_run(&self.compiled, &mut workspace.context);
+        outcome
+    }
+}
+
+/// The loop that is the whole plan, if it needs nothing for each row but the columns.
+#[inline]
+fn only_loop(plan: &Vectorised) -> Option<&Loop> {
+    let code = plan.stages.first()?.generated.as_ref();
+    code.filter(|code| plan.needs_only_columns && code.padded_rows(LANES) == LANES)
+}

@@ -1,0 +1,274 @@
+//! Entities, emitters or particles, as columns of cells in one allocation.
+
+use std::ops::Range;
+
+pub(in crate::play) use crate::backend::kernels::LANES;
+use crate::batch::Block;
+use crate::value::cell::Cell;
+
+const NO_COLUMN: u32 = u32::MAX;
+
+/// Whether so much room should be given back. A little is always kept, for the next burst.
+pub(in crate::play) fn is_wasteful(rows: usize, room: usize) -> bool {
+    room > 1 << 18 && rows < room / 16
+}
+
+/// Moves the last elements into the places of some rows, which are given in increasing order.
+pub(in crate::play) fn fill_holes<T: Copy>(column: &mut [T], rows: &[u32]) {
+    for (&row, last) in rows.iter().rev().zip((0..column.len()).rev()) {
+        column[row as usize] = column[last];
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::play) struct Column {
+    pub slot: u32,
+    /// What a row has when it is reset.
+    pub initial: Cell,
+    /// Whether it only ever holds numbers, which a pass reads and writes faster than other cells.
+    pub is_numbers: bool,
+    /// Whether a row's value outlasts the pass that it is written for, and so moves with the row.
+    pub lasts: bool,
+}
+
+impl Column {
+    pub fn numbers(slot: u32, initial: f32) -> Self {
+        Self {
+            slot,
+            initial: Cell::from(initial),
+            is_numbers: true,
+            lasts: true,
+        }
+    }
+
+    /// A column for any value that fits a cell, which starts unset.
+    pub fn cells(slot: u32) -> Self {
+        Self {
+            slot,
+            initial: Cell::UNSET,
+            is_numbers: false,
+            lasts: true,
+        }
+    }
+}
+
+/// Each column starts on a cache line, and has at least [`LANES`] rows of padding after its last,
+/// so a pass never needs a mask for the table's last rows.
+#[derive(Default)]
+pub(in crate::play) struct Table {
+    columns: Vec<Column>,
+    /// The index of each slot's column.
+    indices: Vec<u32>,
+    cells: Vec<Cell>,
+    /// Where the first column starts in `cells`.
+    start: usize,
+    /// The room in each column, with its padding.
+    stride: usize,
+    len: usize,
+}
+
+impl Table {
+    pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
+        let mut table = Self::default();
+        columns.into_iter().for_each(|column| _ = table.add(column));
+        table
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// How many rows it has room for.
+    pub fn capacity(&self) -> usize {
+        self.stride.saturating_sub(LANES)
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The index of a slot's column.
+    #[inline]
+    pub fn index(&self, slot: u32) -> Option<usize> {
+        let index = *self.indices.get(slot as usize)?;
+        (index != NO_COLUMN).then_some(index as usize)
+    }
+
+    /// Gives the index of the slot's column, which is added if there is none. Passes stay bound.
+    pub fn add(&mut self, column: Column) -> usize {
+        if let Some(index) = self.index(column.slot) {
+            return index;
+        }
+        let (slot, index) = (column.slot as usize, self.columns.len());
+        if self.start + (index + 1) * self.stride > self.cells.len() {
+            self.reallocate(self.stride, index + index / 8 + 4);
+        }
+        self.indices
+            .resize(self.indices.len().max(slot + 1), NO_COLUMN);
+        self.indices[slot] = index as u32;
+        self.columns.push(column);
+        self.at_mut(index).fill(column.initial);
+        index
+    }
+
+    /// The column with an index.
+    #[inline]
+    pub fn at(&self, index: usize) -> &[Cell] {
+        &self.cells[self.start + index * self.stride..][..self.len]
+    }
+
+    #[inline]
+    pub fn at_mut(&mut self, index: usize) -> &mut [Cell] {
+        &mut self.cells[self.start + index * self.stride..][..self.len]
+    }
+
+    /// A slot's cells, or none if it has no column.
+    #[inline]
+    pub fn column(&self, slot: u32) -> &[Cell] {
+        self.index(slot).map_or(&[], |index| self.at(index))
+    }
+
+    #[inline]
+    pub fn column_mut(&mut self, slot: u32) -> &mut [Cell] {
+        self.index(slot).map_or(&mut [], |index| self.at_mut(index))
+    }
+
+    /// A slot that has no column is unset.
+    #[inline]
+    pub fn get(&self, slot: u32, row: usize) -> Cell {
+        self.column(slot).get(row).copied().unwrap_or(Cell::UNSET)
+    }
+
+    /// Does nothing without a column.
+    #[inline]
+    pub fn set(&mut self, slot: u32, row: usize, cell: impl Into<Cell>) {
+        if let Some(old) = self.column_mut(slot).get_mut(row) {
+            *old = cell.into();
+        }
+    }
+
+    /// Lists the rows whose cell is not 0.
+    pub fn find(&self, slot: u32, rows: &mut Vec<u32>) {
+        rows.clear();
+        let (chunks, rest) = self.column(slot).as_chunks::<LANES>();
+        let mut search = |cells: &[Cell], first: usize| {
+            let found = cells.iter().zip(first as u32..);
+            rows.extend(
+                found
+                    .filter(|(cell, _)| cell.bits() != 0)
+                    .map(|(_, row)| row),
+            );
+        };
+        for (index, chunk) in chunks.iter().enumerate() {
+            if chunk.iter().fold(0, |any, cell| any | cell.bits()) != 0 {
+                search(chunk, index * LANES);
+            }
+        }
+        search(rest, chunks.len() * LANES);
+    }
+
+    /// Adds rows, whose cells hold anything.
+    pub fn extend(&mut self, count: usize) -> Range<usize> {
+        let rows = self.len..self.len + count;
+        self.reserve(rows.end);
+        self.len = rows.end;
+        rows
+    }
+
+    /// Gives a row each column's initial value.
+    pub fn reset(&mut self, row: usize) {
+        assert!(row < self.len);
+        let columns = self.cells[self.start..].chunks_exact_mut(self.stride);
+        for (cells, column) in columns.zip(&self.columns) {
+            cells[row] = column.initial;
+        }
+    }
+
+    /// Makes room for this many rows in all, with some to spare.
+    pub fn reserve(&mut self, rows: usize) {
+        if rows > self.capacity() {
+            self.resize(rows + rows / 2);
+        }
+    }
+
+    /// Removes rows, given in increasing order, by moving the last ones into their places.
+    pub fn remove(&mut self, rows: &[u32]) {
+        if rows.is_empty() {
+            return;
+        }
+        let columns = self.cells[self.start..].chunks_exact_mut(self.stride);
+        for (cells, _) in columns
+            .zip(&self.columns)
+            .filter(|(_, column)| column.lasts)
+        {
+            fill_holes(&mut cells[..self.len], rows);
+        }
+        self.len -= rows.len();
+        if is_wasteful(self.len, self.stride) {
+            self.resize(self.len * 2);
+        }
+    }
+
+    /// Drops all rows, and their memory.
+    pub fn clear(&mut self) {
+        (self.cells, self.start, self.stride, self.len) = (Vec::new(), 0, 0, 0);
+    }
+
+    /// Its columns with their padding, for a pass that starts at a row.
+    #[inline]
+    pub(super) fn block(&mut self, first_row: usize) -> Block<'_> {
+        Block {
+            cells: &mut self.cells[self.start..],
+            stride: self.stride,
+            first_row,
+        }
+    }
+
+    fn resize(&mut self, rows: usize) {
+        // With an odd count of cache lines between them, columns do not crowd into the same sets.
+        let lines = (rows.div_ceil(LANES) + 1) | 1;
+        self.reallocate(lines * LANES, self.columns.len());
+    }
+
+    #[cold]
+    fn reallocate(&mut self, stride: usize, width: usize) {
+        let mut cells = vec![Cell::ZERO; stride * width + LANES];
+        let start = cells.as_ptr().addr().wrapping_neg() / size_of::<Cell>() % LANES;
+        for index in 0..self.columns.len() {
+            cells[start + index * stride..][..self.len].copy_from_slice(self.at(index));
+        }
+        (self.cells, self.start, self.stride) = (cells, start, stride);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn numbers(table: &Table, slot: u32) -> Vec<f32> {
+        table
+            .column(slot)
+            .iter()
+            .map(|cell| cell.number())
+            .collect()
+    }
+
+    #[test]
+    fn values_outlast_growth_new_columns_and_removals() {
+        let mut table = Table::new([Column::numbers(7, 0.0)]);
+        for row in 0..100 {
+            table.extend(1);
+            table.set(7, row, row as f32);
+            table.add(Column::numbers(100 + row as u32, 5.0));
+            assert!(table.stride >= table.len() + LANES);
+            assert_eq!(table.at(0).as_ptr().addr() % 64, 0);
+        }
+        table.remove(&Vec::from_iter((1..98).filter(|&row| row != 50)));
+        let mut left = numbers(&table, 7);
+        left.sort_by(f32::total_cmp);
+        assert_eq!(left, [0.0, 50.0, 98.0, 99.0]);
+        assert_eq!(numbers(&table, 199), [5.0; 4]);
+        assert_eq!(table.get(8, 0), Cell::UNSET);
+    }
+}
