@@ -31,6 +31,6 @@ impl Budget {
 
     #[cold]
     pub fn exhausted(&self) -> Error {
-        exceeded("its work in one step", self.name, self.limit)
+        exceeded("the work of one step", self.name, self.limit)
     }
 }
