@@ -18,7 +18,10 @@ pub(crate) enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Definition<'a> {
+    pub kind: Kind,
     pub id: &'a str,
+    /// The string that holds the identifier.
+    pub name: Json<'a>,
     /// The `geometry.b` of old geometry's `geometry.a:geometry.b`.
     pub parent: Option<&'a str>,
     /// An entity's or attachable's `description`, an effect's `particle_effect`, the object that
@@ -29,9 +32,19 @@ pub(crate) struct Definition<'a> {
 /// Where a definition lies in its file.
 #[derive(Clone, Copy)]
 pub(super) struct Nodes {
+    kind: Kind,
     name: usize,
     body: usize,
-    is_old_geometry: bool,
+    naming: Naming,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    Plain,
+    /// Old geometry's `geometry.a:geometry.b`.
+    WithParent,
+    /// An effect with no identifier goes by its file's path.
+    ByPath,
 }
 
 /// The greater of two wins, and the later of two that are equal.
@@ -40,9 +53,16 @@ pub(super) type Rank = (usize, bool, Option<EngineVersion>);
 impl Nodes {
     pub fn in_file(self, file: &File) -> Definition<'_> {
         let at = |node| Json { file, node };
-        let name = at(self.name).as_str().unwrap_or_default();
-        let inherited = name.split_once(':').filter(|_| self.is_old_geometry);
+        let name = match self.naming {
+            Naming::ByPath => file.path(),
+            _ => at(self.name).as_str().unwrap_or_default(),
+        };
+        let inherited = name
+            .split_once(':')
+            .filter(|_| self.naming == Naming::WithParent);
         Definition {
+            kind: self.kind,
+            name: at(self.name),
             id: inherited.map_or(name, |(id, _)| id),
             parent: inherited.map(|(_, parent)| parent),
             json: at(self.body),
@@ -60,12 +80,13 @@ pub(super) fn rank(definition: Json<'_>) -> Rank {
 
 /// Calls `found` with each definition in a file.
 pub(super) fn search(file: &File, mut found: impl FnMut(Kind, Nodes)) {
-    let mut define = |kind, name: Option<Json<'_>>, body: Json<'_>, is_old_geometry| {
+    let mut define = |kind, name: Option<Json<'_>>, body: Json<'_>, naming| {
         if let Some(name) = name.filter(|name| name.as_str().is_some()) {
             let nodes = Nodes {
+                kind,
                 name: name.node,
                 body: body.node,
-                is_old_geometry,
+                naming,
             };
             found(kind, nodes);
         }
@@ -80,7 +101,7 @@ pub(super) fn search(file: &File, mut found: impl FnMut(Kind, Nodes)) {
             "render_controllers" => Kind::RenderController,
             "particle_effect" => Kind::Particle,
             _ if key.starts_with("geometry.") => {
-                define(Kind::Geometry, Some(value.key()), value, true);
+                define(Kind::Geometry, Some(value.key()), value, Naming::WithParent);
                 continue;
             }
             _ => continue,
@@ -88,17 +109,20 @@ pub(super) fn search(file: &File, mut found: impl FnMut(Kind, Nodes)) {
         match kind {
             Kind::Entity | Kind::Attachable => {
                 if let Some(body) = value.get("description") {
-                    define(kind, body.get("identifier"), body, false);
+                    define(kind, body.get("identifier"), body, Naming::Plain);
                 }
+            }
+            Kind::Particle if value.is_object() && value.at("description/identifier").is_none() => {
+                define(kind, Some(value.key()), value, Naming::ByPath);
             }
             Kind::Geometry | Kind::Particle => {
                 for body in value.one_or_many() {
-                    define(kind, body.at("description/identifier"), body, false);
+                    define(kind, body.at("description/identifier"), body, Naming::Plain);
                 }
             }
             _ => {
                 for (_, body) in value.members() {
-                    define(kind, Some(body.key()), body, false);
+                    define(kind, Some(body.key()), body, Naming::Plain);
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! One text file of a pack.
 
+use std::char::REPLACEMENT_CHARACTER;
 use std::fmt;
 use std::sync::Arc;
 
@@ -79,11 +80,20 @@ impl File {
         bytes: Vec<u8>,
         limits: &Limits,
     ) -> Result<Self, Problem> {
-        let text = Text::new(name, decode(bytes).map_err(|fault| fault.in_file(name))?);
+        let (text, malformed) = decode(bytes).map_err(|fault| fault.in_file(name))?;
+        let text = Text::new(name, text);
         let tree = match format {
             Format::Molang => Ok(Tree::default()),
             _ => Tree::parse(&text.content, limits.json_depth),
         };
+        // Old editors save comments in a local code page, which does no harm there.
+        let is_only_in_comments = |tree: &Tree| {
+            let mut strings = tree.strings(&text.content);
+            format != Format::Molang && !strings.any(|it| it.contains(REPLACEMENT_CHARACTER))
+        };
+        if let Some(fault) = malformed.filter(|_| !tree.as_ref().is_ok_and(is_only_in_comments)) {
+            return Err(fault.in_file(name));
+        }
         Ok(Self {
             tree: tree.map_err(|fault| fault.in_text(&text))?,
             text,
@@ -136,19 +146,17 @@ impl fmt::Debug for File {
     }
 }
 
-/// UTF-8, or whatever a byte order mark says. Having one kind of line ending moves nothing to
-/// another line or column.
-fn decode(bytes: Vec<u8>) -> Result<String, Fault> {
+/// UTF-8, or whatever a byte order mark says, with the fault if some bytes had to be replaced. Having
+/// one kind of line ending moves nothing to another line or column.
+fn decode(bytes: Vec<u8>) -> Result<(String, Option<Fault>), Fault> {
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if is_malformed {
-        let cause = format!("it is not valid {}", encoding.name());
-        return Err(Fault::unreadable(cause));
-    }
     if u32::try_from(text.len()).is_err() {
         return Err(Fault::unreadable("its text is larger than 4 GiB"));
     }
-    Ok(match text.contains('\r') {
+    let text = match text.contains('\r') {
         true => text.replace("\r\n", "\n").replace('\r', "\n"),
         false => text.into_owned(),
-    })
+    };
+    let fault = || Fault::unreadable(format!("it is not valid {}", encoding.name()));
+    Ok((text, is_malformed.then(fault)))
 }

@@ -86,6 +86,21 @@ impl<'a> Json<'a> {
         self.elements().chain((!self.is_array()).then_some(self))
     }
 
+    /// A number, with or without quotes.
+    pub(super) fn number(self) -> Option<f32> {
+        let quoted = || self.as_str()?.trim().parse().ok();
+        self.as_f32().or_else(quoted).filter(|n| n.is_finite())
+    }
+
+    /// A number, or a flag as 1 or 0, with or without quotes.
+    pub(super) fn constant(self) -> Option<f32> {
+        match self.as_str().map_or(self.written(), str::trim) {
+            word if word.eq_ignore_ascii_case("true") => Some(1.0),
+            word if word.eq_ignore_ascii_case("false") => Some(0.0),
+            _ => self.number(),
+        }
+    }
+
     pub(crate) fn place(self) -> Place {
         Place {
             text: self.file.text.clone(),

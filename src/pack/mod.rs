@@ -18,13 +18,17 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(feature = "play"),
-    expect(dead_code, reason = "only the players look definitions up")
+    allow(dead_code, reason = "only the players look definitions up")
 )]
 
 mod archive;
+#[allow(dead_code, unused_imports)]
+pub(crate) mod assets;
 #[doc(hidden)]
 pub mod check;
 mod definitions;
+#[allow(dead_code)]
+mod field;
 mod file;
 mod folder;
 mod json;
@@ -32,6 +36,8 @@ mod limits;
 mod molang;
 mod names;
 mod problem;
+#[allow(dead_code)]
+mod problems;
 mod reader;
 mod stack;
 mod tree;
@@ -45,5 +51,7 @@ pub use problem::Problem;
 pub use stack::Stack;
 
 #[cfg(feature = "play")]
-pub(crate) use definitions::{Definition, Kind};
+pub(crate) use definitions::Definition;
+pub(crate) use definitions::Kind;
 pub(crate) use problem::Place;
+pub(crate) use problems::Problems;

@@ -36,6 +36,11 @@ impl Json<'_> {
         Molang::joined(self.one_or_many())
     }
 
+    pub(super) fn holds_molang(self) -> bool {
+        let shape = self.expression().shape();
+        !matches!(shape, Shape::Null | Shape::Array | Shape::Object)
+    }
+
     /// What a slot holds, without the object that gives it a version.
     pub(super) fn expression(self) -> Self {
         self.get("expression").unwrap_or(self)
@@ -128,14 +133,10 @@ impl Molang {
     pub(super) fn joined<'a>(slots: impl IntoIterator<Item = Json<'a>>) -> Option<Self> {
         let mut joined: Option<Self> = None;
         let mut own_version = None;
-        for slot in slots {
-            let line = slot.expression();
-            if let Shape::Null | Shape::Array | Shape::Object = line.shape() {
-                continue;
-            }
+        for slot in slots.into_iter().filter(|slot| slot.holds_molang()) {
             own_version = own_version.or_else(|| version::of_expression(slot));
             let joined = joined.get_or_insert_with(|| Self::empty(slot.file));
-            joined.push(line);
+            joined.push(slot.expression());
             joined.version = own_version.unwrap_or(joined.version);
         }
         joined

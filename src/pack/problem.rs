@@ -83,7 +83,7 @@ impl fmt::Debug for Place {
 /// print.
 #[derive(Clone)]
 pub struct Problem {
-    text: Arc<Text>,
+    pub(super) text: Arc<Text>,
     diagnostic: Box<Diagnostic>,
     limit: Option<&'static str>,
 }
@@ -117,7 +117,8 @@ impl Problem {
         &self.diagnostic
     }
 
-    /// The name of the one of the reader's [`Limits`](super::Limits) that was passed, if any was.
+    /// The name of the limit that was passed, if any was: one of the reader's
+    /// [`Limits`](super::Limits), or one of the players'.
     pub fn limit(&self) -> Option<&'static str> {
         self.limit
     }
@@ -142,6 +143,13 @@ impl Problem {
     pub fn with_severity(mut self, severity: Severity) -> Self {
         *self.diagnostic = self.diagnostic.with_severity(severity);
         self
+    }
+
+    pub(super) fn place(&self) -> Place {
+        Place {
+            text: self.text.clone(),
+            span: self.diagnostic.span().unwrap_or_default(),
+        }
     }
 
     fn line_and_column(&self) -> (usize, usize) {

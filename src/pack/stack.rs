@@ -1,10 +1,12 @@
 //! Packs laid one on another.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::assets::{self, Entity, Loaded, Shareable};
 use super::definitions::{self, Definition, Kind, Nodes, Rank};
 use super::file::{File, Pack};
 use super::limits::{Limits, exceeded};
@@ -48,6 +50,8 @@ struct Winner {
     rank: Rank,
     file: usize,
     nodes: Nodes,
+    /// The `Loaded` of its kind, once it has been asked for.
+    loaded: OnceLock<Arc<dyn Shareable>>,
 }
 
 #[derive(Clone)]
@@ -137,6 +141,30 @@ impl Stack {
         Some(&listings.max_by_key(|listing| listing.pack)?.path)
     }
 
+    /// The asset that the client uses for an identifier, in any case. It is read once.
+    #[allow(dead_code)]
+    pub(crate) fn asset<A: assets::Asset>(&self, id: &str) -> Option<Arc<Loaded<A>>> {
+        self.load(A::KIND, id)
+    }
+
+    /// As [`asset`](Self::asset). Attachables have identifiers apart from those of entities.
+    #[allow(dead_code)]
+    pub(crate) fn attachable(&self, id: &str) -> Option<Arc<Loaded<Entity>>> {
+        self.load(Kind::Attachable, id)
+    }
+
+    /// The identifiers of one kind as they are written, in the order of their lower case.
+    pub(crate) fn ids(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        self.all(kind).map(|definition| definition.id)
+    }
+
+    fn load<A: assets::Asset>(&self, kind: Kind, id: &str) -> Option<Arc<Loaded<A>>> {
+        let winner = self.contents.winners.get(&(kind, id.to_lowercase()))?;
+        let load = || Arc::new(A::load(self.definition(winner))) as Arc<dyn Shareable>;
+        let loaded: Arc<dyn Any + Send + Sync> = winner.loaded.get_or_init(load).clone();
+        loaded.downcast().ok()
+    }
+
     /// The definition that the client uses for an identifier, in any case.
     pub(crate) fn find(&self, kind: Kind, id: &str) -> Option<Definition<'_>> {
         let winner = self.contents.winners.get(&(kind, id.to_lowercase()))?;
@@ -198,8 +226,13 @@ impl Contents {
                 let key = (kind, definition.id.to_lowercase());
                 let rank = definitions::rank(definition.json);
                 if self.winners.get(&key).is_none_or(|old| old.rank <= rank) {
-                    let file = self.files.len();
-                    self.winners.insert(key, Winner { rank, file, nodes });
+                    let winner = Winner {
+                        rank,
+                        file: self.files.len(),
+                        nodes,
+                        loaded: OnceLock::new(),
+                    };
+                    self.winners.insert(key, winner);
                 }
             });
         }

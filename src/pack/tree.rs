@@ -115,6 +115,11 @@ impl Tree {
         }
     }
 
+    /// All its keys and strings.
+    pub fn strings<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        (0..self.nodes.len()).filter_map(|node| self.string(node, text))
+    }
+
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.shapes)
             + size_of_val(&*self.nodes)

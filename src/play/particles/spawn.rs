@@ -12,7 +12,7 @@ use super::scene::Particles;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::lint::nearest::nearest;
-use crate::pack::{Definition, Kind, Molang, Stack};
+use crate::pack::{Definition, Kind, Molang};
 use crate::play::Library;
 use crate::play::build::BuildContext;
 
@@ -31,18 +31,8 @@ pub(super) struct Spawn {
 impl Library {
     /// The identifiers of the packs' particle effects. One that has none goes by its file's path.
     pub fn effects(&self) -> impl Iterator<Item = &str> {
-        let named = self.stack().all(Kind::Particle);
-        named.chain(nameless(self.stack())).map(|effect| effect.id)
+        self.stack().ids(Kind::Particle)
     }
-}
-
-fn nameless(stack: &Stack) -> impl Iterator<Item = Definition<'_>> {
-    stack.files().filter_map(|file| {
-        let json = file.json()?.get("particle_effect")?;
-        let (id, parent) = (file.path(), None);
-        let is_nameless = json.is_object() && json.at("description/identifier").is_none();
-        is_nameless.then_some(Definition { id, parent, json })
-    })
 }
 
 impl Particles {
@@ -63,8 +53,7 @@ impl Particles {
             return known.clone();
         }
         let library = self.library.clone();
-        let found = (library.stack().find(Kind::Particle, id))
-            .or_else(|| nameless(library.stack()).find(|effect| effect.id == id));
+        let found = library.stack().find(Kind::Particle, id);
         let Some(definition) = found else {
             let message = format!("the packs have no particle effect {}", quoted(id));
             return Err(Error::new(ErrorKind::Usage, message));

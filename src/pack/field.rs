@@ -1,0 +1,316 @@
+//! The one reader of a definition's fields.
+//!
+//! It takes what people write: a number or a flag in quotes, one value for a list of one, and `null`
+//! for a member that is left out. Anything else of the wrong type is reported, and counts as absent.
+
+use std::array;
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::assets::{Name, Purpose, Source, Term};
+use super::json::Json;
+use super::molang::Molang;
+use super::problem::{Place, Problem};
+use super::problems::Problems;
+use crate::base::diagnostic::quoted;
+use crate::lint::nearest::nearest;
+
+/// The bytes of an identifier, a short name or a path. Each is copied wherever it is used.
+const LONGEST_NAME: usize = 512;
+
+/// What reading one definition finds besides the asset.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub problems: Problems,
+    pub sources: RefCell<Vec<Source>>,
+}
+
+/// A place in a definition, which may hold nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    pub json: Option<Json<'a>>,
+    findings: &'a Findings,
+}
+
+/// An object with a fixed set of keys. When it is dropped, it reports each key that was never asked
+/// for and looks like one that was.
+pub(super) struct Object<'a> {
+    pub field: Field<'a>,
+    known: RefCell<Vec<&'static str>>,
+    ignores_case: bool,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(json: Json<'a>, findings: &'a Findings) -> Self {
+        let json = Some(json);
+        Self { json, findings }
+    }
+
+    pub fn exists(self) -> bool {
+        self.json.is_some()
+    }
+
+    pub fn is_object(self) -> bool {
+        self.json.is_some_and(Json::is_object)
+    }
+
+    pub fn is_list(self) -> bool {
+        self.json.is_some_and(Json::is_array)
+    }
+
+    /// Its text if it is a string. Like [`has`](Self::has), it is for telling forms apart, and
+    /// reports nothing.
+    pub fn as_str(self) -> Option<&'a str> {
+        self.json?.as_str()
+    }
+
+    pub fn has(self, key: &str) -> bool {
+        self.json.is_some_and(|json| json.get(key).is_some())
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        self.holding(self.json.or(other.json))
+    }
+
+    /// What `read` makes of it, if it exists.
+    pub fn map<T>(self, read: impl FnOnce(Self) -> T) -> Option<T> {
+        self.exists().then(|| read(self))
+    }
+
+    pub fn place(self) -> Option<Place> {
+        self.json.map(Json::place)
+    }
+
+    pub fn problems(self) -> &'a Problems {
+        &self.findings.problems
+    }
+
+    pub fn report(self, problem: impl FnOnce(Place) -> Problem) {
+        if let Some(place) = self.place() {
+            self.problems().report(problem(place));
+        }
+    }
+
+    /// Reports that it holds something other than `wanted`, if it exists.
+    pub fn expected(self, wanted: &str) {
+        self.report(|place| place.error("shape", format!("expected {wanted}")));
+    }
+
+    /// What `read` makes of it, if it exists. If that is nothing, it is reported as not `wanted`.
+    pub fn read<T>(self, wanted: &str, read: impl FnOnce(Json<'a>) -> Option<T>) -> Option<T> {
+        let value = read(self.json?);
+        if value.is_none() {
+            self.expected(wanted);
+        }
+        value
+    }
+
+    fn holding(self, json: Option<Json<'a>>) -> Self {
+        Self { json, ..self }
+    }
+
+    /// A field of the same definition that holds nothing.
+    pub fn absent(self) -> Self {
+        self.holding(None)
+    }
+}
+
+/// Plain values.
+impl<'a> Field<'a> {
+    pub fn number(self) -> Option<f32> {
+        self.read("a number", Json::number)
+    }
+
+    /// Any number but 0 is true.
+    pub fn flag(self) -> Option<bool> {
+        let number = self.read("`true` or `false`", Json::constant)?;
+        Some(number != 0.0)
+    }
+
+    /// A flag that is false unless it says otherwise.
+    pub fn is_set(self) -> bool {
+        self.flag().unwrap_or(false)
+    }
+
+    /// A string of any length.
+    pub fn text(self) -> Option<&'a str> {
+        self.read("a string", Json::as_str)
+    }
+
+    pub fn name(self) -> Option<Name> {
+        let text = self.text()?;
+        if text.len() > LONGEST_NAME {
+            self.expected(&format!("a name of at most {LONGEST_NAME} bytes"));
+            return None;
+        }
+        Some(Name::new(text, self.place()?))
+    }
+
+    /// What one of a few words stands for. Their case does not matter.
+    pub fn word<T: Copy>(self, words: &[(&str, T)]) -> Option<T> {
+        let text = self.text()?;
+        let found = words.iter().find(|it| it.0.eq_ignore_ascii_case(text));
+        if found.is_none() {
+            let words: Vec<&str> = words.iter().map(|it| it.0).collect();
+            self.expected(&format!("one of `{}`", words.join("`, `")));
+        }
+        found.map(|it| it.1)
+    }
+
+    /// A list of `N` numbers. Each that is missing or faulty is 0.
+    pub fn numbers<const N: usize>(self) -> Option<[f32; N]> {
+        if self.json?.elements().take(N + 1).count() != N {
+            self.expected(&format!("a list of {N} numbers"));
+        }
+        let mut elements = self.is_list().then(|| self.each())?;
+        let next = |_| elements.next().and_then(Self::number).unwrap_or(0.0);
+        Some(array::from_fn(next))
+    }
+}
+
+/// Molang. Each source that is read is also listed among the findings. A blank one counts as absent.
+impl Field<'_> {
+    pub fn term(self) -> Option<Term> {
+        self.term_for(Purpose::Value)
+    }
+
+    pub fn term_for(self, purpose: Purpose) -> Option<Term> {
+        match self.json?.expression().constant() {
+            Some(number) => Some(Term::Constant(number)),
+            None => self.molang(purpose).map(Term::Molang),
+        }
+    }
+
+    /// A list of exactly `N` terms.
+    pub fn terms<const N: usize>(self) -> [Option<Term>; N] {
+        self.list().map(Self::term)
+    }
+
+    /// One source, even if it is only a number.
+    pub fn molang(self, purpose: Purpose) -> Option<Arc<Molang>> {
+        self.listed(self.read("a number or Molang", Json::molang)?, purpose)
+    }
+
+    /// One source, which may be written as a list of lines.
+    pub fn script(self, purpose: Purpose) -> Option<Arc<Molang>> {
+        let is_line = |json: Json| json.holds_molang().then_some(());
+        for line in self.each() {
+            line.read("Molang", is_line);
+        }
+        self.listed(self.json?.script()?, purpose)
+    }
+
+    fn listed(self, molang: Molang, purpose: Purpose) -> Option<Arc<Molang>> {
+        let molang = Arc::new(molang);
+        self.findings.sources.borrow_mut().push(Source {
+            purpose,
+            molang: molang.clone(),
+        });
+        Some(molang).filter(|molang| !molang.text().trim().is_empty())
+    }
+}
+
+/// Lists and objects.
+impl<'a> Field<'a> {
+    /// The elements of a list, or else the one value.
+    pub fn each(self) -> impl Iterator<Item = Self> + Clone {
+        let values = self.json.into_iter().flat_map(Json::one_or_many);
+        values.map(move |json| self.holding(Some(json)))
+    }
+
+    /// A list of exactly `N` fields.
+    pub fn list<const N: usize>(self) -> [Self; N] {
+        if self.is_list() && self.each().take(N + 1).count() == N {
+            let mut elements = self.each();
+            return array::from_fn(|_| elements.next().unwrap_or(self));
+        }
+        self.expected(&format!("a list of {N} values"));
+        [self.absent(); N]
+    }
+
+    pub fn object(self) -> Object<'a> {
+        Object {
+            field: self.holding(self.read("an object", |json| json.is_object().then_some(json))),
+            known: RefCell::default(),
+            ignores_case: false,
+        }
+    }
+
+    /// The keys and values of an object whose keys the author chooses.
+    pub fn members(self) -> impl Iterator<Item = (Self, Self)> {
+        let object = self.read("an object", |json| json.is_object().then_some(json));
+        let members = object.into_iter().flat_map(Json::members);
+        members.map(move |(_, json)| (self.holding(Some(json.key())), self.holding(Some(json))))
+    }
+
+    /// The members of an object whose keys are names.
+    pub fn named(self) -> impl Iterator<Item = (Name, Self)> {
+        let members = self.members();
+        members.filter_map(|(key, value)| Some((key.name()?, value)))
+    }
+
+    /// The members of an object whose keys are numbers, in the order of those.
+    pub fn keyed(self) -> Vec<(f32, Self)> {
+        let read = |(key, value): (Self, Self)| {
+            let number = key.read("a number as the key", Json::number)?;
+            // Adding 0 turns -0 into 0.
+            Some((number + 0.0, value))
+        };
+        let mut members: Vec<_> = self.members().filter_map(read).collect();
+        members.sort_by(|a, b| a.0.total_cmp(&b.0));
+        members
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn in_any_case(mut self) -> Self {
+        self.ignores_case = true;
+        self
+    }
+
+    pub fn get(&self, key: &'static str) -> Field<'a> {
+        self.allow(&[key]);
+        let mut members = self.field.json.into_iter().flat_map(Json::members);
+        let member = members.find_map(|(name, json)| self.matches(name, key).then_some(json));
+        self.field.holding(member.filter(|json| !json.is_null()))
+    }
+
+    /// A member whose absence is reported.
+    pub fn require(&self, key: &'static str) -> Field<'a> {
+        let member = self.get(key);
+        if !member.exists() {
+            self.field.expected(&format!("an object with `{key}`"));
+        }
+        member
+    }
+
+    /// Takes note of keys that are right, but of no use here.
+    pub fn allow(&self, keys: &[&'static str]) {
+        if self.field.exists() {
+            self.known.borrow_mut().extend(keys);
+        }
+    }
+
+    fn matches(&self, name: &str, key: &str) -> bool {
+        name == key || (self.ignores_case && name.eq_ignore_ascii_case(key))
+    }
+}
+
+impl Drop for Object<'_> {
+    fn drop(&mut self) {
+        let known = self.known.borrow();
+        for (name, json) in self.field.json.into_iter().flat_map(Json::members) {
+            let known = || known.iter().copied();
+            if known().any(|key| self.matches(name, key)) {
+                continue;
+            }
+            let in_another_case = known().find(|key| key.eq_ignore_ascii_case(name));
+            if let Some(meant) = in_another_case.or_else(|| nearest(name, known())) {
+                let message = format!("the key {} is unknown, and is ignored", quoted(name));
+                let warning = json.key_place().warning("unknown-key", message);
+                let help = format!("did you mean `{meant}`?");
+                self.field.problems().report(warning.with_help(&help));
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The list that the readers, the players and the checker report to.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::limits::exceeded;
+use super::problem::{Place, Problem};
+use crate::base::diagnostic::quoted;
+use crate::lint::nearest::nearest;
+
+/// The most problems that one list holds, besides those about limits.
+const MOST_PROBLEMS: usize = 1000;
+
+/// How many pairs of letters one list compares for its suggestions. A pack may bring any number of
+/// names, and misspell as many.
+const MOST_COMPARISONS: usize = 20_000_000;
+
+/// Problems in the order of their reports, each once.
+#[derive(Default)]
+pub(crate) struct Problems {
+    list: RefCell<Vec<Problem>>,
+    seen: RefCell<HashSet<Identity>>,
+    comparisons: Cell<usize>,
+}
+
+/// What two reports of one problem have in common.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Identity {
+    /// The address of the file's text, which the problem keeps alive.
+    file: usize,
+    span: Option<Range<usize>>,
+    message: String,
+}
+
+impl Identity {
+    pub fn of(problem: &Problem) -> Self {
+        Self {
+            file: Arc::as_ptr(&problem.text).addr(),
+            span: problem.diagnostic().span(),
+            message: problem.diagnostic().message().to_owned(),
+        }
+    }
+}
+
+impl Problems {
+    /// Adds a problem, unless it is listed already or the list is full.
+    pub fn report(&self, problem: Problem) {
+        let mut list = self.list.borrow_mut();
+        let is_dropped = list.len() > MOST_PROBLEMS && problem.limit().is_none();
+        if is_dropped || !self.seen.borrow_mut().insert(Identity::of(&problem)) {
+            return;
+        }
+        if list.len() == MOST_PROBLEMS {
+            let message =
+                format!("there are over {MOST_PROBLEMS} problems, and no more are listed");
+            list.push(problem.place().warning("limit", message));
+        }
+        list.push(problem);
+    }
+
+    /// Adds those that were found elsewhere, such as in reading an asset.
+    pub fn extend(&self, problems: &[Problem]) {
+        for problem in problems {
+            self.report(problem.clone());
+        }
+    }
+
+    /// Adds a problem about an unknown name, with the nearest of the known ones as its help.
+    pub fn report_unknown<'n>(
+        &self,
+        problem: Problem,
+        name: &str,
+        known: impl IntoIterator<Item = &'n str>,
+    ) {
+        self.report(match self.suggest(name, known) {
+            Some(help) => problem.with_help(&help),
+            None => problem,
+        });
+    }
+
+    /// Reports that `what` goes past the limit called `name`.
+    pub fn report_limit(&self, place: &Place, what: &str, name: &'static str, limit: impl Display) {
+        let fault = exceeded(what, name, limit).at(place.span.clone());
+        self.report(fault.in_text(&place.text));
+    }
+
+    /// "Did you mean", from among the names in the namespace of `name`. The namespace itself does
+    /// not count as likeness.
+    pub fn suggest<'n>(
+        &self,
+        name: &str,
+        known: impl IntoIterator<Item = &'n str>,
+    ) -> Option<String> {
+        let affordable = known.into_iter().take_while(|other| {
+            let cost = name.len().saturating_mul(other.len()).max(16);
+            self.comparisons.update(|spent| spent.saturating_add(cost));
+            self.comparisons.get() <= MOST_COMPARISONS
+        });
+        let (namespace, rest) = name.split_at(name.find(['.', ':']).map_or(0, |end| end + 1));
+        let candidates = affordable.filter_map(|other| other.strip_prefix(namespace));
+        let near = format!("{namespace}{}", nearest(rest, candidates)?);
+        Some(format!("did you mean {}?", quoted(&near)))
+    }
+
+    /// A copy of the list.
+    pub fn to_vec(&self) -> Vec<Problem> {
+        self.list.borrow().clone()
+    }
+
+    /// Gives the list, and starts a new one.
+    pub fn take(&self) -> Vec<Problem> {
+        self.seen.take();
+        self.comparisons.take();
+        self.list.take()
+    }
+}
