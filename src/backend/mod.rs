@@ -8,6 +8,8 @@ pub(crate) mod interpreter;
 pub(crate) mod kernels;
 #[cfg_attr(not(feature = "jit"), path = "native/absent.rs")]
 pub(crate) mod native;
+#[cfg(feature = "play")]
+pub(crate) mod simd;
 #[cfg(all(feature = "jit", target_arch = "x86_64"))]
 mod x86;
 

@@ -4,6 +4,8 @@
 use std::ops::Range;
 
 use super::Kernel;
+#[cfg(feature = "play")]
+use crate::backend::simd::{self, Routine};
 
 /// A set of instructions that this CPU has. Only [`Width::widest`] makes one.
 #[derive(Clone, Copy)]
@@ -96,6 +98,23 @@ impl Width {
             Level::Avx2 => avx2::<B>,
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => avx512::<B>,
+        }
+    }
+}
+
+#[cfg(feature = "play")]
+impl Width {
+    /// Runs a routine on this width's registers.
+    #[inline]
+    pub fn run<R: Routine>(self, routine: R) -> R::Output {
+        match self.0 {
+            // SAFETY: the CPU has this level's instructions.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => unsafe { simd::x86::with_avx2(routine) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => unsafe { simd::x86::with_avx512(routine) },
+            _ => routine.run(simd::Quad::new([0.0; 4])),
         }
     }
 }
