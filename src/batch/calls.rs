@@ -96,7 +96,7 @@ impl Walk<'_> {
             // SAFETY: as the caller promises.
             unsafe {
                 match stage.kind {
-                    StageKind::Inline | StageKind::Wide => self.run_stage(index, count),
+                    StageKind::Inline | StageKind::OutOfLine => self.run_stage(index, count),
                     StageKind::BlockCalls => self.call_for_block(stage, rows, caller),
                     StageKind::RowCalls => self.call_for_rows(stage, rows, caller),
                 }

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
+use super::arena::Arena;
 use super::error::{molang_error, molang_status};
-use super::loan::Loan;
 use super::pointer::{Handle, Tagged, give, handle};
 use super::text::{LongTexts, TextBuffer};
 use super::tree::molang_tree;
@@ -16,8 +16,8 @@ use crate::{Arguments, Value};
 pub struct molang_arguments<'a> {
     given: Given<'a>,
     long_texts: &'a LongTexts,
-    lent: RefCell<TextBuffer>,
-    trees: RefCell<Loan>,
+    buffer: RefCell<TextBuffer>,
+    trees: RefCell<Arena>,
 }
 
 pub(super) enum Given<'a> {
@@ -35,7 +35,7 @@ impl<'a> molang_arguments<'a> {
         Tagged::new(Self {
             given,
             long_texts,
-            lent: RefCell::default(),
+            buffer: RefCell::default(),
             trees: RefCell::default(),
         })
     }
@@ -64,11 +64,11 @@ pub unsafe extern "C" fn molang_arguments_value(
     unsafe {
         give(value, error, || {
             let given = handle(arguments)?;
-            let mut lent = given.lent.borrow_mut();
-            lent.release();
+            let mut buffer = given.buffer.borrow_mut();
+            buffer.release();
             let value = given.value(argument, position);
             Ok(molang_value::of(&value, |text| {
-                lent.lend(text, given.long_texts)
+                buffer.lend(text, given.long_texts)
             }))
         })
     }

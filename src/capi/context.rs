@@ -3,10 +3,10 @@
 use std::cell::{RefCell, RefMut};
 use std::sync::Arc;
 
+use super::arena::Arena;
 use super::bits::{molang_slot, slot_in};
 use super::engine::molang_engine;
 use super::error::{molang_error, molang_status};
-use super::loan::Loan;
 use super::pointer::{Handle, answer, enter, free, give, give_list, handle, new_handle, one};
 use super::text::{LongTexts, TextBuffer};
 use super::tree::molang_tree;
@@ -22,9 +22,9 @@ use crate::{Context, Error, Slot, Value};
 /// Threads: one at a time, even to read.
 pub struct molang_context {
     context: RefCell<Context>,
-    lent: RefCell<TextBuffer>,
-    tree: RefCell<Loan>,
-    variables: RefCell<Loan>,
+    buffer: RefCell<TextBuffer>,
+    tree: RefCell<Arena>,
+    variables: RefCell<Arena>,
     long_texts: Arc<LongTexts>,
 }
 
@@ -41,7 +41,7 @@ impl molang_context {
     fn new(context: Context, long_texts: &Arc<LongTexts>) -> Self {
         Self {
             context: RefCell::new(context),
-            lent: RefCell::default(),
+            buffer: RefCell::default(),
             tree: RefCell::default(),
             variables: RefCell::default(),
             long_texts: long_texts.clone(),
@@ -77,9 +77,9 @@ impl molang_context {
     ) -> Result<molang_value, Error> {
         let value: Value = self.checked(read)??;
         Ok(molang_value::of(&value, |text| {
-            let mut lent = self.lent.borrow_mut();
-            lent.release();
-            lent.lend(text, &self.long_texts)
+            let mut buffer = self.buffer.borrow_mut();
+            buffer.release();
+            buffer.lend(text, &self.long_texts)
         }))
     }
 
@@ -89,7 +89,7 @@ impl molang_context {
         read: impl FnOnce(&mut Context) -> Result<Value, Error>,
     ) -> Result<*const molang_tree, Error> {
         let value = self.checked(read)??;
-        Ok(molang_tree::lend(&value, self.tree.borrow_mut().renew()))
+        Ok(molang_tree::lend(&value, self.tree.borrow_mut().reset()))
     }
 }
 
@@ -259,7 +259,7 @@ pub unsafe extern "C" fn molang_context_variables(
             let all = context.enter()?.variables();
             Ok(molang_tree::lend_all(
                 &all,
-                context.variables.borrow_mut().renew(),
+                context.variables.borrow_mut().reset(),
             ))
         })
     }

@@ -22,7 +22,7 @@ pub struct molang_engine {
     pub(super) engine: Engine<Caller>,
     pub(super) long_texts: Arc<LongTexts>,
     /// The names and strings that C has asked for. The engine's limits bound them.
-    lent: Mutex<HashSet<CString>>,
+    texts: Mutex<HashSet<CString>>,
 }
 
 impl Handle for molang_engine {
@@ -33,9 +33,9 @@ impl Handle for molang_engine {
 impl molang_engine {
     fn lend(&self, text: &str) -> *const c_char {
         let text: CString = c_string(text);
-        let mut lent: MutexGuard<HashSet<CString>> = lock(&self.lent);
-        lent.insert(text.clone());
-        lent.get(&text).map_or(c"".as_ptr(), |kept| kept.as_ptr())
+        let mut texts: MutexGuard<HashSet<CString>> = lock(&self.texts);
+        texts.insert(text.clone());
+        texts.get(&text).map_or(c"".as_ptr(), |kept| kept.as_ptr())
     }
 
     fn name(&self, slot: molang_slot) -> Result<*const c_char, Error> {
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn molang_engine_new(
                     .unwrap_or(&Default::default())
                     .build(&long_texts)?,
                 long_texts,
-                lent: Mutex::default(),
+                texts: Mutex::default(),
             }))
         })
     }

@@ -5,9 +5,9 @@
 #![allow(unsafe_code)]
 #![allow(non_camel_case_types, reason = "items have the names that C sees")]
 
+mod arena;
 mod bits;
 mod info;
-mod loan;
 mod pointer;
 mod run;
 mod text;

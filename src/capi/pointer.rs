@@ -10,8 +10,8 @@ use std::mem::{self, MaybeUninit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice;
 
+use super::arena::List;
 use super::error::{misuse, molang_error, molang_status};
-use super::loan::List;
 use crate::Error;
 
 /// A type that C knows only by pointer.

@@ -109,7 +109,7 @@ pub(super) struct Runner {
 /// It owns copies, so that C may pass the stopped rows to the next run.
 #[derive(Default)]
 struct Report {
-    lent: Option<molang_report>,
+    last: Option<molang_report>,
     stopped: Vec<u32>,
     fallback: TextBuffer,
     lost: TextBuffer,
@@ -204,7 +204,7 @@ impl Runner {
         );
         let first_not_run = batch.and_then(Batch::first_row_not_run);
         stopped.clone_into(&mut report.stopped);
-        report.lent.insert(molang_report {
+        report.last.insert(molang_report {
             stopped_rows: report.stopped.as_ptr(),
             stopped_count: report.stopped.len(),
             fallback: fallback.map_or(ptr::null(), |why| report.fallback.only(&why.to_string())),

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::lock;
 
-/// Longer text is copied once and not for each loan, as no work is charged for its length.
+/// Longer text is copied once and not at each call, as no work is charged for its length.
 const LONGEST_COPIED: usize = 64;
 
 /// The bytes of copies that may pile up before the dead ones are first looked for.
@@ -64,7 +64,7 @@ pub(super) struct TextBuffer {
 }
 
 impl TextBuffer {
-    /// Ends the last loan, and makes room to `lend` these texts and to `push` `more`.
+    /// Frees the last result, and makes room to `lend` these texts and to `push` `more`.
     pub(super) fn restart<'a>(&mut self, texts: impl Iterator<Item = &'a str>, more: &str) {
         self.release();
         let lengths = texts.map(str::len).filter(|&len| len <= LONGEST_COPIED);
@@ -72,7 +72,7 @@ impl TextBuffer {
         self.bytes.reserve(room);
     }
 
-    /// Ends the last loan.
+    /// Frees the last result.
     pub(super) fn release(&mut self) {
         self.bytes.clear();
         self.long.clear();
@@ -93,7 +93,7 @@ impl TextBuffer {
         self.bytes.as_ptr().wrapping_add(start).cast()
     }
 
-    /// Ends the last loan, and lends one text.
+    /// Frees the last result, and lends one text.
     pub(super) fn only(&mut self, text: &str) -> *const c_char {
         self.release();
         self.push(text)

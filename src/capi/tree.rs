@@ -3,8 +3,8 @@
 use std::ffi::c_char;
 use std::ptr;
 
+use super::arena::{Arena, List};
 use super::error::{misuse, misuse_in};
-use super::loan::{List, Loan};
 use super::pointer::{array, text, variant};
 use super::value::molang_kind::{self, MOLANG_KIND_ARRAY, MOLANG_KIND_STRUCT};
 use super::value::molang_value;
@@ -32,24 +32,24 @@ pub struct molang_tree {
 pub type Child = molang_tree;
 
 impl molang_tree {
-    pub(super) fn lend(value: &Value, loan: &mut Loan) -> *const Self {
-        (loan.list([value], |loan, value| Self::of(None, value, loan))).start
+    pub(super) fn lend(value: &Value, arena: &mut Arena) -> *const Self {
+        (arena.list([value], |arena, value| Self::of(None, value, arena))).start
     }
 
-    pub(super) fn lend_all(members: &[(String, Value)], loan: &mut Loan) -> List<Self> {
-        loan.list(members, |loan, (name, it)| Self::of(Some(name), it, loan))
+    pub(super) fn lend_all(members: &[(String, Value)], arena: &mut Arena) -> List<Self> {
+        arena.list(members, |arena, (name, it)| Self::of(Some(name), it, arena))
     }
 
-    fn of(name: Option<&str>, value: &Value, loan: &mut Loan) -> Self {
+    fn of(name: Option<&str>, value: &Value, arena: &mut Arena) -> Self {
         let children = match value {
-            Value::Struct(members) => {
-                loan.list(members.iter(), |loan, it| Self::of(Some(it.0), it.1, loan))
-            }
-            _ => loan.list(value.elements(), |loan, it| Self::of(None, it, loan)),
+            Value::Struct(members) => arena.list(members.iter(), |arena, it| {
+                Self::of(Some(it.0), it.1, arena)
+            }),
+            _ => arena.list(value.elements(), |arena, it| Self::of(None, it, arena)),
         };
         Self {
-            name: name.map_or(ptr::null(), |name| loan.text(name)),
-            value: molang_value::of(value, |text| loan.text(text)),
+            name: name.map_or(ptr::null(), |name| arena.text(name)),
+            value: molang_value::of(value, |text| arena.text(text)),
             children: children.start,
             child_count: children.count,
         }

@@ -191,7 +191,7 @@ impl Vectorised {
         }
         let steps = || schedule.stages.iter().flat_map(|stage| &stage.steps);
         let weights = steps().map(|step| match step.work {
-            Work::Apply(op) if op.is_wide() => 100,
+            Work::Apply(op) if op.is_out_of_line() => 100,
             Work::Apply(op) if op.is_costly() => 25,
             _ => 1,
         });

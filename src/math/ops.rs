@@ -126,7 +126,7 @@ operations! {
         EaseInOutBounce as "ease_in_out_bounce" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Bounce, _>(a, b, t));
     }
 
-    wide {
+    out_of_line {
         Asin as "asin" (x) -> Number = sanitise(inverse_trig::asin(x));
         Acos as "acos" (x) -> Number = sanitise(inverse_trig::acos(x));
         Atan as "atan" (x) -> Number = sanitise(inverse_trig::atan(x));
@@ -156,7 +156,7 @@ impl Op {
 
     /// Whether, left unsanitised, it turns a NaN or an infinity among its operands into another.
     #[cfg(feature = "jit")]
-    pub fn passes_on_overflow(self) -> bool {
+    pub fn propagates_overflow(self) -> bool {
         use Op::{Add, Multiply, Negate, RawAdd, RawMultiply, RawSubtract, Sanitise, Subtract};
         matches!(
             self,
@@ -167,7 +167,7 @@ impl Op {
     /// Whether it is made of `+ - *` on numbers, or is the sanitising of one.
     #[cfg(feature = "jit")]
     pub fn is_arithmetic(self) -> bool {
-        self != Op::Negate && self.passes_on_overflow()
+        self != Op::Negate && self.propagates_overflow()
             || matches!(self, Op::Lerp | Op::HermiteBlend | Op::ToDegrees)
     }
 

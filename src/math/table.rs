@@ -4,7 +4,7 @@
 /// |---|---|---|---|
 /// | `cheap` | any [`Lanes`](super::Lanes) | inline | inline |
 /// | `costly` | any `Lanes` | inline | a call |
-/// | `wide` | `f32`s, and work in f64 | a call | a call |
+/// | `out_of_line` | `f32`s, and work in f64 | a call | a call |
 ///
 /// `as "name"` makes a row `math.name`. An `or_quickly` form is for vectors: it is branch-free, and
 /// gives NaN for the rare input that needs the full one, which takes `f32`s.
@@ -16,16 +16,16 @@ macro_rules! operations {
         costly {
             $($costly:ident as $name:literal ($($x:ident),*) -> $type:ident = $full:expr $(, or_quickly $quick:expr)?;)*
         }
-        wide { $($wide:tt)* }
+        out_of_line { $($out_of_line:tt)* }
     ) => {
         operations! {
             inline { $($cheap)* }
-            linked { $($costly as $name ($($x),*) -> $type = $full $(, or_quickly $quick)?;)* $($wide)* }
+            linked { $($costly as $name ($($x),*) -> $type = $full $(, or_quickly $quick)?;)* $($out_of_line)* }
         }
 
         impl Op {
             /// Whether it needs f64, which generated code does not have.
-            pub const fn is_wide(self) -> bool {
+            pub const fn is_out_of_line(self) -> bool {
                 self.is_costly() && !matches!(self, $(Op::$costly)|*)
             }
 

@@ -1,8 +1,8 @@
 //! Groups operators by precedence, on a stack of its own so that no chain is too long for it.
 
+use super::diagnostics;
 use super::nesting::{Nesting, Node};
 use super::operator::{ARROW, ASSIGNMENT, CONDITIONAL, Level, OPEN_ENDED};
-use super::slips;
 use super::token::Token;
 use super::tree::{Binary, Expr, Kind, Name, Unary};
 use crate::base::dialect::Rules;
@@ -88,7 +88,7 @@ impl<'s> Climber<'s> {
             match self.pending.pop() {
                 Some(Pending::Then(condition)) => return Ok(Pending::Else(condition, then)),
                 Some(pending) => then = self.apply(pending, then)?,
-                None => return Err(slips::lone_colon(colon, &then.expr, &self.rules)),
+                None => return Err(diagnostics::lone_colon(colon, &then.expr, &self.rules)),
             }
         }
     }
@@ -160,6 +160,6 @@ impl Pending<'_> {
 pub(super) fn target(expr: Expr<'_>) -> Result<Name, Error> {
     match expr.kind {
         Kind::Name(name) if matches!(name.namespace(), Some("variable" | "temp")) => Ok(name),
-        _ => Err(slips::not_assignable(&expr)),
+        _ => Err(diagnostics::not_assignable(&expr)),
     }
 }

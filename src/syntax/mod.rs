@@ -9,6 +9,7 @@
 mod bracketed;
 pub(crate) mod catalogue;
 mod climber;
+mod diagnostics;
 pub(crate) mod host_text;
 mod leaf;
 mod nesting;
@@ -16,7 +17,6 @@ mod operator;
 mod parser;
 pub(crate) mod path;
 pub(crate) mod reference;
-mod slips;
 #[cfg(test)]
 pub(crate) mod tests;
 mod token;

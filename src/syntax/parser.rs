@@ -3,9 +3,9 @@
 use std::mem;
 
 use super::climber::{Climber, target};
+use super::diagnostics::{self, Place};
 use super::leaf::{leaf, members};
 use super::nesting::{Nesting, Node};
-use super::slips::{self, Place};
 use super::token::{Rule, Token, for_each_token};
 use super::tree::{Expr, Kind, Name, Span, Statements};
 use crate::base::dialect::Rules;
@@ -133,7 +133,7 @@ impl<'s> Parser<'s> {
     fn member(&mut self, token: Token<'s>) -> Result<(), Error> {
         let Node { expr, height } = self.take_operand(token)?;
         if !matches!(expr.kind, Kind::Call(..) | Kind::Index(..)) {
-            return Err(slips::no_members(token, &expr));
+            return Err(diagnostics::no_members(token, &expr));
         }
         self.nesting.check_members(token.text, token.span())?;
         let span: Span = expr.span.start..token.end();
@@ -145,7 +145,7 @@ impl<'s> Parser<'s> {
     fn open_call(&mut self, token: Token<'s>) -> Result<(), Error> {
         match self.operand.take().map(|callee| callee.expr.kind) {
             Some(Kind::Name(name)) => self.open(token, Role::Arguments(name)),
-            _ => Err(slips::not_callable(token)),
+            _ => Err(diagnostics::not_callable(token)),
         }
     }
 
@@ -196,8 +196,13 @@ impl<'s> Parser<'s> {
             self.end_item(token)?;
         }
         let bracket: Bracket<'s> = match self.open.pop() {
-            Some(bracket) if slips::closer(bracket.token) == token.text => bracket,
-            other => return Err(slips::unmatched(token, other.map(|bracket| bracket.token))),
+            Some(bracket) if diagnostics::closer(bracket.token) == token.text => bracket,
+            other => {
+                return Err(diagnostics::unmatched(
+                    token,
+                    other.map(|bracket| bracket.token),
+                ));
+            }
         };
         let inner: List<'s> = mem::replace(&mut self.list, bracket.outer);
         let span: Span = bracket.token.start..token.end();
@@ -232,7 +237,7 @@ impl<'s> Parser<'s> {
     fn end(&mut self, token: Token<'s>) -> Result<(), Error> {
         self.end_statement(token)?;
         match self.open.last() {
-            Some(bracket) => Err(slips::unclosed(bracket.token)),
+            Some(bracket) => Err(diagnostics::unclosed(bracket.token)),
             None => Ok(()),
         }
     }
@@ -257,7 +262,7 @@ impl<'s> Parser<'s> {
     fn take_operand(&mut self, next: Token<'s>) -> Result<Node<'s>, Error> {
         let operand: Node<'s> = self.operand.take().ok_or_else(|| self.unexpected(next))?;
         match &operand.expr.kind {
-            Kind::Name(name) if is_loop(name) => Err(slips::loop_arguments(name, 0)),
+            Kind::Name(name) if is_loop(name) => Err(diagnostics::loop_arguments(name, 0)),
             _ => Ok(operand),
         }
     }
@@ -290,7 +295,7 @@ fn is_loop(name: &Name) -> bool {
 }
 
 fn call<'s>(name: Name, arguments: Vec<Expr<'s>>) -> Result<Kind<'s>, Error> {
-    let miscounted = |given: Vec<Expr<'s>>| slips::loop_arguments(&name, given.len());
+    let miscounted = |given: Vec<Expr<'s>>| diagnostics::loop_arguments(&name, given.len());
     Ok(match name.text.as_str() {
         "loop" => {
             let [count, body]: [Expr<'s>; 2] = arguments.try_into().map_err(miscounted)?;

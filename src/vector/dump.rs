@@ -58,7 +58,7 @@ impl Schedule {
         for stage in &self.stages {
             line(String::from(match stage.kind {
                 StageKind::Inline => "one loop",
-                StageKind::Wide => "kernels",
+                StageKind::OutOfLine => "kernels",
                 StageKind::BlockCalls => "calls for each block",
                 StageKind::RowCalls => "calls for each row",
             }));

@@ -2,14 +2,14 @@
 //! back end, and every form prints itself.
 //!
 //! A [`Graph`] parts what runs once from what runs for each row. A [`Schedule`] orders that as
-//! steps, which kernels can run one by one. A [`Line`](line::Line) is a stretch of steps as
+//! steps, which kernels can run one by one. A [`Lir`](lir::Lir) is a stretch of steps as
 //! primitives, for a code generator.
 
 mod binding;
 mod dump;
 mod graph;
 #[cfg(feature = "jit")]
-pub(crate) mod line;
+pub(crate) mod lir;
 mod schedule;
 mod stages;
 

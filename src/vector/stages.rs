@@ -9,7 +9,7 @@ pub(crate) enum StageKind {
     /// Operations on `f32`s, which can be one loop.
     Inline,
     /// Operations that need f64, which are kernels.
-    Wide,
+    OutOfLine,
     /// Closures that take a whole block.
     BlockCalls,
     /// All the other closures, and what passes between them. Hosts see these calls in order, so
@@ -126,7 +126,7 @@ impl Graph {
     /// The earliest stage for each node.
     fn levels(&self) -> Vec<Level> {
         let kind = |node: usize| match self.nodes[node].work {
-            Work::Apply(op) if op.is_wide() => StageKind::Wide,
+            Work::Apply(op) if op.is_out_of_line() => StageKind::OutOfLine,
             Work::Apply(_) | Work::Lookup(_) => StageKind::Inline,
             Work::Call(site) if self.sites[site as usize].takes_blocks() => StageKind::BlockCalls,
             Work::Call(_) => StageKind::RowCalls,

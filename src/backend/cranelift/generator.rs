@@ -16,9 +16,9 @@ pub(super) struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    pub fn new(isa: &'a dyn TargetIsa, lists: bool) -> Self {
+    pub fn new(isa: &'a dyn TargetIsa, with_listing: bool) -> Self {
         let mut context = Context::new();
-        context.set_disasm(lists);
+        context.set_disasm(with_listing);
         Self { isa, context }
     }
 

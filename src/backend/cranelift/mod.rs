@@ -3,7 +3,7 @@
 mod generator;
 mod host;
 pub(super) mod isa;
-mod line;
+mod lir;
 mod lower;
 mod speculation;
 mod symbol;
@@ -13,9 +13,9 @@ use cranelift_codegen::isa::TargetIsa;
 
 use super::code::{LoopCode, MachineCode};
 use crate::ir::{Function, Inst};
-use crate::vector::line::{CallLines, Line};
+use crate::vector::lir::{CallLir, Lir};
 use generator::Generator;
-use line::Machine;
+use lir::Machine;
 
 /// How many instructions of arithmetic would take Cranelift as long.
 pub(super) fn size(function: &Function) -> usize {
@@ -55,38 +55,39 @@ pub(super) fn function(
     isa: &dyn TargetIsa,
     specialised: &Function,
     work: usize,
-    lists: bool,
+    with_listing: bool,
 ) -> Option<MachineCode> {
-    Generator::new(isa, lists).machine_code(|builder| lower::lower(specialised, work, builder))
+    Generator::new(isa, with_listing)
+        .machine_code(|builder| lower::lower(specialised, work, builder))
 }
 
 pub(super) fn clif(isa: &dyn TargetIsa, specialised: &Function, work: usize) -> Option<String> {
     Generator::new(isa, false).clif(|builder| lower::lower(specialised, work, builder))
 }
 
-pub(super) fn call(isa: &dyn TargetIsa, lines: &CallLines) -> Option<MachineCode> {
-    Generator::new(isa, false).machine_code(|builder| line::lower_call(lines, builder))
+pub(super) fn call(isa: &dyn TargetIsa, call: &CallLir) -> Option<MachineCode> {
+    Generator::new(isa, false).machine_code(|builder| lir::lower_call(call, builder))
 }
 
 /// A line as a loop over whole vectors.
-pub(super) fn whole_loop(isa: &dyn TargetIsa, line: &Line, lists: bool) -> Option<LoopCode> {
+pub(super) fn whole_loop(isa: &dyn TargetIsa, lir: &Lir, with_listing: bool) -> Option<LoopCode> {
     /// Those that the values of a line can have, which leaves some for constants and watches.
     const REGISTERS: usize = if cfg!(target_arch = "aarch64") {
         24
     } else {
         14
     };
-    let line = line.with_late_watches();
+    let lir = lir.with_late_checks();
     // A pass must not be longer than the chunks in which a run's last rows are padded.
-    let vectors = line.vectors_at_once(REGISTERS).min(4);
-    let unrolled = line.unrolled(vectors);
+    let vectors = lir.vectors_at_once(REGISTERS).min(4);
+    let unrolled = lir.unrolled(vectors);
     let machine = Machine {
         fuses: isa.has_native_fma(),
         spare_registers: REGISTERS.saturating_sub(unrolled.pressure()),
     };
     Some(LoopCode {
-        code: Generator::new(isa, lists)
-            .machine_code(|builder| line::lower_loop(&unrolled, vectors, machine, builder))?,
+        code: Generator::new(isa, with_listing)
+            .machine_code(|builder| lir::lower_loop(&unrolled, vectors, machine, builder))?,
         whole: Some(0),
         masked: None,
         rows_at_once: 4 * vectors as usize,

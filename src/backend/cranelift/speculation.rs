@@ -14,14 +14,14 @@ use crate::math::Op;
 #[derive(Clone, Copy)]
 pub(super) struct Operand {
     pub value: Value,
-    pub is_suspect: bool,
+    pub is_unchecked: bool,
 }
 
 impl From<Value> for Operand {
     fn from(value: Value) -> Self {
         Self {
             value,
-            is_suspect: false,
+            is_unchecked: false,
         }
     }
 }
@@ -53,7 +53,7 @@ impl Speculation {
         ends_chain: bool,
     ) -> Operand {
         let values: [Value; 3] = operands.map(|operand| operand.value);
-        if !op.passes_on_overflow() {
+        if !op.propagates_overflow() {
             return inline(builder, op, values).into();
         }
         let raw: Option<Op> = op.without_sanitising();
@@ -61,15 +61,15 @@ impl Speculation {
             Op::Sanitise => values[0],
             _ => inline(builder, raw.unwrap_or(op), values),
         };
-        let is_suspect: bool = op == Op::Sanitise
+        let is_unchecked: bool = op == Op::Sanitise
             || raw.is_some()
-            || operands.iter().any(|operand| operand.is_suspect);
-        if is_suspect && ends_chain {
+            || operands.iter().any(|operand| operand.is_unchecked);
+        if is_unchecked && ends_chain {
             self.note(builder, value);
         }
         Operand {
             value,
-            is_suspect: is_suspect && !ends_chain,
+            is_unchecked: is_unchecked && !ends_chain,
         }
     }
 

@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{Constant, Endianness, InstBuilder, MemFlagsData, Typ
 use cranelift_frontend::FunctionBuilder;
 
 use crate::math::{Lanes, Op, constant_operands};
-use crate::vector::line::Primitive;
+use crate::vector::lir::Primitive;
 
 pub(super) fn constant(builder: &mut FunctionBuilder, value: f32) -> Value {
     lanes(builder, [value; 4])

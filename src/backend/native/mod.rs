@@ -19,7 +19,7 @@ use crate::base::limits::Limits;
 use crate::base::threads;
 use crate::ir::options::Options;
 use crate::ir::{Function, Inst};
-use crate::vector::line::{CallLines, Line};
+use crate::vector::lir::{CallLir, Lir};
 use crate::vector::{Schedule, Stage};
 use quota::Permit;
 
@@ -50,20 +50,23 @@ pub(crate) fn check(function: &Function, limits: &Limits) -> Result<(), Fallback
 
 /// Our own generator, if it suits the CPU and the options allow more than every CPU has.
 #[cfg(target_arch = "x86_64")]
-fn emitter(max_vector_bits: u32, lists: bool) -> Option<Emitter> {
+fn emitter(max_vector_bits: u32, with_listing: bool) -> Option<Emitter> {
     let convention = Convention::HOST;
-    (max_vector_bits >= 128 && x86::is_supported()).then_some(Emitter { convention, lists })
+    (max_vector_bits >= 128 && x86::is_supported()).then_some(Emitter {
+        convention,
+        with_listing,
+    })
 }
 
 fn function_code(
     specialised: &Function,
     options: &Options,
     limits: &Limits,
-    lists: bool,
+    with_listing: bool,
 ) -> Option<MachineCode> {
     #[cfg(target_arch = "x86_64")]
-    if let Some(emitter) = emitter(options.max_vector_bits, lists)
-        && let Some(code) = CallLines::of_function(specialised).and_then(|line| emitter.call(&line))
+    if let Some(emitter) = emitter(options.max_vector_bits, with_listing)
+        && let Some(code) = CallLir::of_function(specialised).and_then(|lir| emitter.call(&lir))
     {
         return Some(code);
     }
@@ -71,21 +74,21 @@ fn function_code(
         &**isa::host(options.optimise).ok()?,
         specialised,
         limits.work,
-        lists,
+        with_listing,
     )
 }
 
-fn loop_code(line: &Line, width: Width, tail: Tail, lists: bool) -> Option<LoopCode> {
+fn loop_code(lir: &Lir, width: Width, tail: Tail, with_listing: bool) -> Option<LoopCode> {
     #[cfg(target_arch = "x86_64")]
-    if let (Some(emitter), bits @ 256..) = (emitter(width.bits(), lists), width.bits()) {
+    if let (Some(emitter), bits @ 256..) = (emitter(width.bits(), with_listing), width.bits()) {
         let length = if bits == 512 {
             Length::Zmm
         } else {
             Length::Ymm
         };
         return Some(match tail {
-            Tail::Masked => emitter.loops(line, length),
-            Tail::Padded => emitter.padded_loop(line, length),
+            Tail::Masked => emitter.loops(lir, length),
+            Tail::Padded => emitter.padded_loop(lir, length),
         });
     }
     // Cranelift's loops have no masks in any case.
@@ -93,7 +96,7 @@ fn loop_code(line: &Line, width: Width, tail: Tail, lists: bool) -> Option<LoopC
     // Kernels on wider vectors beat a loop on narrow ones. And Cranelift's optimiser would undo
     // the interleaving, and has little else to find here.
     let isa = isa::host(false).ok().filter(|_| width.bits() == 128)?;
-    cranelift::whole_loop(&**isa, line, lists)
+    cranelift::whole_loop(&**isa, lir, with_listing)
 }
 
 /// Compiles specialised functions, of which there is at least one, into one module.
@@ -125,15 +128,15 @@ pub(crate) fn compile_record(
     options: &Options,
     limits: &Limits,
 ) -> Option<RecordCall> {
-    let (permit, line) = (
+    let (permit, lir) = (
         Permit::take(limits).ok()?,
-        CallLines::of_record(flat, fields, draws)?,
+        CallLir::of_record(flat, fields, draws)?,
     );
     #[cfg(target_arch = "x86_64")]
-    let own = emitter(options.max_vector_bits, false).and_then(|emitter| emitter.call(&line));
+    let own = emitter(options.max_vector_bits, false).and_then(|emitter| emitter.call(&lir));
     #[cfg(not(target_arch = "x86_64"))]
     let own = None;
-    let code = own.or_else(|| cranelift::call(&**isa::host(options.optimise).ok()?, &line))?;
+    let code = own.or_else(|| cranelift::call(&**isa::host(options.optimise).ok()?, &lir))?;
     let entry = module::link([&code].into_iter(), permit).ok()?.pop()?;
     Some(RecordCall::new(entry, flat, fields.len()))
 }
@@ -146,7 +149,7 @@ pub(crate) fn compile_loops(
     let linked = || {
         let permit = Permit::take(limits).ok()?;
         let code = threads::map(stages, |&(schedule, stage, width, tail)| {
-            loop_code(&Line::of_stage(schedule, stage)?, width, tail, false)
+            loop_code(&Lir::of_stage(schedule, stage)?, width, tail, false)
         });
         code.iter().flatten().next()?;
         let mut entries = module::link(code.iter().flatten().map(|code| &code.code), permit)
@@ -183,9 +186,9 @@ pub(crate) fn dump_clif(
 
 /// A stage's loop as a line, and as assembly.
 pub(crate) fn dump_loop(schedule: &Schedule, stage: &Stage, width: Width) -> Option<[String; 2]> {
-    let line = Line::of_stage(schedule, stage)?;
+    let lir = Lir::of_stage(schedule, stage)?;
     Some([
-        line.to_string(),
-        loop_code(&line, width, Tail::Masked, true)?.code.listing,
+        lir.to_string(),
+        loop_code(&lir, width, Tail::Masked, true)?.code.listing,
     ])
 }

@@ -61,7 +61,7 @@ fn specialised(info: &Info) -> Option<Function> {
 }
 
 /// A loop's body with every operation that a loop can have, and look-ups in tables of two sizes.
-pub(crate) fn every_operation() -> Line {
+pub(crate) fn every_operation() -> Lir {
     use crate::ir::{Column, Place, Reg, Shape, Table};
     use crate::math::Type;
     use crate::vector::{Binding, Graph, Port};
@@ -73,7 +73,7 @@ pub(crate) fn every_operation() -> Line {
         ..Function::default()
     };
     let reads = [10, 11, 12].map(|slot| crate::ir::Inst::Read(Place::Slot(slot)));
-    let narrow = Op::ALL.iter().filter(|op| !op.is_wide());
+    let narrow = Op::ALL.iter().filter(|op| !op.is_out_of_line());
     let work =
         narrow.map(|&op| crate::ir::Inst::apply(op, &[Reg(0), Reg(1), Reg(2)][..op.arity()]));
     flat.insts.extend(
@@ -102,17 +102,17 @@ pub(crate) fn every_operation() -> Line {
         .chain((0..outputs).map(|output| column(Port::Output(output), true)))
         .collect();
     let schedule = Schedule::new(Graph::new(flat, Shape::Group, &bindings));
-    Line::of_stage(&schedule, &schedule.stages[0]).unwrap()
+    Lir::of_stage(&schedule, &schedule.stages[0]).unwrap()
 }
 
 /// The cases that do not branch, as single calls.
 #[cfg(target_arch = "x86_64")]
-pub(crate) fn straight_cases() -> Vec<CallLines> {
+pub(crate) fn straight_cases() -> Vec<CallLir> {
     let functions = cases()
         .into_iter()
         .filter_map(|(program, _)| specialised(program.info()));
     functions
-        .filter_map(|function| CallLines::of_function(&function))
+        .filter_map(|function| CallLir::of_function(&function))
         .collect()
 }
 
@@ -131,10 +131,7 @@ fn every_case_compiles_for_every_target() {
         .filter_map(|(program, _)| specialised(program.info()))
         .collect();
     assert!(functions.len() > 600);
-    let lines: Vec<CallLines> = functions
-        .iter()
-        .filter_map(CallLines::of_function)
-        .collect();
+    let lines: Vec<CallLir> = functions.iter().filter_map(CallLir::of_function).collect();
     assert!(lines.len() > 400);
     let every_operation = every_operation();
 

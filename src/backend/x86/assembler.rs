@@ -1,7 +1,7 @@
 //! Instructions as bytes and, if wanted, as text.
 
 use super::forms::{Form, Layout};
-use super::operand::{General, Length, Memory, Operand};
+use super::operand::{Gpr, Length, Memory, Operand};
 
 /// Which lanes an AVX-512 instruction changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl Assembler {
         }
     }
 
-    pub fn plain(&mut self, form: &Form, operands: &[Operand]) {
+    pub fn unmasked(&mut self, form: &Form, operands: &[Operand]) {
         self.vector(form, operands, None, Masking::All);
     }
 
@@ -166,7 +166,7 @@ impl Assembler {
         const HAS_SIB: u8 = 4;
         let r = (r & 7) << 3;
         let (base, sib, offset) = match m {
-            Operand::Vector(number) | Operand::Mask(number) | Operand::General(General(number)) => {
+            Operand::Vector(number) | Operand::Mask(number) | Operand::Gpr(Gpr(number)) => {
                 self.bytes.push(0xC0 | r | number & 7);
                 return self.bytes.extend(immediate);
             }
@@ -203,7 +203,7 @@ impl Assembler {
     }
 
     /// An instruction on 64 bits of general registers.
-    fn wide(&mut self, opcode: u8, r: u8, m: Operand, immediate: &[u8]) {
+    fn rex_w(&mut self, opcode: u8, r: u8, m: Operand, immediate: &[u8]) {
         let Extension { x, b, .. } = extension(m);
         self.bytes.extend([0x48 | r >> 3 << 2 | x << 1 | b, opcode]);
         self.modrm(r, m, 1, immediate);
@@ -220,36 +220,36 @@ impl Assembler {
         }
     }
 
-    pub fn load(&mut self, to: General, from: Memory) {
+    pub fn load(&mut self, to: Gpr, from: Memory) {
         self.note_with(from, |from| format!("mov {to}, {from}"));
-        self.wide(0x8B, to.0, Operand::Memory(from), &[]);
+        self.rex_w(0x8B, to.0, Operand::Memory(from), &[]);
     }
 
-    pub fn store(&mut self, to: Memory, from: General) {
+    pub fn store(&mut self, to: Memory, from: Gpr) {
         self.note_with(to, |to| format!("mov {to}, {from}"));
-        self.wide(0x89, from.0, Operand::Memory(to), &[]);
+        self.rex_w(0x89, from.0, Operand::Memory(to), &[]);
     }
 
-    pub fn load_address(&mut self, to: General, of: Memory) {
+    pub fn load_address(&mut self, to: Gpr, of: Memory) {
         self.note_with(of, |of| format!("lea {to}, {of}"));
-        self.wide(0x8D, to.0, Operand::Memory(of), &[]);
+        self.rex_w(0x8D, to.0, Operand::Memory(of), &[]);
     }
 
-    pub fn copy(&mut self, to: General, from: General) {
+    pub fn copy(&mut self, to: Gpr, from: Gpr) {
         self.note(|| format!("mov {to}, {from}"));
-        self.wide(0x8B, to.0, Operand::General(from), &[]);
+        self.rex_w(0x8B, to.0, Operand::Gpr(from), &[]);
     }
 
-    pub fn add(&mut self, to: General, number: i32) {
+    pub fn add(&mut self, to: Gpr, number: i32) {
         self.note(|| format!("add {to}, {number}"));
-        self.wide(0x81, 0, Operand::General(to), &number.to_le_bytes());
+        self.rex_w(0x81, 0, Operand::Gpr(to), &number.to_le_bytes());
     }
 
     /// For a jump that follows.
-    pub fn compare(&mut self, a: General, b: General) {
+    pub fn compare(&mut self, a: Gpr, b: Gpr) {
         self.keep_together(3 + JUMP_BYTES);
         self.note(|| format!("cmp {a}, {b}"));
-        self.wide(0x3B, a.0, Operand::General(b), &[]);
+        self.rex_w(0x3B, a.0, Operand::Gpr(b), &[]);
     }
 
     /// Compares 32 bits of a register or of memory with a number, for a jump that follows.
@@ -302,7 +302,7 @@ impl Assembler {
         }
     }
 
-    pub fn aim(&mut self, jump: Jump, target: usize) {
+    pub fn patch(&mut self, jump: Jump, target: usize) {
         let distance = target as i32 - jump.end as i32;
         self.bytes[jump.end - 4..jump.end].copy_from_slice(&distance.to_le_bytes());
         if let Some(listing) = &mut self.listing {
@@ -313,7 +313,7 @@ impl Assembler {
 
 fn extension(m: Operand) -> Extension {
     let (x, b, v) = match m {
-        Operand::Vector(number) | Operand::Mask(number) | Operand::General(General(number)) => {
+        Operand::Vector(number) | Operand::Mask(number) | Operand::Gpr(Gpr(number)) => {
             (number >> 4, number >> 3, 0)
         }
         Operand::Memory(memory) | Operand::Broadcast(memory) => match memory {

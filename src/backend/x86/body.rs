@@ -3,17 +3,17 @@
 use super::assembler::{Assembler, Condition, Jump, Masking};
 use super::forms::{self, Form};
 use super::frame::Frame;
-use super::operand::{General, Length, Memory, Operand, R11, RAX};
+use super::operand::{Gpr, Length, Memory, Operand, R11, RAX};
 use super::registers::Registers;
-use super::select::{COMPARISON, LIVE_ROWS, Selected, Shape, Task, Virtual};
+use super::select::{COMPARISON, Constraint, LIVE_ROWS, MachineInst, Opcode, Virtual};
 use crate::math::Op;
-use crate::vector::line::Address;
+use crate::vector::lir::Address;
 
 /// In a masked loop, this points at the mask of the rows that run.
-pub(super) const MASK_POINTER: General = R11;
+pub(super) const MASK_POINTER: Gpr = R11;
 
 pub(super) struct Body<'a> {
-    code: &'a [Selected],
+    code: &'a [MachineInst],
     frame: Frame,
     pub assembler: &'a mut Assembler,
     pub registers: Registers<'a>,
@@ -25,7 +25,7 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(code: &'a [Selected], frame: Frame, assembler: &'a mut Assembler) -> Self {
+    pub fn new(code: &'a [MachineInst], frame: Frame, assembler: &'a mut Assembler) -> Self {
         Self {
             code,
             frame,
@@ -38,52 +38,52 @@ impl<'a> Body<'a> {
     }
 
     pub fn emit(&mut self) {
-        for (index, selected) in self.code.iter().enumerate() {
+        for (index, inst) in self.code.iter().enumerate() {
             self.registers.begin(index);
-            self.task(index, selected.task, selected.operands());
+            self.opcode(index, inst.opcode, inst.operands());
         }
     }
 
-    fn task(&mut self, index: usize, task: Task, operands: &[Virtual]) {
-        match task {
-            Task::Is(_) => {}
-            Task::Compute(form, Shape::Accumulating, immediate, _) => {
+    fn opcode(&mut self, index: usize, opcode: Opcode, operands: &[Virtual]) {
+        match opcode {
+            Opcode::Invariant(_) => {}
+            Opcode::Compute(form, Constraint::Accumulating, immediate, _) => {
                 self.accumulate(index, form, immediate)
             }
-            Task::Compute(form, shape, immediate, masking) => {
-                self.compute(index, form, shape, immediate, masking)
+            Opcode::Compute(form, constraint, immediate, masking) => {
+                self.compute(index, form, constraint, immediate, masking)
             }
-            Task::Spread => {
+            Opcode::MaskToVector => {
                 let to = self.result(index);
                 self.assembler
-                    .plain(forms::MASK_TO_VECTOR, &[to, Operand::Mask(COMPARISON)]);
+                    .unmasked(forms::MASK_TO_VECTOR, &[to, Operand::Mask(COMPARISON)]);
             }
-            Task::LiveRows => self.live_rows(index),
-            Task::Load(address) => self.load(index, address),
-            Task::Store(address) => self.store(index, address),
-            Task::Gather(table) => self.gather(index, table),
-            Task::Call(op) => self.call(index, op),
-            Task::Guard(guard) => {
+            Opcode::LiveRows => self.live_rows(index),
+            Opcode::Load(address) => self.load(index, address),
+            Opcode::Store(address) => self.store(index, address),
+            Opcode::Gather(table) => self.gather(index, table),
+            Opcode::Call(op) => self.call(index, op),
+            Opcode::Guard(guard) => {
                 let cell = self.memory(Address::Slot(guard.slot));
                 self.assembler.compare_bits(cell, guard.limit.bits());
                 self.exits.push(self.assembler.jump_if(Condition::NotBelow));
             }
-            Task::GiveUp => {
+            Opcode::BailOut => {
                 if self.frame.length == Length::Zmm {
                     self.assembler
-                        .plain(forms::MASK_TEST, &[Operand::Mask(COMPARISON); 2]);
+                        .unmasked(forms::MASK_TEST, &[Operand::Mask(COMPARISON); 2]);
                 }
                 self.exits.push(self.assembler.jump_if(Condition::NotZero));
             }
-            Task::GiveUpFrom(limit) => {
+            Opcode::BailOutFrom(limit) => {
                 let sum = self.in_register(operands[0]);
                 self.registers.finish(index);
                 self.assembler
-                    .plain(forms::LANE_TO_GENERAL, &[Operand::General(RAX), sum]);
-                self.assembler.compare_bits(Operand::General(RAX), limit);
+                    .unmasked(forms::LANE_TO_GPR, &[Operand::Gpr(RAX), sum]);
+                self.assembler.compare_bits(Operand::Gpr(RAX), limit);
                 self.exits.push(self.assembler.jump_if(Condition::NotBelow));
             }
-            Task::Return => self.registers.copy(operands[0], 0, self.assembler),
+            Opcode::Return => self.registers.copy(operands[0], 0, self.assembler),
         }
     }
 
@@ -104,26 +104,27 @@ impl<'a> Body<'a> {
         &mut self,
         index: usize,
         form: &Form,
-        shape: Shape,
+        constraint: Constraint,
         immediate: Option<u8>,
         masking: Masking,
     ) {
         let values = self.code[index].operands();
-        let swaps = shape == Shape::Commutative && !self.registers.is_in_register(values[0]);
+        let swaps =
+            constraint == Constraint::Commutative && !self.registers.is_in_register(values[0]);
         let mut operands = [Operand::Mask(COMPARISON); 4];
         for position in 0..values.len() {
             let value = values[position ^ usize::from(swaps)];
             operands[1 + position] =
-                match position + 1 == values.len() && shape != Shape::InRegisters {
+                match position + 1 == values.len() && constraint != Constraint::InRegisters {
                     true => self.registers.anywhere(value),
                     false => self.in_register(value),
                 };
         }
-        match shape {
-            Shape::ToMask | Shape::ToFlags => self.registers.finish(index),
+        match constraint {
+            Constraint::ToMask | Constraint::ToFlags => self.registers.finish(index),
             _ => operands[0] = self.result(index),
         }
-        let first = usize::from(shape == Shape::ToFlags);
+        let first = usize::from(constraint == Constraint::ToFlags);
         self.assembler
             .vector(form, &operands[first..=values.len()], immediate, masking);
     }
@@ -158,7 +159,9 @@ impl<'a> Body<'a> {
                 Memory::Indexed(RAX, third, vector as i32 * self.frame.length.bytes())
             }
             Address::Uniform(uniform) => {
-                return self.frame.home(super::select::Home::Uniform(uniform));
+                return self
+                    .frame
+                    .operand(super::select::MemoryOperand::Uniform(uniform));
             }
             Address::Slot(slot) => Memory::Based(first, 4 * slot as i32),
             Address::Output(output) => Memory::Based(second, 4 * output as i32),
@@ -171,12 +174,12 @@ impl<'a> Body<'a> {
         let mask = Operand::Memory(Memory::Indexed(MASK_POINTER, self.frame.arguments()[2], 0));
         if self.frame.length == Length::Zmm {
             let lanes = Operand::Vector(self.registers.temporary(self.assembler));
-            self.assembler.plain(forms::LOAD, &[lanes, mask]);
+            self.assembler.unmasked(forms::LOAD, &[lanes, mask]);
             self.assembler
-                .plain(forms::VECTOR_TO_MASK, &[Operand::Mask(LIVE_ROWS), lanes]);
+                .unmasked(forms::VECTOR_TO_MASK, &[Operand::Mask(LIVE_ROWS), lanes]);
         } else {
             let to = self.result(index);
-            self.assembler.plain(forms::LOAD, &[to, mask]);
+            self.assembler.unmasked(forms::LOAD, &[to, mask]);
         }
     }
 
@@ -187,13 +190,15 @@ impl<'a> Body<'a> {
             .map(|&mask| self.in_register(mask));
         let (from, to) = (self.memory(address), self.result(index));
         match (mask, self.frame.length) {
-            (Some(mask), _) => self.assembler.plain(forms::MASKED_LOAD, &[to, mask, from]),
-            (None, Length::Xmm) => self.assembler.plain(forms::BROADCAST, &[to, from]),
+            (Some(mask), _) => self
+                .assembler
+                .unmasked(forms::MASKED_LOAD, &[to, mask, from]),
+            (None, Length::Xmm) => self.assembler.unmasked(forms::BROADCAST, &[to, from]),
             _ if self.is_masked => {
                 self.assembler
                     .vector(forms::LOAD, &[to, from], None, Masking::Zeroing(LIVE_ROWS))
             }
-            _ => self.assembler.plain(forms::LOAD, &[to, from]),
+            _ => self.assembler.unmasked(forms::LOAD, &[to, from]),
         }
     }
 
@@ -204,13 +209,15 @@ impl<'a> Body<'a> {
         let to = self.memory(address);
         self.registers.finish(index);
         match (mask, self.frame.length) {
-            (Some(mask), _) => self.assembler.plain(forms::MASKED_STORE, &[to, mask, from]),
-            (None, Length::Xmm) => self.assembler.plain(forms::STORE_LANE, &[to, from]),
+            (Some(mask), _) => self
+                .assembler
+                .unmasked(forms::MASKED_STORE, &[to, mask, from]),
+            (None, Length::Xmm) => self.assembler.unmasked(forms::STORE_LANE, &[to, from]),
             _ if self.is_masked => {
                 self.assembler
                     .vector(forms::STORE, &[to, from], None, Masking::Only(LIVE_ROWS))
             }
-            _ => self.assembler.plain(forms::STORE, &[to, from]),
+            _ => self.assembler.unmasked(forms::STORE, &[to, from]),
         }
     }
 
@@ -227,16 +234,16 @@ impl<'a> Body<'a> {
         self.entry = None;
         self.assembler.set_rax(table);
         // Or it would wait for whatever the register last held.
-        self.assembler.plain(forms::XOR, &[to; 3]);
+        self.assembler.unmasked(forms::XOR, &[to; 3]);
         if self.frame.length == Length::Zmm {
             self.assembler
-                .plain(forms::MASK_EQUAL, &[COMPARISON, 0, 0].map(Operand::Mask));
+                .unmasked(forms::MASK_EQUAL, &[COMPARISON, 0, 0].map(Operand::Mask));
             self.assembler
                 .vector(forms::GATHER, &[to, from], None, Masking::Only(COMPARISON));
         } else {
             let mask = Operand::Vector(self.registers.temporary(self.assembler));
-            self.assembler.plain(forms::SAME_BITS, &[mask; 3]);
-            self.assembler.plain(forms::GATHER, &[to, from, mask]);
+            self.assembler.unmasked(forms::SAME_BITS, &[mask; 3]);
+            self.assembler.unmasked(forms::GATHER, &[to, from, mask]);
         }
         self.registers.finish(index);
         self.registers.assign(index as Virtual, register);
@@ -253,11 +260,11 @@ impl<'a> Body<'a> {
         self.assembler.set_rax(symbol.expose_provenance());
         self.assembler.call_rax();
         self.assembler
-            .plain(forms::BROADCAST, &[Operand::Vector(0); 2]);
+            .unmasked(forms::BROADCAST, &[Operand::Vector(0); 2]);
         self.registers.assign(index as Virtual, 0);
         for (position, &argument) in self.frame.arguments()[..3].iter().enumerate() {
             self.assembler
-                .load(argument, Frame::kept_argument(position));
+                .load(argument, Frame::saved_argument(position));
         }
     }
 }

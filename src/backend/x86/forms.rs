@@ -81,12 +81,12 @@ forms! {
 
     // Up to 256 bits only.
     STORE_LANE      "vmovss"       2 1 0x11 Mr, one_lane;
-    LANE_TO_GENERAL "vmovd"        1 1 0x7E Mr;
+    LANE_TO_GPR     "vmovd"        1 1 0x7E Mr;
     MASKED_LOAD     "vmaskmovps"   1 2 0x2C Rvm;
     MASKED_STORE    "vmaskmovps"   1 2 0x2E Mvr;
     ROUND           "vroundps"     1 3 0x08 Rm;
     BLEND           "vblendvps"    1 3 0x4A Rvmr;
-    MERGE           "vblendps"     1 3 0x0C Rvm;
+    BLEND_LANES     "vblendps"     1 3 0x0C Rvm;
     SHUFFLE         "vpermilps"    1 3 0x04 Rm;
     TEST            "vtestps"      1 2 0x0E Rm;
 

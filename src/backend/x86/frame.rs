@@ -3,8 +3,8 @@
 //! The only general registers that it changes are its arguments, `rax`, `r10` and `r11`, which no
 //! caller expects to keep.
 
-use super::operand::{General, Length, Memory, Operand, R8, R9, R10, RCX, RDI, RDX, RSI, RSP};
-use super::select::Home;
+use super::operand::{Gpr, Length, Memory, Operand, R8, R9, R10, RCX, RDI, RDX, RSI, RSP};
+use super::select::MemoryOperand;
 use crate::backend::code::CHUNK_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Convention {
 }
 
 /// In a loop, this points into the constants, so that most are a short offset away.
-pub(super) const POOL: General = R10;
+pub(super) const POOL: Gpr = R10;
 
 /// At the bottom of a call's stack frame: the 32 bytes that Windows lends to a callee, then room
 /// for the three arguments.
@@ -46,7 +46,7 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn arguments(self) -> [General; 4] {
+    pub fn arguments(self) -> [Gpr; 4] {
         match self.convention {
             Convention::SystemV => [RDI, RSI, RDX, RCX],
             Convention::Windows => [RCX, RDX, R8, R9],
@@ -58,16 +58,22 @@ impl Frame {
         if self.length == Length::Zmm { 512 } else { 128 }
     }
 
-    pub fn home(self, home: Home) -> Operand {
-        let memory = match home {
-            Home::Constant(at) | Home::Table(at) if self.length == Length::Xmm => Memory::Code(at),
-            Home::Constant(at) | Home::Table(at) => Memory::Based(POOL, at - self.pool_bias()),
-            Home::Uniform(uniform) => Memory::Based(
+    pub fn operand(self, source: MemoryOperand) -> Operand {
+        let memory = match source {
+            MemoryOperand::Constant(at) | MemoryOperand::Table(at)
+                if self.length == Length::Xmm =>
+            {
+                Memory::Code(at)
+            }
+            MemoryOperand::Constant(at) | MemoryOperand::Table(at) => {
+                Memory::Based(POOL, at - self.pool_bias())
+            }
+            MemoryOperand::Uniform(uniform) => Memory::Based(
                 self.arguments()[1],
                 (1 + uniform as i32) * CHUNK_BYTES as i32,
             ),
         };
-        match self.length == Length::Zmm && !matches!(home, Home::Table(_)) {
+        match self.length == Length::Zmm && !matches!(source, MemoryOperand::Table(_)) {
             true => Operand::Broadcast(memory),
             false => Operand::Memory(memory),
         }
@@ -86,7 +92,7 @@ impl Frame {
     }
 
     /// Where a call keeps an argument while it calls out.
-    pub fn kept_argument(index: usize) -> Memory {
+    pub fn saved_argument(index: usize) -> Memory {
         Memory::Based(RSP, 32 + 8 * index as i32)
     }
 

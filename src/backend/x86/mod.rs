@@ -19,13 +19,13 @@ use std::fmt::Write;
 
 use super::code::{CHUNK_BYTES, LoopCode, MachineCode};
 use crate::value::cell::Cell;
-use crate::vector::line::{CallLines, Line};
+use crate::vector::lir::{CallLir, Lir};
 use assembler::{Assembler, Condition};
 use body::{Body, MASK_POINTER};
 use frame::{Frame, POOL};
 use operand::{Memory, Operand, RAX, RSP};
 use pool::Pool;
-use select::{Home, Selected, Task};
+use select::{MachineInst, MemoryOperand, Opcode};
 
 pub(crate) use frame::Convention;
 pub(crate) use operand::Length;
@@ -48,7 +48,7 @@ pub(crate) fn is_supported() -> bool {
 pub(crate) struct Emitter {
     pub convention: Convention,
     /// Whether to keep the instructions as text too.
-    pub lists: bool,
+    pub with_listing: bool,
 }
 
 /// What a function turned out to need of its frame.
@@ -59,11 +59,11 @@ struct Needs {
 
 impl Emitter {
     /// A single call, unless it needs too much of the stack.
-    pub fn call(self, lines: &CallLines) -> Option<MachineCode> {
+    pub fn call(self, call: &CallLir) -> Option<MachineCode> {
         let mut pool = Pool::default();
-        let lines = std::iter::once(&lines.quick).chain(&lines.exact);
-        let attempts: Vec<_> = lines
-            .map(|line| select::select(line, Length::Xmm, false, &mut pool))
+        let call = std::iter::once(&call.speculative).chain(&call.exact);
+        let attempts: Vec<_> = call
+            .map(|lir| select::select(lir, Length::Xmm, false, &mut pool))
             .collect();
         let retry = pool.constant(Cell::RETRY, Length::Xmm);
         let mut assembler = self.assembler(pool, Length::Xmm);
@@ -80,11 +80,12 @@ impl Emitter {
                 emit_call(code, frame, Some(stack), &mut assembler);
             }
         }
-        assembler.plain(
+        assembler.unmasked(
             forms::LOAD,
             &[
                 Operand::Vector(0),
-                self.frame(Length::Xmm).home(Home::Constant(retry)),
+                self.frame(Length::Xmm)
+                    .operand(MemoryOperand::Constant(retry)),
             ],
         );
         assembler.leave();
@@ -92,18 +93,18 @@ impl Emitter {
     }
 
     /// A line as a loop over whole vectors, and as one under a mask.
-    pub fn loops(self, line: &Line, length: Length) -> LoopCode {
+    pub fn loops(self, lir: &Lir, length: Length) -> LoopCode {
         let mut pool = Pool::default();
         let available = length.registers() - WORKING_REGISTERS;
-        let vectors = line.vectors_at_once(available);
-        let whole = (length != Length::Zmm || line.insts.len() < ALWAYS_MASKED).then(|| {
-            let unrolled = line.unrolled(vectors);
+        let vectors = lir.vectors_at_once(available);
+        let whole = (length != Length::Zmm || lir.insts.len() < ALWAYS_MASKED).then(|| {
+            let unrolled = lir.unrolled(vectors);
             (
                 select::select(&unrolled, length, false, &mut pool),
                 available.saturating_sub(unrolled.pressure()),
             )
         });
-        let masked = select::select(line, length, true, &mut pool);
+        let masked = select::select(lir, length, true, &mut pool);
 
         let mut assembler = self.assembler(pool, length);
         let frame = Frame {
@@ -128,12 +129,12 @@ impl Emitter {
     }
 
     /// A line as one loop without a mask, of which a pass takes no more than a chunk of rows.
-    pub fn padded_loop(self, line: &Line, length: Length) -> LoopCode {
+    pub fn padded_loop(self, lir: &Lir, length: Length) -> LoopCode {
         let mut pool = Pool::default();
         let available = length.registers() - WORKING_REGISTERS;
         let most = CHUNK_BYTES as u32 / length.bytes() as u32;
-        let vectors = line.vectors_at_once(available).min(most);
-        let unrolled = line.unrolled(vectors);
+        let vectors = lir.vectors_at_once(available).min(most);
+        let unrolled = lir.unrolled(vectors);
         let code = select::select(&unrolled, length, false, &mut pool);
         let mut assembler = self.assembler(pool, length);
         let frame = Frame {
@@ -166,7 +167,7 @@ impl Emitter {
         Assembler {
             bytes,
             length,
-            listing: self.lists.then(Vec::new),
+            listing: self.with_listing.then(Vec::new),
         }
     }
 }
@@ -192,23 +193,23 @@ fn saved_registers(frame: Frame) -> impl Iterator<Item = (Operand, Operand)> {
 
 fn save(frame: Frame, assembler: &mut Assembler) {
     saved_registers(frame)
-        .for_each(|(register, slot)| assembler.plain(forms::STORE, &[slot, register]));
+        .for_each(|(register, slot)| assembler.unmasked(forms::STORE, &[slot, register]));
 }
 
 fn restore(frame: Frame, assembler: &mut Assembler) {
     saved_registers(frame)
-        .for_each(|(register, slot)| assembler.plain(forms::LOAD, &[register, slot]));
+        .for_each(|(register, slot)| assembler.unmasked(forms::LOAD, &[register, slot]));
 }
 
-fn calls_out(code: &[Selected]) -> bool {
+fn calls_out(code: &[MachineInst]) -> bool {
     code.iter()
-        .any(|selected| matches!(selected.task, Task::Call(_)))
+        .any(|inst| matches!(inst.opcode, Opcode::Call(_)))
 }
 
 /// `fn(slots, outputs, record) -> cell`. If it gives up, it runs on into the code that follows it,
 /// with the arguments and the stack as they were.
 fn emit_call(
-    code: &[Selected],
+    code: &[MachineInst],
     frame: Frame,
     stack: Option<i32>,
     assembler: &mut Assembler,
@@ -221,7 +222,7 @@ fn emit_call(
     save(frame, assembler);
     if calls_out(code) {
         for (position, &argument) in frame.arguments()[..3].iter().enumerate() {
-            assembler.store(Frame::kept_argument(position), argument);
+            assembler.store(Frame::saved_argument(position), argument);
         }
     }
     let mut body = Body::new(code, frame, assembler);
@@ -232,14 +233,14 @@ fn emit_call(
     let target = assembler.bytes.len();
     exits
         .into_iter()
-        .for_each(|exit| assembler.aim(exit, target));
+        .for_each(|exit| assembler.patch(exit, target));
     unwind(assembler);
     needs
 }
 
 /// The signature is [`LoopCode`]'s. `spare` registers may hold constants.
 fn emit_loop(
-    code: &[Selected],
+    code: &[MachineInst],
     frame: Frame,
     vectors: u32,
     spare: usize,
@@ -250,7 +251,7 @@ fn emit_loop(
     assembler.load_address(POOL, Memory::Code(frame.pool_bias()));
     if code
         .iter()
-        .any(|selected| matches!(selected.task, Task::LiveRows))
+        .any(|inst| matches!(inst.opcode, Opcode::LiveRows))
     {
         assembler.load(MASK_POINTER, Memory::Based(memory, 0));
     }
@@ -262,12 +263,12 @@ fn emit_loop(
     assembler.add(offset, vectors as i32 * frame.length.bytes());
     assembler.compare(offset, end);
     let again = assembler.jump_if(Condition::Below);
-    assembler.aim(again, top);
+    assembler.patch(again, top);
 
     let target = assembler.bytes.len();
     exits
         .into_iter()
-        .for_each(|exit| assembler.aim(exit, target));
+        .for_each(|exit| assembler.patch(exit, target));
     assembler.copy(RAX, offset);
     restore(frame, assembler);
     assembler.zero_upper_halves();

@@ -21,25 +21,25 @@ impl Length {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct General(pub u8);
+pub(super) struct Gpr(pub u8);
 
-pub(super) const RAX: General = General(0);
-pub(super) const RCX: General = General(1);
-pub(super) const RDX: General = General(2);
-pub(super) const RSP: General = General(4);
-pub(super) const RSI: General = General(6);
-pub(super) const RDI: General = General(7);
-pub(super) const R8: General = General(8);
-pub(super) const R9: General = General(9);
-pub(super) const R10: General = General(10);
-pub(super) const R11: General = General(11);
+pub(super) const RAX: Gpr = Gpr(0);
+pub(super) const RCX: Gpr = Gpr(1);
+pub(super) const RDX: Gpr = Gpr(2);
+pub(super) const RSP: Gpr = Gpr(4);
+pub(super) const RSI: Gpr = Gpr(6);
+pub(super) const RDI: Gpr = Gpr(7);
+pub(super) const R8: Gpr = Gpr(8);
+pub(super) const R9: Gpr = Gpr(9);
+pub(super) const R10: Gpr = Gpr(10);
+pub(super) const R11: Gpr = Gpr(11);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Memory {
-    Based(General, i32),
-    Indexed(General, General, i32),
+    Based(Gpr, i32),
+    Indexed(Gpr, Gpr, i32),
     /// Four bytes for each unit in the lanes of a vector register.
-    Gathered(General, u8),
+    Gathered(Gpr, u8),
     /// This many bytes into the code itself.
     Code(i32),
 }
@@ -48,13 +48,13 @@ pub(super) enum Memory {
 pub(super) enum Operand {
     Vector(u8),
     Mask(u8),
-    General(General),
+    Gpr(Gpr),
     Memory(Memory),
     /// One lane in memory, for all lanes.
     Broadcast(Memory),
 }
 
-impl fmt::Display for General {
+impl fmt::Display for Gpr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"].get(usize::from(self.0)) {
             Some(name) => write!(f, "r{name}"),
@@ -76,7 +76,7 @@ impl Operand {
             Self::Vector(number) => format!("{}mm{number}", ["x", "y", "z"][length as usize]),
             Self::Mask(number) => format!("k{number}"),
             // Only the low half of a register ever meets a vector.
-            Self::General(register) => register.to_string().replace('r', "e"),
+            Self::Gpr(register) => register.to_string().replace('r', "e"),
             Self::Memory(Memory::Based(base, by)) => format!("[{base}{}]", offset(by)),
             Self::Memory(Memory::Indexed(base, index, by)) => {
                 format!("[{base}+{index}{}]", offset(by))

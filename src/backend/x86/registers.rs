@@ -5,12 +5,12 @@ use super::assembler::Assembler;
 use super::forms;
 use super::frame::Frame;
 use super::operand::Operand;
-use super::select::{Selected, Task, Virtual};
+use super::select::{MachineInst, Opcode, Virtual};
 
 const NEVER: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-struct Whereabouts {
+struct Location {
     register: Option<u8>,
     /// Where it can be read, if it has a home or has been spilled.
     memory: Option<Operand>,
@@ -19,9 +19,9 @@ struct Whereabouts {
 }
 
 pub(super) struct Registers<'a> {
-    code: &'a [Selected],
+    code: &'a [MachineInst],
     frame: Frame,
-    values: Vec<Whereabouts>,
+    values: Vec<Location>,
     /// For each operand of each instruction, the next instruction that uses the same value.
     later_uses: Vec<[u32; 3]>,
     holders: [Virtual; 32],
@@ -41,23 +41,23 @@ pub(super) struct Registers<'a> {
 }
 
 impl<'a> Registers<'a> {
-    pub fn new(code: &'a [Selected], frame: Frame) -> Self {
-        let whereabouts = |selected: &Selected| Whereabouts {
+    pub fn new(code: &'a [MachineInst], frame: Frame) -> Self {
+        let location = |inst: &MachineInst| Location {
             register: None,
-            memory: match selected.task {
-                Task::Is(home) => Some(frame.home(home)),
+            memory: match inst.opcode {
+                Opcode::Invariant(source) => Some(frame.operand(source)),
                 _ => None,
             },
             spill_slot: None,
             next_use: NEVER,
         };
-        let mut values: Vec<Whereabouts> = code.iter().map(whereabouts).collect();
+        let mut values: Vec<Location> = code.iter().map(location).collect();
         let mut later_uses = vec![[NEVER; 3]; code.len()];
-        for (index, selected) in code.iter().enumerate().rev() {
-            for (later, &operand) in later_uses[index].iter_mut().zip(selected.operands()) {
+        for (index, inst) in code.iter().enumerate().rev() {
+            for (later, &operand) in later_uses[index].iter_mut().zip(inst.operands()) {
                 *later = values[operand as usize].next_use;
             }
-            for &operand in selected.operands() {
+            for &operand in inst.operands() {
                 values[operand as usize].next_use = index as u32;
             }
         }
@@ -82,11 +82,11 @@ impl<'a> Registers<'a> {
     /// Ahead of a loop, loads the most used constants and uniforms into registers that it can spare.
     pub fn pin(&mut self, spare: usize, assembler: &mut Assembler) {
         let mut uses = vec![0_u32; self.code.len()];
-        for &operand in self.code.iter().flat_map(Selected::operands) {
+        for &operand in self.code.iter().flat_map(MachineInst::operands) {
             uses[operand as usize] += 1;
         }
-        let has_home = |&value: &usize| uses[value] > 0 && self.values[value].memory.is_some();
-        let mut candidates: Vec<usize> = (0..self.code.len()).filter(has_home).collect();
+        let is_invariant = |&value: &usize| uses[value] > 0 && self.values[value].memory.is_some();
+        let mut candidates: Vec<usize> = (0..self.code.len()).filter(is_invariant).collect();
         candidates.sort_by_key(|&value| std::cmp::Reverse(uses[value]));
         for &value in candidates.iter().take(spare) {
             // From the top: the low ones have shorter encodings as the last operand.
@@ -114,7 +114,7 @@ impl<'a> Registers<'a> {
 
     /// An operand in a register or in memory, whichever has it.
     pub fn anywhere(&self, value: Virtual) -> Operand {
-        let Whereabouts {
+        let Location {
             register, memory, ..
         } = self.values[value as usize];
         register
@@ -139,7 +139,7 @@ impl<'a> Registers<'a> {
             Operand::Broadcast(memory) => (forms::BROADCAST, Operand::Memory(memory)),
             memory => (forms::LOAD, memory),
         };
-        assembler.plain(form, &[Operand::Vector(to), from]);
+        assembler.unmasked(form, &[Operand::Vector(to), from]);
     }
 
     /// A register that is no operand's, for the instruction at hand.
@@ -207,7 +207,7 @@ impl<'a> Registers<'a> {
                 self.spill_slots - 1
             });
             let memory = Operand::Memory(self.frame.spill_slot(slot));
-            assembler.plain(forms::STORE, &[memory, Operand::Vector(register)]);
+            assembler.unmasked(forms::STORE, &[memory, Operand::Vector(register)]);
             (value.memory, value.spill_slot) = (Some(memory), Some(slot));
         }
         value.register = None;

@@ -9,7 +9,7 @@ use super::pool::Pool;
 use crate::ir::Guard;
 use crate::math::Op;
 use crate::value::cell::Cell;
-use crate::vector::line::{Address, BOUND, Inst, Line, Primitive, Value, WATCHES_IN_A_CHAIN};
+use crate::vector::lir::{Address, BOUND, CHECKS_PER_SUM, Inst, Lir, Primitive, Value};
 
 /// With AVX-512, the mask register of the rows that run.
 pub(super) const LIVE_ROWS: u8 = 1;
@@ -28,7 +28,7 @@ pub(super) type Virtual = u32;
 
 /// Where a value can be read for as long as the function runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Home {
+pub(super) enum MemoryOperand {
     Constant(i32),
     Table(i32),
     Uniform(u32),
@@ -36,7 +36,7 @@ pub(super) enum Home {
 
 /// How an instruction's operands and result meet its form's.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum Constraint {
     /// The result, then the operands.
     Ordered,
     /// Likewise, and the two operands may change places.
@@ -52,12 +52,12 @@ pub(super) enum Shape {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Task {
+pub(super) enum Opcode {
     /// No instruction: the value is in memory.
-    Is(Home),
-    Compute(&'static Form, Shape, Option<u8>, Masking),
+    Invariant(MemoryOperand),
+    Compute(&'static Form, Constraint, Option<u8>, Masking),
     /// All ones in the lanes of [`COMPARISON`].
-    Spread,
+    MaskToVector,
     /// Loads the mask of the rows that run.
     LiveRows,
     /// Without AVX-512, the mask of the rows that run is the last operand of these two.
@@ -68,67 +68,67 @@ pub(super) enum Task {
     Call(Op),
     Guard(Guard),
     /// If the comparison before it holds in any lane.
-    GiveUp,
+    BailOut,
     /// If the first lane, as an integer, is not below this.
-    GiveUpFrom(u32),
+    BailOutFrom(u32),
     Return,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Selected {
-    pub task: Task,
+pub(super) struct MachineInst {
+    pub opcode: Opcode,
     operands: [Virtual; 3],
     count: u8,
 }
 
-impl Selected {
+impl MachineInst {
     pub fn operands(&self) -> &[Virtual] {
         &self.operands[..usize::from(self.count)]
     }
 }
 
 struct Selector<'a> {
-    line: &'a Line,
+    lir: &'a Lir,
     length: Length,
     pool: &'a mut Pool,
-    code: Vec<Selected>,
+    code: Vec<MachineInst>,
     values: Vec<Virtual>,
     uses: Vec<u32>,
     constants: HashMap<Cell, Virtual>,
     live_rows: Option<Virtual>,
     /// The sums of the squares of what is watched: of finished chains, and of the one at hand.
     sums: [Option<Virtual>; 2],
-    watches: usize,
+    checks: usize,
 }
 
 /// `is_masked` keeps loads and stores to the rows that run.
 pub(super) fn select(
-    line: &Line,
+    lir: &Lir,
     length: Length,
     is_masked: bool,
     pool: &mut Pool,
-) -> Vec<Selected> {
-    let mut uses = vec![0; line.insts.len()];
-    for operand in line.insts.iter().flat_map(Inst::operands) {
+) -> Vec<MachineInst> {
+    let mut uses = vec![0; lir.insts.len()];
+    for operand in lir.insts.iter().flat_map(Inst::operands) {
         uses[operand.index()] += 1;
     }
     let mut selector = Selector {
-        line,
+        lir,
         length,
         pool,
-        code: Vec::with_capacity(line.insts.len() + 8),
-        values: Vec::with_capacity(line.insts.len()),
+        code: Vec::with_capacity(lir.insts.len() + 8),
+        values: Vec::with_capacity(lir.insts.len()),
         uses,
         constants: HashMap::default(),
         live_rows: None,
         sums: [None; 2],
-        watches: 0,
+        checks: 0,
     };
     if is_masked {
-        let live_rows = selector.push(Task::LiveRows, &[]);
+        let live_rows = selector.push(Opcode::LiveRows, &[]);
         selector.live_rows = Some(live_rows).filter(|_| length != Length::Zmm);
     }
-    for (index, &inst) in line.insts.iter().enumerate() {
+    for (index, &inst) in lir.insts.iter().enumerate() {
         let value = selector.inst(inst, Value(index as u32));
         selector.values.push(value);
     }
@@ -151,9 +151,9 @@ fn comparison(primitive: Primitive) -> Option<(&'static Form, Option<u8>)> {
 }
 
 impl Selector<'_> {
-    fn push(&mut self, task: Task, operands: &[Virtual]) -> Virtual {
-        self.code.push(Selected {
-            task,
+    fn push(&mut self, opcode: Opcode, operands: &[Virtual]) -> Virtual {
+        self.code.push(MachineInst {
+            opcode,
             operands: std::array::from_fn(|index| operands.get(index).copied().unwrap_or(NOTHING)),
             count: operands.len() as u8,
         });
@@ -163,12 +163,12 @@ impl Selector<'_> {
     fn compute(
         &mut self,
         form: &'static Form,
-        shape: Shape,
+        constraint: Constraint,
         immediate: Option<u8>,
         operands: &[Virtual],
     ) -> Virtual {
         self.push(
-            Task::Compute(form, shape, immediate, Masking::All),
+            Opcode::Compute(form, constraint, immediate, Masking::All),
             operands,
         )
     }
@@ -178,8 +178,8 @@ impl Selector<'_> {
         if let Some(&known) = self.constants.get(&cell) {
             return known;
         }
-        let home = Home::Constant(self.pool.constant(cell, self.length));
-        let constant = self.push(Task::Is(home), &[]);
+        let source = MemoryOperand::Constant(self.pool.constant(cell, self.length));
+        let constant = self.push(Opcode::Invariant(source), &[]);
         self.constants.insert(cell, constant);
         constant
     }
@@ -187,7 +187,7 @@ impl Selector<'_> {
     fn value(&mut self, value: Value) -> Virtual {
         if self.values[value.index()] == NOTHING {
             self.compare_to_mask(value);
-            self.values[value.index()] = self.push(Task::Spread, &[]);
+            self.values[value.index()] = self.push(Opcode::MaskToVector, &[]);
         }
         self.values[value.index()]
     }
@@ -198,11 +198,11 @@ impl Selector<'_> {
     }
 
     fn compare_to_mask(&mut self, value: Value) {
-        if let Inst::Apply(primitive, [a, b, _]) = self.line.insts[value.index()]
+        if let Inst::Apply(primitive, [a, b, _]) = self.lir.insts[value.index()]
             && let Some((form, predicate)) = comparison(primitive)
         {
             let operands = [a, b].map(|operand| self.value(operand));
-            self.compute(form, Shape::ToMask, predicate, &operands);
+            self.compute(form, Constraint::ToMask, predicate, &operands);
         }
     }
 
@@ -210,16 +210,16 @@ impl Selector<'_> {
         match inst {
             Inst::Constant(cell) => self.constant(cell.float()),
             Inst::Load(Address::Uniform(uniform)) => {
-                self.push(Task::Is(Home::Uniform(uniform)), &[])
+                self.push(Opcode::Invariant(MemoryOperand::Uniform(uniform)), &[])
             }
             Inst::Load(address) => {
                 let live_rows = self.live_rows;
-                self.push(Task::Load(address), live_rows.as_slice())
+                self.push(Opcode::Load(address), live_rows.as_slice())
             }
             Inst::Store(address, value) => {
                 let operands = [self.value(value), self.live_rows.unwrap_or(NOTHING)];
                 let count = 1 + usize::from(self.live_rows.is_some());
-                self.push(Task::Store(address), &operands[..count])
+                self.push(Opcode::Store(address), &operands[..count])
             }
             Inst::Apply(primitive, operands) => {
                 let with_masks = (self.length == Length::Zmm)
@@ -232,27 +232,32 @@ impl Selector<'_> {
             Inst::Lookup(table, position) => self.lookup(table, position),
             Inst::Call(op, operands) => {
                 let operands = operands.map(|operand| self.value(operand));
-                self.push(Task::Call(op), &operands[..op.arity()])
+                self.push(Opcode::Call(op), &operands[..op.arity()])
             }
-            Inst::Merge(lanes, operands) => {
+            Inst::Blend(lanes, operands) => {
                 let operands = operands.map(|operand| self.value(operand));
-                self.compute(forms::MERGE, Shape::Ordered, Some(lanes), &operands)
+                self.compute(
+                    forms::BLEND_LANES,
+                    Constraint::Ordered,
+                    Some(lanes),
+                    &operands,
+                )
             }
-            Inst::Spread(lane, value) => {
+            Inst::Broadcast(lane, value) => {
                 let value = self.value(value);
                 self.compute(
                     forms::SHUFFLE,
-                    Shape::Ordered,
+                    Constraint::Ordered,
                     Some(lane * 0b0101_0101),
                     &[value],
                 )
             }
-            Inst::Watch(value) => self.watch(value),
-            Inst::Check => self.check(),
-            Inst::Guard(guard) => self.push(Task::Guard(guard), &[]),
+            Inst::CheckRange(value) => self.check_range(value),
+            Inst::BailOut => self.bail_out(),
+            Inst::Guard(guard) => self.push(Opcode::Guard(guard), &[]),
             Inst::Return(value) => {
                 let value = self.value(value);
-                self.push(Task::Return, &[value])
+                self.push(Opcode::Return, &[value])
             }
         }
     }
@@ -277,24 +282,24 @@ impl Selector<'_> {
                     return Some(NOTHING);
                 }
                 self.compare_to_mask(defines);
-                self.push(Task::Spread, &[])
+                self.push(Opcode::MaskToVector, &[])
             }
             Primitive::Select if self.is_left_to_user(a) => {
                 let operands = [c, b].map(|operand| self.value(operand));
                 self.compare_to_mask(a);
-                let task = Task::Compute(
+                let opcode = Opcode::Compute(
                     forms::BLEND_BY_MASK,
-                    Shape::Ordered,
+                    Constraint::Ordered,
                     None,
                     Masking::Only(COMPARISON),
                 );
-                self.push(task, &operands)
+                self.push(opcode, &operands)
             }
             Primitive::Select => {
                 let operands = [b, a, c].map(|operand| self.value(operand));
                 self.compute(
                     forms::TRUTH_TABLE,
-                    Shape::Accumulating,
+                    Constraint::Accumulating,
                     Some(SELECTING),
                     &operands,
                 )
@@ -302,13 +307,13 @@ impl Selector<'_> {
             Primitive::And if self.is_left_to_user(a) => {
                 let kept = self.value(b);
                 self.compare_to_mask(a);
-                let task = Task::Compute(
+                let opcode = Opcode::Compute(
                     forms::MOVE,
-                    Shape::InRegisters,
+                    Constraint::InRegisters,
                     None,
                     Masking::Zeroing(COMPARISON),
                 );
-                self.push(task, &[kept])
+                self.push(opcode, &[kept])
             }
             Primitive::Sanitise => {
                 let operands = [
@@ -316,13 +321,13 @@ impl Selector<'_> {
                     self.value(a),
                     self.constant(f32::from_bits(SANITISING)),
                 ];
-                self.compute(forms::FIX_UP, Shape::Accumulating, Some(0), &operands)
+                self.compute(forms::FIX_UP, Constraint::Accumulating, Some(0), &operands)
             }
             Primitive::WithinOne => {
                 let operands = [self.value(a), self.constant(1.0)];
                 self.compute(
                     forms::RANGE,
-                    Shape::Ordered,
+                    Constraint::Ordered,
                     Some(LESSER_MAGNITUDE),
                     &operands,
                 )
@@ -332,13 +337,13 @@ impl Selector<'_> {
     }
 
     fn primitive(&mut self, primitive: Primitive, [a, b, c]: [Virtual; 3]) -> Virtual {
-        use Shape::{Accumulating, Commutative, InRegisters, Ordered};
+        use Constraint::{Accumulating, Commutative, InRegisters, Ordered};
         let round = if self.length == Length::Zmm {
             forms::ROUND_SCALED
         } else {
             forms::ROUND
         };
-        let (form, shape, immediate) = match primitive {
+        let (form, constraint, immediate) = match primitive {
             Primitive::Add => (forms::ADD, Commutative, None),
             Primitive::Subtract => (forms::SUBTRACT, Ordered, None),
             Primitive::Multiply => (forms::MULTIPLY, Commutative, None),
@@ -379,41 +384,44 @@ impl Selector<'_> {
                 return self.primitive(Primitive::And, [is_finite, a, a]);
             }
         };
-        self.compute(form, shape, immediate, &[a, b, c][..primitive.arity()])
+        self.compute(form, constraint, immediate, &[a, b, c][..primitive.arity()])
     }
 
     fn lookup(&mut self, table: u32, position: Value) -> Virtual {
         let (entries, position) = (
-            self.line.tables[table as usize].entries(),
+            self.lir.tables[table as usize].entries(),
             self.value(position),
         );
-        let index = self.compute(forms::TO_INTEGER, Shape::Ordered, None, &[position]);
+        let index = self.compute(forms::TO_INTEGER, Constraint::Ordered, None, &[position]);
         if self.length == Length::Xmm || size_of_val(entries) > self.length.bytes() as usize {
-            return self.push(Task::Gather(entries.as_ptr().expose_provenance()), &[index]);
+            return self.push(
+                Opcode::Gather(entries.as_ptr().expose_provenance()),
+                &[index],
+            );
         }
-        let home = Home::Table(self.pool.table(table, entries, self.length));
-        let lanes = self.push(Task::Is(home), &[]);
-        self.compute(forms::PERMUTE, Shape::Ordered, None, &[index, lanes])
+        let source = MemoryOperand::Table(self.pool.table(table, entries, self.length));
+        let lanes = self.push(Opcode::Invariant(source), &[]);
+        self.compute(forms::PERMUTE, Constraint::Ordered, None, &[index, lanes])
     }
 
     /// Adds the value's square to a sum. Starting from 1, no sum is denormal, which would be slow.
-    fn watch(&mut self, value: Value) -> Virtual {
+    fn check_range(&mut self, value: Value) -> Virtual {
         let value = self.value(value);
         let sum = self.sums[1].unwrap_or_else(|| self.constant(1.0));
         self.sums[1] = Some(self.compute(
             forms::ADD_PRODUCT,
-            Shape::Accumulating,
+            Constraint::Accumulating,
             None,
             &[sum, value, value],
         ));
-        self.watches += 1;
-        if self.watches.is_multiple_of(WATCHES_IN_A_CHAIN) {
-            self.end_chain();
+        self.checks += 1;
+        if self.checks.is_multiple_of(CHECKS_PER_SUM) {
+            self.end_sum();
         }
         NOTHING
     }
 
-    fn end_chain(&mut self) {
+    fn end_sum(&mut self) {
         let total = match self.sums {
             [Some(a), Some(b)] => Some(self.primitive(Primitive::Add, [a, b, a])),
             [a, b] => a.or(b),
@@ -421,22 +429,32 @@ impl Selector<'_> {
         self.sums = [total, None];
     }
 
-    fn check(&mut self) -> Virtual {
+    fn bail_out(&mut self) -> Virtual {
         const LIMIT: f32 = BOUND * BOUND;
-        self.end_chain();
+        self.end_sum();
         let Some(sum) = self.sums[0] else {
             return NOTHING;
         };
         if self.length == Length::Xmm {
-            return self.push(Task::GiveUpFrom(LIMIT.to_bits()), &[sum]);
+            return self.push(Opcode::BailOutFrom(LIMIT.to_bits()), &[sum]);
         }
         let operands = [sum, self.constant(LIMIT)];
         if self.length == Length::Zmm {
-            self.compute(forms::COMPARE, Shape::ToMask, Some(NOT_LESS), &operands);
+            self.compute(
+                forms::COMPARE,
+                Constraint::ToMask,
+                Some(NOT_LESS),
+                &operands,
+            );
         } else {
-            let failed = self.compute(forms::COMPARE, Shape::Ordered, Some(NOT_LESS), &operands);
-            self.compute(forms::TEST, Shape::ToFlags, None, &[failed, failed]);
+            let failed = self.compute(
+                forms::COMPARE,
+                Constraint::Ordered,
+                Some(NOT_LESS),
+                &operands,
+            );
+            self.compute(forms::TEST, Constraint::ToFlags, None, &[failed, failed]);
         }
-        self.push(Task::GiveUp, &[])
+        self.push(Opcode::BailOut, &[])
     }
 }

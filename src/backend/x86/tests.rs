@@ -7,11 +7,11 @@ use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, MemorySizeOpt
 
 use super::assembler::Masking;
 use super::forms::{self, Layout};
-use super::operand::{General, R8, R10, R11, RDX};
+use super::operand::{Gpr, R8, R10, R11, RDX};
 use super::*;
 use crate::backend::native::tests::{every_operation, straight_cases};
 use crate::math::Op;
-use crate::vector::line::{Address, Inst, Primitive, Value};
+use crate::vector::lir::{Address, Inst, Primitive, Value};
 
 /// Asserts that each line of the listing is what a decoder reads at its offset, and that there is
 /// nothing between the lines.
@@ -57,12 +57,12 @@ fn assert_decodes(code: &MachineCode) {
 fn listing(convention: Convention) -> Emitter {
     Emitter {
         convention,
-        lists: true,
+        with_listing: true,
     }
 }
 
 /// More values at once than there are registers, and a call to a wide operation among them.
-fn crowded(address: fn(u32) -> Address, calls_out: bool) -> Line {
+fn crowded(address: fn(u32) -> Address, calls_out: bool) -> Lir {
     let mut insts: Vec<Inst> = (0..40).map(|index| Inst::Load(address(index))).collect();
     insts.push(match calls_out {
         true => Inst::Call(Op::Pow, [Value(2), Value(3), Value(2)]),
@@ -76,15 +76,15 @@ fn crowded(address: fn(u32) -> Address, calls_out: bool) -> Line {
     }));
     insts.push(Inst::Store(address(0), Value(80)));
     insts.extend(calls_out.then_some(Inst::Return(Value(80))));
-    Line {
+    Lir {
         insts,
         tables: Vec::new(),
     }
 }
 
-fn crowded_call() -> CallLines {
-    CallLines {
-        quick: crowded(Address::Slot, true),
+fn crowded_call() -> CallLir {
+    CallLir {
+        speculative: crowded(Address::Slot, true),
         exact: None,
     }
 }
@@ -142,7 +142,7 @@ fn every_register_and_kind_of_address_is_encoded() {
             1 << 20,
         ];
         let memories = offsets.into_iter().flat_map(|offset| {
-            let based = (0..16).map(move |base| Memory::Based(General(base), offset));
+            let based = (0..16).map(move |base| Memory::Based(Gpr(base), offset));
             based.chain([
                 Memory::Indexed(RAX, RDX, offset),
                 Memory::Indexed(R11, R8, offset),
@@ -165,12 +165,12 @@ fn every_register_and_kind_of_address_is_encoded() {
                 .flat_map(|form| lasts.iter().map(move |&last| (form, last)))
             {
                 match form.layout {
-                    Layout::Rm => assembler.plain(form, &[vector(turn), last]),
-                    _ => assembler.plain(form, &[vector(turn), vector(turn / 3), last]),
+                    Layout::Rm => assembler.unmasked(form, &[vector(turn), last]),
+                    _ => assembler.unmasked(form, &[vector(turn), vector(turn / 3), last]),
                 }
             }
-            assembler.plain(forms::BROADCAST, &[vector(turn), Operand::Memory(memory)]);
-            assembler.plain(forms::STORE, &[Operand::Memory(memory), vector(turn)]);
+            assembler.unmasked(forms::BROADCAST, &[vector(turn), Operand::Memory(memory)]);
+            assembler.unmasked(forms::STORE, &[Operand::Memory(memory), vector(turn)]);
             assembler.vector(
                 forms::SHIFT_LEFT,
                 &[vector(turn), vector(turn / 5)],
@@ -187,7 +187,7 @@ fn every_register_and_kind_of_address_is_encoded() {
                     None,
                     Masking::Only(2),
                 ),
-                _ => assembler.plain(
+                _ => assembler.unmasked(
                     forms::GATHER,
                     &[vector(turn % 256), gathered, vector(turn % 256 + 2)],
                 ),

@@ -5,10 +5,10 @@ use std::ffi::c_char;
 use super::emitter::molang_emitter_id;
 use super::names::Names;
 use super::particles::{Scene, molang_particles};
-use super::world::{Asked, molang_world};
+use super::world::{WorldAdapter, molang_world};
 use super::{in_place, mirrors};
+use crate::capi::arena::{Arena, List};
 use crate::capi::error::{molang_error, molang_status};
-use crate::capi::loan::{List, Loan};
 use crate::capi::pointer::{give_list, handle, one};
 use crate::play::{Blending, Camera, Instance, Layer, Particle};
 use molang_blending::*;
@@ -112,7 +112,7 @@ impl molang_layer {
 }
 
 impl molang_particle {
-    fn of(loan: &mut Loan, particle: Particle) -> Self {
+    fn of(arena: &mut Arena, particle: Particle) -> Self {
         let Instance {
             position,
             right,
@@ -121,7 +121,7 @@ impl molang_particle {
             color,
         } = particle.instance;
         Self {
-            effect: loan.text(particle.effect),
+            effect: arena.text(particle.effect),
             emitter: particle.emitter.id(),
             age: particle.age,
             size: particle.size,
@@ -153,14 +153,15 @@ pub unsafe extern "C" fn molang_particles_draw(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(layers, count, error, || {
-            let Scene { particles, lent } = &mut *handle(particles)?.enter()?;
+            let Scene { particles, buffers } = &mut *handle(particles)?.enter()?;
             let camera = one(camera, "`camera`")?.read();
-            let mut world = Asked::new(world, &mut lent.names, &mut lent.blocks)?;
+            let mut world = WorldAdapter::new(world, &mut buffers.names, &mut buffers.blocks)?;
             let layers = particles.draw(&camera, &mut world).iter();
-            lent.layers.clear();
-            lent.layers
-                .extend(layers.map(|it| molang_layer::of(it, &mut lent.names)));
-            Ok(List::of(&lent.layers))
+            buffers.layers.clear();
+            buffers
+                .layers
+                .extend(layers.map(|it| molang_layer::of(it, &mut buffers.names)));
+            Ok(List::of(&buffers.layers))
         })
     }
 }
@@ -177,9 +178,9 @@ pub unsafe extern "C" fn molang_particles_list(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(list, count, error, || {
-            let Scene { particles, lent } = &mut *handle(particles)?.enter()?;
+            let Scene { particles, buffers } = &mut *handle(particles)?.enter()?;
             let all = particles.list(&one(camera, "`camera`")?.read());
-            Ok(lent.list.renew().list(all, molang_particle::of))
+            Ok(buffers.list.reset().list(all, molang_particle::of))
         })
     }
 }

@@ -119,8 +119,8 @@ pub unsafe extern "C" fn molang_particles_follow(
     unsafe {
         answer(error, || {
             let locate = locate.ok_or_else(|| misuse("the callback is NULL"))?;
-            let (mut scene, kept) = (handle(particles)?.enter()?, handle(herd)?.enter()?);
-            scene.particles.follow(&kept.herd, |entity| {
+            let (mut scene, state) = (handle(particles)?.enter()?, handle(herd)?.enter()?);
+            scene.particles.follow(&state.herd, |entity| {
                 let mut placement = molang_placement::default();
                 locate(user_data, entity.id(), &raw mut placement);
                 placement.read()
@@ -142,9 +142,9 @@ pub unsafe extern "C" fn molang_particles_inputs(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(inputs, count, error, || {
-            let Scene { particles, lent } = &mut *handle(particles)?.enter()?;
+            let Scene { particles, buffers } = &mut *handle(particles)?.enter()?;
             let inputs = particles.inputs(text(effect, "the effect")?)?;
-            Ok(molang_input_name::lend(&inputs, lent.inputs.renew()))
+            Ok(molang_input_name::lend(&inputs, buffers.inputs.reset()))
         })
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ffi::c_char;
 
-use super::herd::{Kept, molang_entity_id, molang_herd};
+use super::herd::{HerdState, molang_entity_id, molang_herd};
 use super::names::Names;
+use crate::capi::arena::List;
 use crate::capi::error::{molang_error, molang_status};
-use crate::capi::loan::List;
 use crate::capi::pointer::{give_list, handle};
 use crate::play::{EntityEvent, EntityEventKind};
 use molang_entity_event_kind::*;
@@ -70,11 +70,11 @@ pub unsafe extern "C" fn molang_herd_events(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(events, count, error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
-            let describe = |event| molang_entity_event::of(event, &mut lent.names);
-            lent.events.clear();
-            lent.events.extend(herd.events().map(describe));
-            Ok(List::of(&lent.events))
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
+            let describe = |event| molang_entity_event::of(event, &mut buffers.names);
+            buffers.events.clear();
+            buffers.events.extend(herd.events().map(describe));
+            Ok(List::of(&buffers.events))
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use super::bytes::molang_bytes;
-use super::library::{Lent, molang_library};
+use super::library::{Buffers, molang_library};
 use crate::base::diagnostic::quoted;
 use crate::capi::error::{misuse, molang_error, molang_status};
 use crate::capi::pointer::{give, give_list, handle, new_handle, text};
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn molang_library_texture(
         give(path, error, || {
             let it = handle(library)?;
             let path = it.library.stack().texture(text(name, "the name")?);
-            Ok(it.lent().names.lend_or_null(path))
+            Ok(it.buffers().names.lend_or_null(path))
         })
     }
 }
@@ -85,10 +85,10 @@ pub unsafe extern "C" fn molang_library_json_files(
     unsafe {
         give_list(files, count, error, || {
             let it = handle(library)?;
-            let Lent { files, loan, .. } = &mut *it.lent();
+            let Buffers { files, arena, .. } = &mut *it.buffers();
             Ok(*files.get_or_insert_with(|| {
-                loan.list(it.library.stack().files(), |loan, file| molang_json_file {
-                    path: loan.text(file.path()),
+                arena.list(it.library.stack().files(), |arena, file| molang_json_file {
+                    path: arena.text(file.path()),
                     pack: file.pack(),
                     data: file.text().as_ptr(),
                     size: file.text().len(),

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use foldhash::HashMap;
 
 use super::{in_place, mirrors};
-use crate::capi::loan::Loan;
+use crate::capi::arena::Arena;
 use crate::play::{Bone, Face, Geometry};
 
 /// A textured rectangle of a geometry. Its bone's matrix puts it in place.
@@ -53,23 +53,23 @@ pub struct molang_geometry {
 /// Those of one herd that C has been given.
 #[derive(Default)]
 pub(super) struct Geometries {
-    lent: HashMap<*const Geometry, *const molang_geometry>,
-    loan: Loan,
+    described: HashMap<*const Geometry, *const molang_geometry>,
+    arena: Arena,
 }
 
 impl Geometries {
     pub fn lend(&mut self, geometry: &Geometry) -> *const molang_geometry {
-        let describe = || self.loan.list([geometry], molang_geometry::of).start;
-        *self.lent.entry(geometry).or_insert_with(describe)
+        let describe = || self.arena.list([geometry], molang_geometry::of).start;
+        *self.described.entry(geometry).or_insert_with(describe)
     }
 }
 
 impl molang_geometry {
-    fn of(loan: &mut Loan, geometry: &Geometry) -> Self {
-        let bones = loan.list(geometry.bones(), molang_bone::of);
+    fn of(arena: &mut Arena, geometry: &Geometry) -> Self {
+        let bones = arena.list(geometry.bones(), molang_bone::of);
         let faces = in_place(geometry.faces());
         Self {
-            id: loan.text(geometry.id()),
+            id: arena.text(geometry.id()),
             bones: bones.start,
             bone_count: bones.count,
             faces: faces.start,
@@ -79,9 +79,9 @@ impl molang_geometry {
 }
 
 impl molang_bone {
-    fn of(loan: &mut Loan, bone: &Bone) -> Self {
+    fn of(arena: &mut Arena, bone: &Bone) -> Self {
         Self {
-            name: loan.text(bone.name()),
+            name: arena.text(bone.name()),
             parent: bone.parent().map_or(-1, |parent| parent as i32),
             pivot: bone.pivot(),
             rotation: bone.rotation(),

@@ -11,8 +11,8 @@ use super::names::Names;
 use super::problem::molang_problem;
 use super::{in_place, mirrors};
 use crate::Error;
+use crate::capi::arena::Arena;
 use crate::capi::error::{misuse, molang_error, molang_status};
-use crate::capi::loan::Loan;
 use crate::capi::many::Results;
 use crate::capi::pointer::{
     Handle, answer, enter, free, give, give_list, handle, new_handle, text, texts,
@@ -26,30 +26,30 @@ use crate::play::{Entity, Herd};
 /// ends every loan.
 ///
 /// Threads: one at a time, even to read. Herds share nothing, so several may step at once.
-pub struct molang_herd(RefCell<Kept>);
+pub struct molang_herd(RefCell<HerdState>);
 
 /// One entity of a herd, until it is removed. It is never 0, and no other entity or emitter has it.
 pub type molang_entity_id = u64;
 
 mirrors!(molang_entity_id, Entity,);
 
-pub(super) struct Kept {
+pub(super) struct HerdState {
     pub herd: Herd,
-    pub lent: Lent,
+    pub buffers: Buffers,
 }
 
 /// What C may be reading, apart for each function.
 #[derive(Default)]
-pub(super) struct Lent {
+pub(super) struct Buffers {
     pub names: Names,
     pub geometries: Geometries,
     pub looks: Looks,
     pub events: Vec<molang_entity_event>,
-    pub states: Loan,
-    pub inputs: Loan,
-    pub value: Loan,
-    pub variables: Loan,
-    problems: Loan,
+    pub states: Arena,
+    pub inputs: Arena,
+    pub value: Arena,
+    pub variables: Arena,
+    problems: Arena,
 }
 
 impl Handle for molang_herd {
@@ -63,12 +63,12 @@ impl Handle for molang_herd {
 
 impl molang_herd {
     #[inline]
-    pub(super) fn enter(&self) -> Result<RefMut<'_, Kept>, Error> {
+    pub(super) fn enter(&self) -> Result<RefMut<'_, HerdState>, Error> {
         enter::<Self, _>(&self.0)
     }
 }
 
-impl Kept {
+impl HerdState {
     /// The Rust API does nothing for an entity that is not there, where C is told.
     #[inline]
     pub fn member(&self, id: molang_entity_id) -> Result<Entity, Error> {
@@ -78,8 +78,8 @@ impl Kept {
 }
 
 fn new_herd(herd: Herd) -> *mut molang_herd {
-    let lent = Lent::default();
-    new_handle(molang_herd(RefCell::new(Kept { herd, lent })))
+    let buffers = Buffers::default();
+    new_handle(molang_herd(RefCell::new(HerdState { herd, buffers })))
 }
 
 /// Compiles an entity type, or else the attachable of that name, into a herd with nobody in it. What
@@ -157,8 +157,8 @@ pub unsafe extern "C" fn molang_herd_id(
     // SAFETY: the rules for pointers.
     unsafe {
         give(id, error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
-            Ok(lent.names.lend(herd.id()))
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
+            Ok(buffers.names.lend(herd.id()))
         })
     }
 }
@@ -175,9 +175,9 @@ pub unsafe extern "C" fn molang_herd_take_problems(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(problems, count, error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
             let taken = herd.take_problems();
-            Ok(molang_problem::lend(&taken, lent.problems.renew()))
+            Ok(molang_problem::lend(&taken, buffers.problems.reset()))
         })
     }
 }
@@ -207,8 +207,8 @@ pub unsafe extern "C" fn molang_herd_remove(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let mut kept = handle(herd)?.enter()?;
-            kept.member(entity).map(|it| _ = kept.herd.remove(it))
+            let mut state = handle(herd)?.enter()?;
+            state.member(entity).map(|it| _ = state.herd.remove(it))
         })
     }
 }
@@ -240,8 +240,8 @@ pub unsafe extern "C" fn molang_herd_seed(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let mut kept = handle(herd)?.enter()?;
-            kept.member(entity).map(|it| _ = kept.herd.seed(it, seed))
+            let mut state = handle(herd)?.enter()?;
+            state.member(entity).map(|it| _ = state.herd.seed(it, seed))
         })
     }
 }

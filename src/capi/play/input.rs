@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use crate::capi::loan::{List, Loan};
+use crate::capi::arena::{Arena, List};
 use crate::capi::value::molang_value;
 use crate::play::InputName;
 
@@ -19,14 +19,14 @@ pub struct molang_input_name {
 }
 
 impl molang_input_name {
-    pub(super) fn lend(inputs: &[InputName], loan: &mut Loan) -> List<Self> {
-        loan.list(inputs, |loan, input| {
-            let arguments = loan.list(input.arguments(), |loan, value| {
-                molang_value::of(value, |text| loan.text(text))
+    pub(super) fn lend(inputs: &[InputName], arena: &mut Arena) -> List<Self> {
+        arena.list(inputs, |arena, input| {
+            let arguments = arena.list(input.arguments(), |arena, value| {
+                molang_value::of(value, |text| arena.text(text))
             });
             Self {
-                text: loan.text(input.text()),
-                name: loan.text(input.name()),
+                text: arena.text(input.text()),
+                name: arena.text(input.name()),
                 arguments: arguments.start,
                 argument_count: arguments.count,
             }

@@ -8,10 +8,10 @@ use super::names::Names;
 use super::problem::molang_problem;
 use super::stack::molang_stack;
 use crate::Error;
+use crate::capi::arena::{Arena, List};
 use crate::capi::builder::{Binding, molang_builder};
 use crate::capi::callback::{Bound, Caller};
 use crate::capi::error::{misuse, molang_error, molang_status};
-use crate::capi::loan::{List, Loan};
 use crate::capi::lock;
 use crate::capi::options::molang_options;
 use crate::capi::pointer::{Handle, free, give, give_list, handle, new_handle, optional, texts};
@@ -24,14 +24,14 @@ use crate::play::{Library, LibraryBuilder};
 /// Threads: any number at once.
 pub struct molang_library {
     pub(super) library: Library,
-    lent: Mutex<Lent>,
+    buffers: Mutex<Buffers>,
 }
 
 /// Each list is made when C first asks for it.
 #[derive(Default)]
-pub(super) struct Lent {
+pub(super) struct Buffers {
     pub names: Names,
-    pub loan: Loan,
+    pub arena: Arena,
     pub files: Option<List<molang_json_file>>,
     problems: Option<List<molang_problem>>,
     ids: [Option<List<*const c_char>>; 3],
@@ -44,12 +44,12 @@ impl Handle for molang_library {
 
 impl molang_library {
     fn new(library: Library) -> Self {
-        let lent = Mutex::default();
-        Self { library, lent }
+        let buffers = Mutex::default();
+        Self { library, buffers }
     }
 
-    pub(super) fn lent(&self) -> MutexGuard<'_, Lent> {
-        lock(&self.lent)
+    pub(super) fn buffers(&self) -> MutexGuard<'_, Buffers> {
+        lock(&self.buffers)
     }
 
     fn ids<'a, I: Iterator<Item = &'a str>>(
@@ -57,8 +57,8 @@ impl molang_library {
         list: usize,
         all: impl FnOnce(&'a Library) -> I,
     ) -> List<*const c_char> {
-        let Lent { ids, loan, .. } = &mut *self.lent();
-        *ids[list].get_or_insert_with(|| loan.list(all(&self.library), Loan::text))
+        let Buffers { ids, arena, .. } = &mut *self.buffers();
+        *ids[list].get_or_insert_with(|| arena.list(all(&self.library), Arena::text))
     }
 }
 
@@ -141,8 +141,10 @@ pub unsafe extern "C" fn molang_library_problems(
     unsafe {
         give_list(problems, count, error, || {
             let it = handle(library)?;
-            let Lent { problems, loan, .. } = &mut *it.lent();
-            let lend = || molang_problem::lend(it.library.stack().problems(), loan);
+            let Buffers {
+                problems, arena, ..
+            } = &mut *it.buffers();
+            let lend = || molang_problem::lend(it.library.stack().problems(), arena);
             Ok(*problems.get_or_insert_with(lend))
         })
     }

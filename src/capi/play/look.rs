@@ -4,12 +4,12 @@ use std::ffi::c_char;
 use std::ptr;
 
 use super::geometry::{Geometries, molang_geometry};
-use super::herd::{Kept, Lent, molang_entity_id, molang_herd};
+use super::herd::{Buffers, HerdState, molang_entity_id, molang_herd};
 use super::names::Names;
 use super::{in_place, mirrors};
 use crate::Error;
+use crate::capi::arena::List;
 use crate::capi::error::{misuse, molang_error, molang_status};
-use crate::capi::loan::List;
 use crate::capi::pointer::{give, give_list, handle, offer, text};
 use crate::play::{Draw, Entity, Herd, Look, Matrix};
 
@@ -112,7 +112,7 @@ struct DrawLists {
     textures: Vec<*const c_char>,
 }
 
-impl Lent {
+impl Buffers {
     fn look(&mut self, look: Look) -> *const molang_look {
         let Looks { draws, lists, .. } = &mut self.looks;
         draws.clear();
@@ -184,8 +184,8 @@ pub unsafe extern "C" fn molang_herd_look(
     // SAFETY: the rules for pointers.
     unsafe {
         give(look, error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
-            Ok(lent.look(look_of(herd, entity)?))
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
+            Ok(buffers.look(look_of(herd, entity)?))
         })
     }
 }
@@ -270,14 +270,14 @@ pub unsafe extern "C" fn molang_herd_states(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(states, count, error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
             let states = look_of(herd, entity)?.states();
-            Ok(lent
+            Ok(buffers
                 .states
-                .renew()
+                .reset()
                 .list(states, |_, (controller, name)| molang_state {
-                    controller: lent.names.lend(controller),
-                    name: lent.names.lend(name),
+                    controller: buffers.names.lend(controller),
+                    name: buffers.names.lend(name),
                 }))
         })
     }

@@ -36,7 +36,7 @@ mod emitter;
 
 mod drawing;
 
-use super::loan::List;
+use super::arena::List;
 
 /// Asserts that a struct of C's has the layout of the library's, so that arrays are lent in place.
 macro_rules! mirrors {

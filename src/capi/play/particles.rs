@@ -8,10 +8,10 @@ use super::emitter::molang_emitter_id;
 use super::library::molang_library;
 use super::names::Names;
 use super::problem::molang_problem;
-use super::world::{Asked, molang_world};
+use super::world::{WorldAdapter, molang_world};
 use crate::Error;
+use crate::capi::arena::{Arena, List};
 use crate::capi::error::{molang_error, molang_status};
-use crate::capi::loan::{List, Loan};
 use crate::capi::pointer::{Handle, answer, enter, free, give, give_list, handle, new_handle};
 use crate::play::{ParticleEvent, ParticleEventKind, Particles};
 use molang_particle_event_kind::*;
@@ -27,19 +27,19 @@ pub struct molang_particles(RefCell<Scene>);
 
 pub(super) struct Scene {
     pub particles: Particles,
-    pub lent: Lent,
+    pub buffers: Buffers,
 }
 
 /// What C may be reading, apart for each function.
 #[derive(Default)]
-pub(super) struct Lent {
+pub(super) struct Buffers {
     pub names: Names,
     pub blocks: Vec<*const c_char>,
     pub layers: Vec<molang_layer>,
-    pub inputs: Loan,
-    pub list: Loan,
+    pub inputs: Arena,
+    pub list: Arena,
     events: Vec<molang_particle_event>,
-    problems: Loan,
+    problems: Arena,
 }
 
 impl Handle for molang_particles {
@@ -107,10 +107,10 @@ pub unsafe extern "C" fn molang_library_particles(
     unsafe {
         give(particles, error, || {
             let particles = handle(library)?.library.particles().set_apart();
-            let lent = Lent::default();
+            let buffers = Buffers::default();
             Ok(new_handle(molang_particles(RefCell::new(Scene {
                 particles,
-                lent,
+                buffers,
             }))))
         })
     }
@@ -163,10 +163,10 @@ pub unsafe extern "C" fn molang_particles_step(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let Scene { particles, lent } = &mut *handle(particles)?.enter()?;
+            let Scene { particles, buffers } = &mut *handle(particles)?.enter()?;
             particles.step(
                 seconds,
-                &mut Asked::new(world, &mut lent.names, &mut lent.blocks)?,
+                &mut WorldAdapter::new(world, &mut buffers.names, &mut buffers.blocks)?,
             )
         })
     }
@@ -183,11 +183,13 @@ pub unsafe extern "C" fn molang_particles_events(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(events, count, error, || {
-            let Scene { particles, lent } = &mut *handle(particles)?.enter()?;
-            let describe = |event| molang_particle_event::of(event, &mut lent.names);
-            lent.events.clear();
-            lent.events.extend(particles.events().iter().map(describe));
-            Ok(List::of(&lent.events))
+            let Scene { particles, buffers } = &mut *handle(particles)?.enter()?;
+            let describe = |event| molang_particle_event::of(event, &mut buffers.names);
+            buffers.events.clear();
+            buffers
+                .events
+                .extend(particles.events().iter().map(describe));
+            Ok(List::of(&buffers.events))
         })
     }
 }
@@ -204,9 +206,9 @@ pub unsafe extern "C" fn molang_particles_take_problems(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(problems, count, error, || {
-            let Scene { particles, lent } = &mut *handle(particles)?.enter()?;
+            let Scene { particles, buffers } = &mut *handle(particles)?.enter()?;
             let taken = particles.take_problems();
-            Ok(molang_problem::lend(&taken, lent.problems.renew()))
+            Ok(molang_problem::lend(&taken, buffers.problems.reset()))
         })
     }
 }

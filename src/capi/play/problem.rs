@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use crate::capi::loan::{List, Loan};
+use crate::capi::arena::{Arena, List};
 use crate::pack::Problem;
 use crate::{Severity, printable};
 
@@ -29,18 +29,18 @@ pub struct molang_problem {
 }
 
 impl molang_problem {
-    pub(super) fn lend(problems: &[Problem], loan: &mut Loan) -> List<Self> {
-        loan.list(problems.iter().enumerate(), |loan, (index, problem)| {
+    pub(super) fn lend(problems: &[Problem], arena: &mut Arena) -> List<Self> {
+        arena.list(problems.iter().enumerate(), |arena, (index, problem)| {
             let (fault, line, column) = (problem.diagnostic(), problem.line(), problem.column());
             let text = match index < DRAWN {
                 true => problem.render(false),
                 false => format!("{}:{line}:{column}: {fault}", printable(problem.file())),
             };
             Self {
-                text: loan.text(text),
-                message: loan.text(fault.message()),
-                code: loan.text(fault.code()),
-                file: loan.text(problem.file()),
+                text: arena.text(text),
+                message: arena.text(fault.message()),
+                code: arena.text(fault.code()),
+                file: arena.text(problem.file()),
                 line,
                 column,
                 is_warning: fault.severity() == Severity::Warning,

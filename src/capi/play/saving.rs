@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::bytes::molang_bytes;
-use super::herd::{Kept, Lent, molang_entity_id, molang_herd};
+use super::herd::{Buffers, HerdState, molang_entity_id, molang_herd};
 use super::library::molang_library;
 use crate::capi::error::{molang_error, molang_status};
 use crate::capi::pointer::{answer, array, give, handle, new_handle};
@@ -60,9 +60,9 @@ pub unsafe extern "C" fn molang_herd_reload(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
             herd.reload(&handle(library)?.library)?;
-            *lent = Lent::default();
+            *buffers = Buffers::default();
             Ok(())
         })
     }

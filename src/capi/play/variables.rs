@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use super::herd::{Kept, molang_entity_id, molang_herd};
+use super::herd::{HerdState, molang_entity_id, molang_herd};
 use super::input::molang_input_name;
 use crate::Slot;
 use crate::capi::error::{misuse, molang_error, molang_status};
@@ -27,8 +27,11 @@ pub unsafe extern "C" fn molang_herd_inputs(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(inputs, count, error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
-            Ok(molang_input_name::lend(herd.inputs(), lent.inputs.renew()))
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
+            Ok(molang_input_name::lend(
+                herd.inputs(),
+                buffers.inputs.reset(),
+            ))
         })
     }
 }
@@ -63,9 +66,9 @@ pub unsafe extern "C" fn molang_herd_set(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let mut kept = handle(herd)?.enter()?;
-            let entity = kept.member(entity)?;
-            match kept.herd.set(entity, Input(Slot(input)), number) {
+            let mut state = handle(herd)?.enter()?;
+            let entity = state.member(entity)?;
+            match state.herd.set(entity, Input(Slot(input)), number) {
                 true => Ok(()),
                 false => Err(misuse("the input belongs to another herd")),
             }
@@ -125,9 +128,9 @@ pub unsafe extern "C" fn molang_herd_get_tree(
     // SAFETY: the rules for pointers.
     unsafe {
         give(tree, error, || {
-            let Kept { herd, lent } = &mut *handle(herd)?.enter()?;
+            let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
             let value = herd.value(Entity::from_id(entity), text(name, "the name")?)?;
-            Ok(molang_tree::lend(&value, lent.value.renew()))
+            Ok(molang_tree::lend(&value, buffers.value.reset()))
         })
     }
 }
@@ -144,11 +147,11 @@ pub unsafe extern "C" fn molang_herd_variables(
     // SAFETY: the rules for pointers.
     unsafe {
         give_list(variables, count, error, || {
-            let mut kept = handle(herd)?.enter()?;
-            let variables = kept.herd.variables(kept.member(entity)?);
+            let mut state = handle(herd)?.enter()?;
+            let variables = state.herd.variables(state.member(entity)?);
             Ok(molang_tree::lend_all(
                 &variables,
-                kept.lent.variables.renew(),
+                state.buffers.variables.reset(),
             ))
         })
     }

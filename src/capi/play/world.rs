@@ -61,13 +61,13 @@ pub struct molang_world {
 }
 
 /// C's world, as one call asks it.
-pub(super) struct Asked<'a> {
+pub(super) struct WorldAdapter<'a> {
     world: molang_world,
     names: &'a mut Names,
     blocks: &'a mut Vec<*const c_char>,
 }
 
-impl<'a> Asked<'a> {
+impl<'a> WorldAdapter<'a> {
     /// The world's functions must be safe to call with its user data, for as long as this lasts.
     pub unsafe fn new(
         world: *const molang_world,
@@ -84,7 +84,7 @@ impl<'a> Asked<'a> {
     }
 }
 
-impl World for Asked<'_> {
+impl World for WorldAdapter<'_> {
     fn collide(&mut self, sweeps: &mut [Sweep]) {
         if let Some(collide) = self.world.collide {
             // SAFETY: `new` was promised as much, and the two types have one layout.

@@ -55,7 +55,7 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
         std::array::from_fn(|index| builder.block_params(entry)[index]);
 
     // After a call or an output, it is too late to start over for an overflow's sake.
-    let can_start_over: bool = !function
+    let can_bail_out: bool = !function
         .insts
         .iter()
         .any(|inst| matches!(inst, Inst::Call(_) | Inst::Output(..)));
@@ -77,7 +77,7 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
             .collect(),
         work: builder.declare_var(I64),
         open: Vec::new(),
-        speculation: can_start_over.then(|| Speculation::new(builder)),
+        speculation: can_bail_out.then(|| Speculation::new(builder)),
         ends_chain: chain_ends(function),
         retry: None,
         arguments: None,
@@ -93,7 +93,7 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
 fn chain_ends(function: &Function) -> Vec<bool> {
     let mut ends: Vec<bool> = vec![false; function.insts.len()];
     for (index, inst) in function.insts.iter().enumerate() {
-        if !matches!(inst, Inst::Apply(op, _) if op.passes_on_overflow()) {
+        if !matches!(inst, Inst::Apply(op, _) if op.propagates_overflow()) {
             function.for_each_operand(index, |reg| ends[reg.index()] = true);
         }
     }
@@ -286,11 +286,11 @@ impl Lowering<'_, '_> {
         let site: Value = self.builder.ins().iconst(I64, i64::from(site));
         let result: Value = self.call_symbol(Symbol::Host, &[calls, sites, site, cells]);
         let bits: Value = vector::first_bits(self.builder, result);
-        let gave_up: Value =
+        let has_failed: Value =
             self.builder
                 .ins()
                 .icmp_imm_u(IntCC::Equal, bits, i64::from(Cell::RETRY.bits()));
-        self.retry_if(gave_up);
+        self.retry_if(has_failed);
         result
     }
 

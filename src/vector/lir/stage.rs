@@ -1,11 +1,11 @@
 //! The line for a stage of a batch.
 
 use super::recorder::Recorder;
-use super::{Address, Inst, Line, Value};
+use super::{Address, Inst, Lir, Value};
 use crate::math::Op;
 use crate::vector::{Place, Schedule, Stage, StageKind, Uniform, Work};
 
-impl Line {
+impl Lir {
     /// The body of the loop for a stage, if it is an inline one.
     pub fn of_stage(schedule: &Schedule, stage: &Stage) -> Option<Self> {
         if stage.kind != StageKind::Inline {

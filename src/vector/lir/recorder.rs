@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Address, BOUND, Inst, Line, Primitive, Value};
+use super::{Address, BOUND, Inst, Lir, Primitive, Value};
 use crate::ir::Table;
 use crate::math::{Op, Type, power};
 use crate::value::cell::Cell;
@@ -18,7 +18,7 @@ struct Facts {
     /// It comes from `+ - *`, which leave it finite unless something rare has happened.
     is_arithmetic: bool,
     /// A sanitising was left out, here or before: if it is not finite, the line must give up.
-    is_suspect: bool,
+    is_unchecked: bool,
     may_be_negative_zero: bool,
 }
 
@@ -33,7 +33,7 @@ impl Facts {
                 f32::INFINITY
             },
             is_arithmetic: false,
-            is_suspect: false,
+            is_unchecked: false,
             may_be_negative_zero: true,
         }
     }
@@ -41,7 +41,7 @@ impl Facts {
 
 #[derive(Default)]
 pub(super) struct Recorder {
-    line: Line,
+    lir: Lir,
     facts: Vec<Facts>,
     constants: HashMap<Cell, Value>,
     canonical: HashMap<Value, Value>,
@@ -55,12 +55,12 @@ impl Recorder {
             is_exact,
             ..Self::default()
         };
-        recorder.line.tables = tables.to_vec();
+        recorder.lir.tables = tables.to_vec();
         recorder
     }
 
-    pub fn finish(self) -> Line {
-        self.line.with_check()
+    pub fn finish(self) -> Lir {
+        self.lir.with_bail_out()
     }
 
     /// Appends an instruction of which nothing is known. A store or a return needs [`Self::settle`].
@@ -70,7 +70,7 @@ impl Recorder {
 
     fn push_with(&mut self, inst: Inst, facts: Facts) -> Value {
         self.facts.push(facts);
-        self.line.push(inst)
+        self.lir.push(inst)
     }
 
     pub fn constant(&mut self, cell: Cell) -> Value {
@@ -87,7 +87,7 @@ impl Recorder {
     }
 
     fn known(&self, value: Value) -> Option<Cell> {
-        match self.line.insts[value.index()] {
+        match self.lir.insts[value.index()] {
             Inst::Constant(cell) => Some(cell),
             _ => None,
         }
@@ -98,27 +98,27 @@ impl Recorder {
             .is_some_and(|cell| cell.float().is_sign_positive())
     }
 
-    fn watch(&mut self, value: Value) {
-        self.push(Inst::Watch(value));
+    fn check_range(&mut self, value: Value) {
+        self.push(Inst::CheckRange(value));
         let facts = &mut self.facts[value.index()];
-        (facts.bound, facts.is_suspect) = (BOUND, false);
+        (facts.bound, facts.is_unchecked) = (BOUND, false);
     }
 
     /// Readies a value for a use that would swallow or keep an overflow.
-    pub fn settle(&mut self, value: Value) {
-        if self.facts[value.index()].is_suspect {
-            self.watch(value);
+    pub fn require_finite(&mut self, value: Value) {
+        if self.facts[value.index()].is_unchecked {
+            self.check_range(value);
         }
     }
 
     pub fn store(&mut self, address: Address, value: Value) {
-        self.settle(value);
+        self.require_finite(value);
         self.push(Inst::Store(address, value));
     }
 
     /// A value as the host may see it: without -0.
     pub fn canonical(&mut self, value: Value, ty: Type) -> Value {
-        self.settle(value);
+        self.require_finite(value);
         if !self.facts[value.index()].may_be_negative_zero {
             return value;
         }
@@ -134,12 +134,12 @@ impl Recorder {
     }
 
     /// One lane of a vector of sines.
-    pub fn spread_wave(&mut self, lane: u8, waves: Value) -> Value {
-        self.push_with(Inst::Spread(lane, waves), Facts::within(1.0))
+    pub fn broadcast_lane(&mut self, lane: u8, waves: Value) -> Value {
+        self.push_with(Inst::Broadcast(lane, waves), Facts::within(1.0))
     }
 
     pub fn lookup(&mut self, table: u32, position: Value) -> Value {
-        let entries = self.line.tables[table as usize].entries();
+        let entries = self.lir.tables[table as usize].entries();
         let bound = entries
             .iter()
             .fold(0.0, |bound, entry| entry.abs().max(bound));
@@ -152,15 +152,15 @@ impl Recorder {
     }
 
     pub fn operation(&mut self, op: Op, operands: [Value; 3]) -> Value {
-        let is_unbounded = |facts: Facts| facts.bound >= f32::MAX && !facts.is_suspect;
+        let is_unbounded = |facts: Facts| facts.bound >= f32::MAX && !facts.is_unchecked;
         for &operand in &operands[..op.arity()] {
             // One watch here spares one on every result that is computed from the operand.
             let starts_chain =
                 op.is_arithmetic() && !self.is_exact && self.known(operand).is_none();
             if starts_chain && is_unbounded(self.facts[operand.index()]) {
-                self.watch(operand);
+                self.check_range(operand);
             } else if op.is_costly() {
-                self.settle(operand);
+                self.require_finite(operand);
             }
         }
         if op.may_decline()
@@ -173,11 +173,11 @@ impl Recorder {
             .or_else(|| self.power_of_constant(op, operands))
             .unwrap_or_else(|| self.push(Inst::Call(op, operands)));
         if op.may_decline() {
-            self.watch(result);
+            self.check_range(result);
         }
         // The dice are summed without sanitising, so a raw sum may be infinite.
         let facts = &mut self.facts[result.index()];
-        if op.result() == Type::Number && op != Op::RawAdd && !facts.is_suspect {
+        if op.result() == Type::Number && op != Op::RawAdd && !facts.is_unchecked {
             facts.bound = facts.bound.min(f32::MAX);
         }
         result
@@ -203,21 +203,25 @@ impl Recorder {
         if let Some(simpler) = self.simplify(primitive, a, b) {
             return simpler;
         }
-        let facts = self.passed_on(primitive, operands).unwrap_or_else(|| {
-            operands.iter().for_each(|&operand| self.settle(operand));
-            self.settled(primitive, operands)
-        });
+        let facts = self
+            .facts_if_propagating(primitive, operands)
+            .unwrap_or_else(|| {
+                operands
+                    .iter()
+                    .for_each(|&operand| self.require_finite(operand));
+                self.facts_on_finite(primitive, operands)
+            });
         self.push_with(Inst::Apply(primitive, operands), facts)
     }
 
     fn simplify(&mut self, primitive: Primitive, a: Value, b: Value) -> Option<Value> {
         let facts = self.facts[a.index()];
-        match (primitive, self.line.insts[a.index()]) {
+        match (primitive, self.lir.insts[a.index()]) {
             (Primitive::Sanitise, _) if facts.bound <= f32::MAX => Some(a),
             (Primitive::Sanitise, _)
-                if !self.is_exact && (facts.is_arithmetic || facts.is_suspect) =>
+                if !self.is_exact && (facts.is_arithmetic || facts.is_unchecked) =>
             {
-                self.facts[a.index()].is_suspect = true;
+                self.facts[a.index()].is_unchecked = true;
                 Some(a)
             }
             (Primitive::And, Inst::Apply(Primitive::Xor, [mask, ones, _]))
@@ -230,16 +234,16 @@ impl Recorder {
     }
 
     /// The facts of a primitive whose result is not finite whenever an operand that matters is not.
-    fn passed_on(&self, primitive: Primitive, operands: [Value; 3]) -> Option<Facts> {
+    fn facts_if_propagating(&self, primitive: Primitive, operands: [Value; 3]) -> Option<Facts> {
         let [a, b, c] = operands.map(|operand| self.facts[operand.index()]);
         let constant = |index: usize| self.known(operands[index]);
         // Rounding is monotonic, so the operation on the bounds is a bound on the operation.
         let arithmetic = |bound: f32| Facts {
             is_arithmetic: true,
-            is_suspect: a.is_suspect || b.is_suspect,
+            is_unchecked: a.is_unchecked || b.is_unchecked,
             ..Facts::within(bound)
         };
-        let is_number = |facts: Facts| facts.is_suspect || facts.bound <= f32::MAX;
+        let is_number = |facts: Facts| facts.is_unchecked || facts.bound <= f32::MAX;
         Some(match (primitive, constant(1)) {
             (Primitive::Add | Primitive::Subtract, _) => {
                 // A sum that cancels is +0. With a tiny term it might instead be flushed to -0.
@@ -263,7 +267,7 @@ impl Recorder {
                 ..a
             },
             (Primitive::Select, _) if is_number(b) && is_number(c) => Facts {
-                is_suspect: b.is_suspect || c.is_suspect,
+                is_unchecked: b.is_unchecked || c.is_unchecked,
                 may_be_negative_zero: b.may_be_negative_zero || c.may_be_negative_zero,
                 ..Facts::within(b.bound.max(c.bound))
             },
@@ -272,7 +276,7 @@ impl Recorder {
     }
 
     /// The facts of any other primitive, on operands that are not suspect.
-    fn settled(&self, primitive: Primitive, operands: [Value; 3]) -> Facts {
+    fn facts_on_finite(&self, primitive: Primitive, operands: [Value; 3]) -> Facts {
         let [a, b, _] = operands.map(|operand| self.facts[operand.index()]);
         match primitive {
             Primitive::AtMost | Primitive::AtLeast => Facts {

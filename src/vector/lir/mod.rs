@@ -8,10 +8,10 @@
 
 mod call;
 mod lanes;
+mod packed_trig;
 mod passes;
 mod recorder;
 mod stage;
-mod waves;
 
 use std::fmt;
 
@@ -23,7 +23,7 @@ use crate::value::cell::Cell;
 pub(crate) const BOUND: f32 = (1_u64 << 40) as f32;
 
 /// How many watches add to one sum. Each waits for the one before, so a long chain holds up the CPU.
-pub(crate) const WATCHES_IN_A_CHAIN: usize = 8;
+pub(crate) const CHECKS_PER_SUM: usize = 8;
 
 /// What the instruction at this index defines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -122,15 +122,15 @@ pub(crate) enum Inst {
     Call(Op, [Value; 3]),
     /// The second value in the lanes of this set, and the first in the rest. Only a call has these
     /// two, and its values are otherwise the same in all four lanes.
-    Merge(u8, [Value; 2]),
+    Blend(u8, [Value; 2]),
     /// One lane in all four.
-    Spread(u8, Value),
+    Broadcast(u8, Value),
     Store(Address, Value),
     /// Makes the `Check` fail unless the value's magnitude is below [`BOUND`]. Many values near
     /// that bound may fail it too.
-    Watch(Value),
+    CheckRange(Value),
     /// Gives up if a watch says so. There is at most one, after the last watch.
-    Check,
+    BailOut,
     /// Gives up unless the guard holds. Only a call has these, and first of all.
     Guard(Guard),
     /// Ends a call.
@@ -142,13 +142,13 @@ impl Inst {
         match self {
             Self::Apply(primitive, operands) => &operands[..primitive.arity()],
             Self::Call(op, operands) => &operands[..op.arity()],
-            Self::Merge(_, operands) => operands,
-            Self::Spread(_, value)
+            Self::Blend(_, operands) => operands,
+            Self::Broadcast(_, value)
             | Self::Lookup(_, value)
             | Self::Store(_, value)
-            | Self::Watch(value)
+            | Self::CheckRange(value)
             | Self::Return(value) => std::slice::from_ref(value),
-            Self::Constant(_) | Self::Load(_) | Self::Check | Self::Guard(_) => &[],
+            Self::Constant(_) | Self::Load(_) | Self::BailOut | Self::Guard(_) => &[],
         }
     }
 
@@ -157,48 +157,52 @@ impl Inst {
             Self::Apply(primitive, operands) => Self::Apply(primitive, operands.map(map)),
             Self::Call(op, operands) => Self::Call(op, operands.map(map)),
             Self::Lookup(table, position) => Self::Lookup(table, map(position)),
-            Self::Merge(lanes, operands) => Self::Merge(lanes, operands.map(map)),
-            Self::Spread(lane, value) => Self::Spread(lane, map(value)),
+            Self::Blend(lanes, operands) => Self::Blend(lanes, operands.map(map)),
+            Self::Broadcast(lane, value) => Self::Broadcast(lane, map(value)),
             Self::Store(address, value) => Self::Store(address, map(value)),
-            Self::Watch(value) => Self::Watch(map(value)),
+            Self::CheckRange(value) => Self::CheckRange(map(value)),
             Self::Return(value) => Self::Return(map(value)),
-            Self::Constant(_) | Self::Load(_) | Self::Check | Self::Guard(_) => self,
+            Self::Constant(_) | Self::Load(_) | Self::BailOut | Self::Guard(_) => self,
         }
     }
 
     /// Whether its value is in memory for as long as the line runs, and so needs no register.
-    pub fn is_at_hand(self) -> bool {
+    pub fn is_invariant(self) -> bool {
         matches!(self, Self::Constant(_) | Self::Load(Address::Uniform(_)))
     }
 
     fn is_effect(self) -> bool {
         matches!(
             self,
-            Self::Store(..) | Self::Watch(_) | Self::Check | Self::Guard(_) | Self::Return(_)
+            Self::Store(..)
+                | Self::CheckRange(_)
+                | Self::BailOut
+                | Self::Guard(_)
+                | Self::Return(_)
         )
     }
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Line {
+pub(crate) struct Lir {
     pub insts: Vec<Inst>,
     pub tables: Vec<Table>,
 }
 
 /// A single call: a quick line and, if that may give up for a watch, an exact one to run then.
-pub(crate) struct CallLines {
-    pub quick: Line,
-    pub exact: Option<Line>,
+pub(crate) struct CallLir {
+    pub speculative: Lir,
+    pub exact: Option<Lir>,
 }
 
-impl Line {
+impl Lir {
     fn push(&mut self, inst: Inst) -> Value {
         self.insts.push(inst);
         Value(self.insts.len() as u32 - 1)
     }
 }
 
-impl fmt::Display for Line {
+impl fmt::Display for Lir {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, inst) in self.insts.iter().enumerate() {
             if !inst.is_effect() {
@@ -211,11 +215,11 @@ impl fmt::Display for Line {
                 Inst::Apply(primitive, _) => write!(f, "{}", snake_case(primitive)),
                 Inst::Lookup(table, _) => write!(f, "lookup table{table}"),
                 Inst::Call(op, _) => write!(f, "call {}", snake_case(op)),
-                Inst::Merge(lanes, _) => write!(f, "merge {lanes:04b}"),
-                Inst::Spread(lane, _) => write!(f, "spread {lane}"),
+                Inst::Blend(lanes, _) => write!(f, "blend {lanes:04b}"),
+                Inst::Broadcast(lane, _) => write!(f, "broadcast {lane}"),
                 Inst::Store(address, _) => write!(f, "store {address}"),
-                Inst::Watch(_) => write!(f, "watch"),
-                Inst::Check => write!(f, "check"),
+                Inst::CheckRange(_) => write!(f, "check_range"),
+                Inst::BailOut => write!(f, "bail_out"),
                 Inst::Guard(guard) => write!(f, "guard slot{}", guard.slot),
                 Inst::Return(_) => write!(f, "return"),
             }?;

@@ -2,12 +2,12 @@
 
 use foldhash::HashSet;
 
-use super::{Address, Inst, Line, Value};
+use super::{Address, Inst, Lir, Value};
 
 /// A longer body would not fit a CPU's cache of decoded instructions.
 const LONGEST_UNROLLED: usize = 1100;
 
-impl Line {
+impl Lir {
     fn without_insts(&self) -> Self {
         Self {
             insts: Vec::with_capacity(self.insts.len() + 1),
@@ -31,7 +31,7 @@ impl Line {
     }
 
     /// Adds the check, and moves behind it each store that could not be done again.
-    pub(super) fn with_check(self) -> Self {
+    pub(super) fn with_bail_out(self) -> Self {
         let is_final = self.is_final();
         // Waiting stores tie up registers. So from the first on, a watch on an input is moved up
         // to there, and loads the input for itself.
@@ -42,42 +42,42 @@ impl Line {
             .unwrap_or(self.insts.len());
         let is_moved = |index: usize| {
             index > first_final
-                && matches!(self.insts[index], Inst::Watch(value) if self.is_input(value, 2))
+                && matches!(self.insts[index], Inst::CheckRange(value) if self.is_input(value, 2))
         };
-        let mut watches =
-            (0..self.insts.len()).filter(|&index| matches!(self.insts[index], Inst::Watch(_)));
-        let last_watch = watches.clone().rfind(|&index| !is_moved(index));
-        let check = match watches.any(is_moved) {
-            true => last_watch.max(Some(first_final)),
-            false => last_watch,
+        let mut checks =
+            (0..self.insts.len()).filter(|&index| matches!(self.insts[index], Inst::CheckRange(_)));
+        let last_check = checks.clone().rfind(|&index| !is_moved(index));
+        let check = match checks.any(is_moved) {
+            true => last_check.max(Some(first_final)),
+            false => last_check,
         };
 
-        let mut line = self.without_insts();
+        let mut lir = self.without_insts();
         let mut renamed = vec![Value::default(); self.insts.len()];
         let mut waiting = Vec::new();
         for (index, inst) in self.insts.iter().enumerate() {
             if index == first_final {
                 for watch in (index..self.insts.len()).filter(|&index| is_moved(index)) {
-                    self.copy_with_operands(Value(watch as u32), &mut line);
+                    self.copy_with_operands(Value(watch as u32), &mut lir);
                 }
             }
             let moved = inst.map_operands(|operand| renamed[operand.index()]);
             if is_final(inst) && Some(index) <= check {
                 waiting.push(moved);
             } else if !is_moved(index) {
-                renamed[index] = line.push(moved);
+                renamed[index] = lir.push(moved);
             }
             if Some(index) == check {
-                line.push(Inst::Check);
-                line.insts.append(&mut waiting);
+                lir.push(Inst::BailOut);
+                lir.insts.append(&mut waiting);
             }
         }
-        line.without_dead_values()
+        lir.without_dead_values()
     }
 
     /// Puts off the check, and makes each watch its value's last use before it. That spares a copy
     /// where a watch overwrites its operand.
-    pub fn with_late_watches(&self) -> Self {
+    pub fn with_late_checks(&self) -> Self {
         let end = self.insts.iter().position(self.is_final());
         let end = end.unwrap_or(self.insts.len());
         let mut last_use = vec![0; self.insts.len()];
@@ -88,8 +88,8 @@ impl Line {
         }
         let mut order: Vec<usize> = (0..self.insts.len()).collect();
         order.sort_by_key(|&index| match self.insts[index] {
-            Inst::Watch(value) => (last_use[value.index()], 1),
-            Inst::Check => (end - 1, 2),
+            Inst::CheckRange(value) => (last_use[value.index()], 1),
+            Inst::BailOut => (end - 1, 2),
             _ => (index, 0),
         });
         self.rearranged(order)
@@ -110,7 +110,7 @@ impl Line {
         }
     }
 
-    fn copy_with_operands(&self, value: Value, to: &mut Line) -> Value {
+    fn copy_with_operands(&self, value: Value, to: &mut Lir) -> Value {
         let inst = self.insts[value.index()];
         let mut copies: Vec<(Value, Value)> = Vec::new();
         for &operand in inst.operands() {
@@ -141,13 +141,13 @@ impl Line {
 
     /// A line of these instructions, among which each must follow its operands.
     fn rearranged(&self, order: impl IntoIterator<Item = usize>) -> Self {
-        let mut line = self.without_insts();
+        let mut lir = self.without_insts();
         let mut renamed = vec![Value::default(); self.insts.len()];
         for index in order {
             let inst = self.insts[index].map_operands(|operand| renamed[operand.index()]);
-            renamed[index] = line.push(inst);
+            renamed[index] = lir.push(inst);
         }
-        line
+        lir
     }
 
     /// The most values that are wanted at once, of those that are not always at hand in memory.
@@ -157,9 +157,9 @@ impl Line {
         for (index, inst) in self.insts.iter().enumerate().rev() {
             live -= usize::from(is_live[index]);
             for operand in inst.operands() {
-                let is_at_hand = self.insts[operand.index()].is_at_hand();
+                let is_invariant = self.insts[operand.index()].is_invariant();
                 live += usize::from(
-                    !is_at_hand && !std::mem::replace(&mut is_live[operand.index()], true),
+                    !is_invariant && !std::mem::replace(&mut is_live[operand.index()], true),
                 );
             }
             most = most.max(live);
@@ -179,7 +179,7 @@ impl Line {
 
     /// A loop's body for several vectors of rows, each instruction beside its copies.
     pub fn unrolled(&self, vectors: u32) -> Self {
-        let mut line = self.without_insts();
+        let mut lir = self.without_insts();
         // Where each value's copies start, and 1 if it has any or else 0.
         let mut copies: Vec<(u32, u32)> = Vec::with_capacity(self.insts.len());
         for inst in &self.insts {
@@ -188,12 +188,12 @@ impl Line {
                     .operands()
                     .iter()
                     .any(|operand| copies[operand.index()].1 == 1);
-            let first = line.insts.len() as u32;
+            let first = lir.insts.len() as u32;
             for vector in 0..if is_per_row { vectors } else { 1 } {
                 let copy_of = |value: Value| {
                     Value(copies[value.index()].0 + copies[value.index()].1 * vector)
                 };
-                line.push(match inst.map_operands(copy_of) {
+                lir.push(match inst.map_operands(copy_of) {
                     Inst::Load(Address::Rows { entry, .. }) => {
                         Inst::Load(Address::Rows { entry, vector })
                     }
@@ -205,6 +205,6 @@ impl Line {
             }
             copies.push((first, u32::from(is_per_row)));
         }
-        line
+        lir
     }
 }

@@ -1,4 +1,4 @@
-//! Arrays and texts that a call makes for C to read, and that a handle keeps until its next loan.
+//! Arrays and texts that a call makes for C to read. Their handle owns them until that call is repeated.
 
 use std::any::Any;
 use std::ffi::{CString, c_char};
@@ -38,14 +38,14 @@ impl<T> Default for List<T> {
 
 /// Owns all that one result points to, none of which moves as more is added.
 #[derive(Default)]
-pub(super) struct Loan {
+pub(super) struct Arena {
     texts: Vec<CString>,
     lists: Vec<Box<dyn Any>>,
 }
 
-impl Loan {
-    /// Ends the last loan.
-    pub fn renew(&mut self) -> &mut Self {
+impl Arena {
+    /// Frees the last result.
+    pub fn reset(&mut self) -> &mut Self {
         self.texts.clear();
         self.lists.clear();
         self

@@ -1,4 +1,4 @@
-//! The words of syntax errors, with hints for the slips that people usually make.
+//! The words of syntax errors, with hints for the diagnostics that people usually make.
 
 use super::token::{Rule, Token};
 use super::tree::{Expr, Kind, Name, Span};

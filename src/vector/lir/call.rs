@@ -1,13 +1,13 @@
 //! The lines for a call through a context, and for a call on a record.
 
+use super::packed_trig::{self, is_trig};
 use super::recorder::Recorder;
-use super::waves::{self, is_wave};
-use super::{Address, CallLines, Inst, Line, Value};
+use super::{Address, CallLir, Inst, Lir, Value};
 use crate::ir::{self, Function, Reg};
 use crate::math::{Op, Type};
 use crate::state::reserved;
 
-impl CallLines {
+impl CallLir {
     /// A specialised function as a call that gives a cell, unless it branches, calls the host or counts work.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn of_function(specialised: &Function) -> Option<Self> {
@@ -42,20 +42,20 @@ impl CallLines {
 
     /// `record` records all but the return, and gives the result.
     fn new(function: &Function, record: impl Fn(&mut Recorder) -> Option<Value>) -> Option<Self> {
-        let line = |is_exact: bool| -> Option<Line> {
+        let lir = |is_exact: bool| -> Option<Lir> {
             let mut recorder = Recorder::new(&function.tables, is_exact);
             let result = record(&mut recorder)?;
-            recorder.settle(result);
+            recorder.require_finite(result);
             recorder.push(Inst::Return(result));
             Some(recorder.finish())
         };
-        let quick = line(false)?;
-        let exact = quick
+        let speculative = lir(false)?;
+        let exact = speculative
             .insts
-            .contains(&Inst::Check)
-            .then(|| line(true))
+            .contains(&Inst::BailOut)
+            .then(|| lir(true))
             .flatten();
-        Some(Self { quick, exact })
+        Some(Self { speculative, exact })
     }
 }
 
@@ -90,20 +90,20 @@ fn translate(
         held,
     };
     let mut waiting = Vec::new();
-    for round in waves::rounds(function) {
+    for round in packed_trig::rounds(function) {
         for index in round {
             match function.insts[index] {
                 ir::Inst::Return(result) => {
                     return Some((translator.value(result), function.types[result.index()]));
                 }
-                inst if is_wave(inst) => waiting.push(index),
+                inst if is_trig(inst) => waiting.push(index),
                 _ => translator.inst(index)?,
             }
-            if waiting.len() == waves::LANES {
-                translator.waves(&mut waiting)?;
+            if waiting.len() == packed_trig::LANES {
+                translator.packed_trig(&mut waiting)?;
             }
         }
-        translator.waves(&mut waiting)?;
+        translator.packed_trig(&mut waiting)?;
     }
     None
 }
@@ -112,7 +112,7 @@ impl Translator<'_> {
     fn value(&mut self, reg: Reg) -> Value {
         let value = match self.held[reg.index()] {
             Held::Whole(value) => value,
-            Held::Lane(lane, waves) => self.recorder.spread_wave(lane, waves),
+            Held::Lane(lane, waves) => self.recorder.broadcast_lane(lane, waves),
             Held::Unsanitised(op, raw) => self.recorder.operation(op, [raw; 3]),
         };
         self.held[reg.index()] = Held::Whole(value);
@@ -127,7 +127,7 @@ impl Translator<'_> {
         }
     }
 
-    fn waves(&mut self, waiting: &mut Vec<usize>) -> Option<()> {
+    fn packed_trig(&mut self, waiting: &mut Vec<usize>) -> Option<()> {
         if waiting.len() < 2 {
             return waiting.drain(..).try_for_each(|index| self.inst(index));
         }
@@ -136,7 +136,7 @@ impl Translator<'_> {
             _ => None,
         };
         let waves: Vec<(Op, Value)> = waiting.iter().filter_map(wave).collect();
-        let vector = self.recorder.waves(&waves);
+        let vector = self.recorder.packed_trig(&waves);
         waiting
             .drain(..)
             .zip(0..)

@@ -10,7 +10,7 @@ use super::vector;
 use crate::backend::code::CHUNK_BYTES;
 use crate::math::Op;
 use crate::value::cell::Cell;
-use crate::vector::line::{self, Address, BOUND, CallLines, Inst, Line, WATCHES_IN_A_CHAIN};
+use crate::vector::lir::{self, Address, BOUND, CHECKS_PER_SUM, CallLir, Inst, Lir};
 
 const VECTOR_BYTES: u32 = 16;
 
@@ -24,16 +24,11 @@ pub(super) struct Machine {
 }
 
 /// The signature is [`LoopCode`](crate::backend::code::LoopCode)'s.
-pub(super) fn lower_loop(
-    line: &Line,
-    vectors: u32,
-    machine: Machine,
-    builder: &mut FunctionBuilder,
-) {
+pub(super) fn lower_loop(lir: &Lir, vectors: u32, machine: Machine, builder: &mut FunctionBuilder) {
     let [entries, memory, start, end] = begin(builder, I64);
     let (body, done) = (builder.create_block(), builder.create_block());
     let [at, reached] = [body, done].map(|block| builder.append_block_param(block, I64));
-    let mut lowering = Lowering::new(line, [entries, memory, at], (done, at), builder);
+    let mut lowering = Lowering::new(lir, [entries, memory, at], (done, at), builder);
     lowering.fuses = machine.fuses;
     lowering.pin(machine.spare_registers);
     lowering.builder.ins().jump(body, &[BlockArg::Value(start)]);
@@ -58,12 +53,12 @@ pub(super) fn lower_loop(
 }
 
 /// `fn(slots, outputs, record) -> cell`
-pub(super) fn lower_call(lines: &CallLines, builder: &mut FunctionBuilder) {
+pub(super) fn lower_call(call: &CallLir, builder: &mut FunctionBuilder) {
     let [slots, outputs, record, _] = begin(builder, F32);
-    for line in std::iter::once(&lines.quick).chain(&lines.exact) {
+    for lir in std::iter::once(&call.speculative).chain(&call.exact) {
         let next = builder.create_block();
         builder.append_block_param(next, I64);
-        Lowering::new(line, [slots, outputs, record], (next, slots), builder).insts();
+        Lowering::new(lir, [slots, outputs, record], (next, slots), builder).insts();
         builder.switch_to_block(next);
         builder.set_cold_block(next);
     }
@@ -91,7 +86,7 @@ fn unaligned() -> MemFlagsData {
 }
 
 struct Lowering<'a, 'f> {
-    line: &'a Line,
+    lir: &'a Lir,
     builder: &'a mut FunctionBuilder<'f>,
     arguments: [Value; 3],
     /// The block that gives up, and its argument.
@@ -102,28 +97,28 @@ struct Lowering<'a, 'f> {
     /// The magnitudes of what is watched or, if it `fuses`, the squares: the sum of finished
     /// chains, and of the one at hand.
     sums: [Option<Value>; 2],
-    watches: usize,
+    checks: usize,
     fuses: bool,
     /// The constant or uniform that was loaded last.
-    loaded: Option<(line::Value, Value)>,
+    loaded: Option<(lir::Value, Value)>,
 }
 
 impl<'a, 'f> Lowering<'a, 'f> {
     fn new(
-        line: &'a Line,
+        lir: &'a Lir,
         arguments: [Value; 3],
         exit: (Block, Value),
         builder: &'a mut FunctionBuilder<'f>,
     ) -> Self {
         Self {
-            line,
+            lir,
             builder,
             arguments,
             exit,
-            values: vec![None; line.insts.len()],
+            values: vec![None; lir.insts.len()],
             rows: None,
             sums: [None; 2],
-            watches: 0,
+            checks: 0,
             fuses: false,
             loaded: None,
         }
@@ -131,33 +126,33 @@ impl<'a, 'f> Lowering<'a, 'f> {
 
     /// Ahead of a loop, loads the most used constants and uniforms.
     fn pin(&mut self, registers: usize) {
-        let mut uses = vec![0_u32; self.line.insts.len()];
-        let operands = self.line.insts.iter().flat_map(Inst::operands);
+        let mut uses = vec![0_u32; self.lir.insts.len()];
+        let operands = self.lir.insts.iter().flat_map(Inst::operands);
         operands
-            .filter(|operand| self.line.insts[operand.index()].is_at_hand())
+            .filter(|operand| self.lir.insts[operand.index()].is_invariant())
             .for_each(|operand| uses[operand.index()] += 1);
         let mut candidates: Vec<usize> = (0..uses.len()).filter(|&value| uses[value] > 0).collect();
         candidates.sort_by_key(|&value| std::cmp::Reverse(uses[value]));
         for &value in candidates.iter().take(registers) {
-            self.values[value] = Some(self.value(line::Value(value as u32)));
+            self.values[value] = Some(self.value(lir::Value(value as u32)));
         }
     }
 
     fn insts(mut self) {
-        for (index, &inst) in self.line.insts.iter().enumerate() {
+        for (index, &inst) in self.lir.insts.iter().enumerate() {
             self.values[index] = self.inst(inst).or(self.values[index]);
         }
     }
 
     /// A constant or a uniform that is not pinned is loaded anew, or it would crowd out the other
     /// values. An instruction's copies for other vectors of rows follow it, and share that load.
-    fn value(&mut self, value: line::Value) -> Value {
+    fn value(&mut self, value: lir::Value) -> Value {
         let loaded = self
             .loaded
             .filter(|loaded| loaded.0 == value)
             .map(|loaded| loaded.1);
         self.values[value.index()].or(loaded).unwrap_or_else(|| {
-            let vector = match self.line.insts[value.index()] {
+            let vector = match self.lir.insts[value.index()] {
                 Inst::Load(address) => self.load(address),
                 Inst::Constant(cell) => vector::constant(self.builder, cell.float()),
                 inst => unreachable!("{inst:?} precedes its uses"),
@@ -166,7 +161,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
         })
     }
 
-    fn first_lane(&mut self, value: line::Value) -> Value {
+    fn first_lane(&mut self, value: lir::Value) -> Value {
         let vector = self.value(value);
         self.builder.ins().extractlane(vector, 0)
     }
@@ -193,14 +188,14 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 let result = self.builder.inst_results(call)[0];
                 return Some(self.builder.ins().splat(F32X4, result));
             }
-            Inst::Merge(lanes, operands) => {
+            Inst::Blend(lanes, operands) => {
                 let [kept, merged] = operands.map(|operand| self.value(operand));
                 let mask = [0, 1, 2, 3]
                     .map(|lane| [Cell::FALSE, Cell::TRUE][usize::from(lanes >> lane & 1)].float());
                 let mask = vector::lanes(self.builder, mask);
                 return Some(self.builder.ins().bitselect(mask, merged, kept));
             }
-            Inst::Spread(lane, value) => {
+            Inst::Broadcast(lane, value) => {
                 let vector = self.value(value);
                 return Some(vector::shuffle(self.builder, [vector; 2], [lane; 4]));
             }
@@ -212,8 +207,8 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 let (base, offset) = self.address(address);
                 self.builder.ins().store(unaligned(), value, base, offset);
             }
-            Inst::Watch(value) => self.watch(value),
-            Inst::Check => self.check(),
+            Inst::CheckRange(value) => self.check_range(value),
+            Inst::BailOut => self.bail_out(),
             Inst::Guard(guard) => {
                 let (base, offset) = self.address(Address::Slot(guard.slot));
                 let bits = self.builder.ins().load(I32, unaligned(), base, offset);
@@ -222,7 +217,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
                     bits,
                     i64::from(guard.limit.bits()),
                 );
-                self.give_up_unless(holds);
+                self.bail_out_unless(holds);
             }
             Inst::Return(value) => {
                 let cell = self.first_lane(value);
@@ -232,7 +227,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
         None
     }
 
-    fn watch(&mut self, value: line::Value) {
+    fn check_range(&mut self, value: lir::Value) {
         let (value, sum) = (self.value(value), self.sums[1]);
         self.sums[1] = Some(if self.fuses {
             let sum = sum.unwrap_or_else(|| vector::constant(self.builder, 1.0));
@@ -241,19 +236,19 @@ impl<'a, 'f> Lowering<'a, 'f> {
             let magnitude = vector::inline(self.builder, Op::Abs, [value; 3]);
             sum.map_or(magnitude, |sum| self.builder.ins().fadd(sum, magnitude))
         });
-        self.watches += 1;
-        if self.watches.is_multiple_of(WATCHES_IN_A_CHAIN) {
-            self.end_chain();
+        self.checks += 1;
+        if self.checks.is_multiple_of(CHECKS_PER_SUM) {
+            self.end_sum();
         }
     }
 
-    fn end_chain(&mut self) {
+    fn end_sum(&mut self) {
         let sums = self.sums.into_iter().flatten();
         self.sums = [sums.reduce(|a, b| self.builder.ins().fadd(a, b)), None];
     }
 
-    fn check(&mut self) {
-        self.end_chain();
+    fn bail_out(&mut self) {
+        self.end_sum();
         let Some(sum) = self.sums[0] else { return };
         let limit = vector::constant(self.builder, if self.fuses { BOUND * BOUND } else { BOUND });
         let is_within = self.builder.ins().fcmp(FloatCC::LessThan, sum, limit);
@@ -264,10 +259,10 @@ impl<'a, 'f> Lowering<'a, 'f> {
         } else {
             self.builder.ins().vall_true(is_within)
         };
-        self.give_up_unless(holds);
+        self.bail_out_unless(holds);
     }
 
-    fn give_up_unless(&mut self, holds: Value) {
+    fn bail_out_unless(&mut self, holds: Value) {
         let (next, (exit, argument)) = (self.builder.create_block(), self.exit);
         self.builder
             .ins()
@@ -314,8 +309,8 @@ impl<'a, 'f> Lowering<'a, 'f> {
         }
     }
 
-    fn lookup(&mut self, table: u32, position: line::Value) -> Value {
-        let start = self.line.tables[table as usize]
+    fn lookup(&mut self, table: u32, position: lir::Value) -> Value {
+        let start = self.lir.tables[table as usize]
             .entries()
             .as_ptr()
             .expose_provenance();
