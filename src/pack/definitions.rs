@@ -1,4 +1,6 @@
-//! What a resource pack's files define, and which definition of an identifier wins.
+//! What a pack's files define, and which definition of an identifier wins.
+
+use std::collections::BTreeMap;
 
 use super::file::File;
 use super::json::Json;
@@ -9,6 +11,8 @@ use crate::base::dialect::EngineVersion;
 pub(crate) enum Kind {
     Entity,
     Attachable,
+    /// A behaviour pack's `minecraft:entity`.
+    ServerEntity,
     Geometry,
     Animation,
     AnimationController,
@@ -19,8 +23,9 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Definition<'a> {
     pub kind: Kind,
+    /// Empty if it has none, in which case nothing can refer to it.
     pub id: &'a str,
-    /// The string that holds the identifier.
+    /// The string that holds the identifier, or else what stands for the definition in a message.
     pub name: Json<'a>,
     /// The `geometry.b` of old geometry's `geometry.a:geometry.b`.
     pub parent: Option<&'a str>,
@@ -38,93 +43,162 @@ pub(super) struct Nodes {
     naming: Naming,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Naming {
     Plain,
     /// Old geometry's `geometry.a:geometry.b`.
     WithParent,
     /// An effect with no identifier goes by its file's path.
     ByPath,
+    Nameless,
 }
-
-/// The greater of two wins, and the later of two that are equal.
-pub(super) type Rank = (usize, bool, Option<EngineVersion>);
 
 impl Nodes {
     pub fn in_file(self, file: &File) -> Definition<'_> {
         let at = |node| Json { file, node };
-        let name = match self.naming {
-            Naming::ByPath => file.path(),
-            _ => at(self.name).as_str().unwrap_or_default(),
+        let name = at(self.name).as_str().unwrap_or_default();
+        let (id, parent) = match (self.naming, name.split_once(':')) {
+            (Naming::WithParent, Some((id, parent))) => (id, Some(parent)),
+            (Naming::Plain | Naming::WithParent, _) => (name, None),
+            (Naming::ByPath, _) => (file.path(), None),
+            (Naming::Nameless, _) => ("", None),
         };
-        let inherited = name
-            .split_once(':')
-            .filter(|_| self.naming == Naming::WithParent);
         Definition {
             kind: self.kind,
+            id,
             name: at(self.name),
-            id: inherited.map_or(name, |(id, _)| id),
-            parent: inherited.map(|(_, parent)| parent),
+            parent,
             json: at(self.body),
         }
     }
 }
 
-/// Of a pack's versions of an entity, the newest that the pack's engine version allows ranks highest.
-pub(super) fn rank(definition: Json<'_>) -> Rank {
-    let pack = definition.file.pack;
-    let needed = definition.get("min_engine_version").and_then(version::read);
-    let is_allowed = needed.is_none_or(|needed| needed <= pack.version);
-    (pack.order, is_allowed, needed.filter(|_| is_allowed))
-}
-
-/// Calls `found` with each definition in a file.
-pub(super) fn search(file: &File, mut found: impl FnMut(Kind, Nodes)) {
-    let mut define = |kind, name: Option<Json<'_>>, body: Json<'_>, naming| {
-        if let Some(name) = name.filter(|name| name.as_str().is_some()) {
-            let nodes = Nodes {
-                kind,
-                name: name.node,
-                body: body.node,
-                naming,
-            };
-            found(kind, nodes);
-        }
-    };
-    for (key, value) in file.json().into_iter().flat_map(Json::members) {
+/// Each definition in a file, in the file's order.
+pub(super) fn search(file: &File) -> Vec<Nodes> {
+    // A screen may call its elements anything, such as `animations`.
+    let root = file.json().filter(|root| root.get("namespace").is_none());
+    let mut found = Vec::new();
+    for (key, value) in root.into_iter().flat_map(Json::members) {
         let kind = match key {
             "minecraft:client_entity" => Kind::Entity,
             "minecraft:attachable" => Kind::Attachable,
+            "minecraft:entity" => Kind::ServerEntity,
             "minecraft:geometry" => Kind::Geometry,
             "animations" => Kind::Animation,
             "animation_controllers" => Kind::AnimationController,
             "render_controllers" => Kind::RenderController,
             "particle_effect" => Kind::Particle,
-            _ if key.starts_with("geometry.") => {
-                define(Kind::Geometry, Some(value.key()), value, Naming::WithParent);
+            _ if key.starts_with("geometry.") && value.is_object() => {
+                found.push(nodes(
+                    Kind::Geometry,
+                    value.key(),
+                    value,
+                    Naming::WithParent,
+                ));
                 continue;
             }
             _ => continue,
         };
-        match kind {
-            Kind::Entity | Kind::Attachable => {
-                if let Some(body) = value.get("description") {
-                    define(kind, body.get("identifier"), body, Naming::Plain);
-                }
+        let described = |outer: Json<'_>, body| {
+            let id = outer.at("description/identifier");
+            match id.filter(|id| id.as_str().is_some()) {
+                Some(id) => nodes(kind, id, body, Naming::Plain),
+                None if kind == Kind::Particle => nodes(kind, value.key(), body, Naming::ByPath),
+                None => nodes(kind, value.key(), body, Naming::Nameless),
             }
-            Kind::Particle if value.is_object() && value.at("description/identifier").is_none() => {
-                define(kind, Some(value.key()), value, Naming::ByPath);
+        };
+        match kind {
+            Kind::Entity | Kind::Attachable | Kind::ServerEntity => {
+                found.extend(value.get("description").map(|body| described(value, body)));
             }
             Kind::Geometry | Kind::Particle => {
-                for body in value.one_or_many() {
-                    define(kind, body.at("description/identifier"), body, Naming::Plain);
-                }
+                found.extend(value.one_or_many().map(|body| described(body, body)));
             }
             _ => {
-                for (_, body) in value.members() {
-                    define(kind, Some(body.key()), body, Naming::Plain);
-                }
+                let bodies = value.members().map(|(_, body)| body);
+                found.extend(bodies.map(|body| nodes(kind, body.key(), body, Naming::Plain)));
             }
         }
     }
+    found
+}
+
+fn nodes(kind: Kind, name: Json<'_>, body: Json<'_>, naming: Naming) -> Nodes {
+    Nodes {
+        kind,
+        name: name.node,
+        body: body.node,
+        naming,
+    }
+}
+
+/// A `T` for each definition that may be the one in use, by kind and identifier.
+#[derive(Clone)]
+pub(super) struct Catalog<T>(BTreeMap<(Kind, String), Vec<Candidate<T>>>);
+
+#[derive(Clone)]
+struct Candidate<T> {
+    pack: usize,
+    min_engine_version: Option<EngineVersion>,
+    value: T,
+}
+
+impl<T> Default for Catalog<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T> Catalog<T> {
+    pub fn add(&mut self, definition: Definition<'_>, value: T) {
+        let has_versions = matches!(definition.kind, Kind::Entity | Kind::Attachable);
+        let needed = has_versions.then(|| definition.json.get("min_engine_version"));
+        let candidate = Candidate {
+            pack: definition.json.file.pack.order,
+            min_engine_version: needed.flatten().and_then(version::read),
+            value,
+        };
+        let key = (definition.kind, definition.id.to_lowercase());
+        let candidates = self.0.entry(key).or_insert_with(|| Vec::with_capacity(1));
+        match candidates.last_mut() {
+            Some(last) if !has_versions && last.pack > candidate.pack => {}
+            Some(last) if !has_versions => *last = candidate,
+            _ => candidates.push(candidate),
+        }
+    }
+
+    /// The definition in use for an identifier in any case, under a top pack of this engine version.
+    pub fn get(&self, kind: Kind, id: &str, engine: EngineVersion) -> Option<&T> {
+        winner(self.0.get(&(kind, id.to_lowercase()))?, engine)
+    }
+
+    /// What [`get`](Self::get) gives for each identifier of one kind, in their order.
+    pub fn all(&self, kind: Kind, engine: EngineVersion) -> impl Iterator<Item = &T> {
+        let from_first = self.0.range((kind, String::new())..);
+        let of_kind = from_first.take_while(move |(key, _)| key.0 == kind);
+        of_kind.filter_map(move |(_, candidates)| winner(candidates, engine))
+    }
+}
+
+/// The closest `min_engine_version` that is not newer than the engine's wins, and the later of two
+/// alike. One that gives no version overrides those of earlier packs. If all are newer, the oldest wins.
+fn winner<T>(candidates: &[Candidate<T>], engine: EngineVersion) -> Option<&T> {
+    let allowed = candidates
+        .iter()
+        .filter(|it| it.min_engine_version <= Some(engine));
+    let closest = allowed.reduce(|best, next| {
+        let overrides = match (best.min_engine_version, next.min_engine_version) {
+            (Some(_), None) => next.pack > best.pack,
+            (None, Some(_)) => next.pack >= best.pack,
+            (old, new) => (new, next.pack) >= (old, best.pack),
+        };
+        if overrides { next } else { best }
+    });
+    let oldest = || {
+        candidates
+            .iter()
+            .rev()
+            .min_by_key(|it| it.min_engine_version)
+    };
+    Some(&closest.or_else(oldest)?.value)
 }

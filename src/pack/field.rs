@@ -4,7 +4,7 @@
 //! for a member that is left out. Anything else of the wrong type is reported, and counts as absent.
 
 use std::array;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use super::assets::{Name, Purpose, Source, Term};
@@ -18,30 +18,77 @@ use crate::lint::nearest::nearest;
 /// The bytes of an identifier, a short name or a path. Each is copied wherever it is used.
 const LONGEST_NAME: usize = 512;
 
+/// About how much memory an asset takes for each of these, besides their text.
+const ELEMENT_BYTES: usize = 16;
+const OBJECT_BYTES: usize = 64;
+const NAME_BYTES: usize = 128;
+const SOURCE_BYTES: usize = 256;
+
+/// How a definition is read.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    /// The `memory_bytes` limit, and how much of it other assets have taken.
+    pub memory_bytes: u64,
+    pub taken_bytes: u64,
+    /// Whether a number in quotes is listed as a source, since the game compiles it as one.
+    pub lists_quoted_numbers: bool,
+}
+
 /// What reading one definition finds besides the asset.
-#[derive(Default)]
 pub(super) struct Findings {
+    reading: Reading,
     pub problems: Problems,
     pub sources: RefCell<Vec<Source>>,
+    pub bytes: Cell<u64>,
+}
+
+impl Findings {
+    pub fn new(reading: Reading) -> Self {
+        Self {
+            reading,
+            problems: Problems::default(),
+            sources: RefCell::default(),
+            bytes: Cell::new(0),
+        }
+    }
+
+    /// Counts memory for the value at `json`. Once that has run out, all lists end.
+    fn take(&self, json: Json<'_>, bytes: usize) -> bool {
+        let Reading {
+            memory_bytes,
+            taken_bytes,
+            ..
+        } = self.reading;
+        let (most, before) = (memory_bytes.saturating_sub(taken_bytes), self.bytes.get());
+        if before <= most {
+            self.bytes.set(before + bytes as u64);
+            if self.bytes.get() > most {
+                let what = "the size of the definitions";
+                self.problems
+                    .report_limit(&json.place(), what, "memory_bytes", memory_bytes);
+            }
+        }
+        self.bytes.get() <= most
+    }
 }
 
 /// A place in a definition, which may hold nothing.
 #[derive(Clone, Copy)]
-pub(super) struct Field<'a> {
+pub(crate) struct Field<'a> {
     pub json: Option<Json<'a>>,
     findings: &'a Findings,
 }
 
 /// An object with a fixed set of keys. When it is dropped, it reports each key that was never asked
 /// for and looks like one that was.
-pub(super) struct Object<'a> {
+pub(crate) struct Object<'a> {
     pub field: Field<'a>,
     known: RefCell<Vec<&'static str>>,
     ignores_case: bool,
 }
 
 impl<'a> Field<'a> {
-    pub fn new(json: Json<'a>, findings: &'a Findings) -> Self {
+    pub(super) fn new(json: Json<'a>, findings: &'a Findings) -> Self {
         let json = Some(json);
         Self { json, findings }
     }
@@ -66,6 +113,15 @@ impl<'a> Field<'a> {
 
     pub fn has(self, key: &str) -> bool {
         self.json.is_some_and(|json| json.get(key).is_some())
+    }
+
+    /// A member of an object that may have any others.
+    pub fn member(self, key: &str) -> Self {
+        self.holding(
+            self.json
+                .and_then(|json| json.get(key))
+                .filter(|json| !json.is_null()),
+        )
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -143,6 +199,7 @@ impl<'a> Field<'a> {
             self.expected(&format!("a name of at most {LONGEST_NAME} bytes"));
             return None;
         }
+        self.findings.take(self.json?, NAME_BYTES + 2 * text.len());
         Some(Name::new(text, self.place()?))
     }
 
@@ -175,10 +232,14 @@ impl Field<'_> {
     }
 
     pub fn term_for(self, purpose: Purpose) -> Option<Term> {
-        match self.json?.expression().constant() {
-            Some(number) => Some(Term::Constant(number)),
-            None => self.molang(purpose).map(Term::Molang),
+        let json = self.json?.expression();
+        let Some(number) = json.constant() else {
+            return self.molang(purpose).map(Term::Molang);
+        };
+        if self.findings.reading.lists_quoted_numbers && json.as_str().is_some() {
+            self.molang(purpose);
         }
+        Some(Term::Constant(number))
     }
 
     /// A list of exactly `N` terms.
@@ -201,6 +262,8 @@ impl Field<'_> {
     }
 
     fn listed(self, molang: Molang, purpose: Purpose) -> Option<Arc<Molang>> {
+        self.findings
+            .take(self.json?, SOURCE_BYTES + molang.text().len());
         let molang = Arc::new(molang);
         self.findings.sources.borrow_mut().push(Source {
             purpose,
@@ -215,20 +278,27 @@ impl<'a> Field<'a> {
     /// The elements of a list, or else the one value.
     pub fn each(self) -> impl Iterator<Item = Self> + Clone {
         let values = self.json.into_iter().flat_map(Json::one_or_many);
+        let values = values.take_while(move |&json| self.findings.take(json, ELEMENT_BYTES));
         values.map(move |json| self.holding(Some(json)))
     }
 
     /// A list of exactly `N` fields.
     pub fn list<const N: usize>(self) -> [Self; N] {
-        if self.is_list() && self.each().take(N + 1).count() == N {
+        if self
+            .json
+            .is_some_and(|json| json.elements().take(N + 1).count() == N)
+        {
             let mut elements = self.each();
-            return array::from_fn(|_| elements.next().unwrap_or(self));
+            return array::from_fn(|_| elements.next().unwrap_or(self.absent()));
         }
         self.expected(&format!("a list of {N} values"));
         [self.absent(); N]
     }
 
     pub fn object(self) -> Object<'a> {
+        if let Some(json) = self.json {
+            self.findings.take(json, OBJECT_BYTES);
+        }
         Object {
             field: self.holding(self.read("an object", |json| json.is_object().then_some(json))),
             known: RefCell::default(),
@@ -240,6 +310,7 @@ impl<'a> Field<'a> {
     pub fn members(self) -> impl Iterator<Item = (Self, Self)> {
         let object = self.read("an object", |json| json.is_object().then_some(json));
         let members = object.into_iter().flat_map(Json::members);
+        let members = members.take_while(move |&(_, json)| self.findings.take(json, ELEMENT_BYTES));
         members.map(move |(_, json)| (self.holding(Some(json.key())), self.holding(Some(json))))
     }
 

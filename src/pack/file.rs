@@ -130,7 +130,7 @@ impl File {
         Ok(Pack {
             order,
             version,
-            is_behaviour: has_module("data") && !has_module("resources"),
+            is_behaviour: (has_module("data") || has_module("script")) && !has_module("resources"),
         })
     }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::limits::exceeded;
 use crate::base::diagnostic::{Diagnostic, Severity};
 
 /// The distance between the offsets whose line and column are remembered.
@@ -65,6 +66,13 @@ impl Place {
 
     pub fn warning(&self, code: &'static str, message: impl AsRef<str>) -> Problem {
         self.problem(Diagnostic::new(Severity::Warning, code, message.as_ref()))
+    }
+
+    /// The error for `what` going past the limit called `name`.
+    pub fn exceeded(&self, what: &str, name: &'static str, limit: impl Display) -> Problem {
+        exceeded(what, name, limit)
+            .at(self.span.clone())
+            .in_text(&self.text)
     }
 
     /// Moves a diagnostic here, whatever its span was.

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::limits::exceeded;
 use super::problem::{Place, Problem};
 use crate::base::diagnostic::quoted;
 use crate::lint::nearest::nearest;
@@ -76,6 +75,9 @@ impl Problems {
         name: &str,
         known: impl IntoIterator<Item = &'n str>,
     ) {
+        if self.list.borrow().len() > MOST_PROBLEMS {
+            return;
+        }
         self.report(match self.suggest(name, known) {
             Some(help) => problem.with_help(&help),
             None => problem,
@@ -84,8 +86,7 @@ impl Problems {
 
     /// Reports that `what` goes past the limit called `name`.
     pub fn report_limit(&self, place: &Place, what: &str, name: &'static str, limit: impl Display) {
-        let fault = exceeded(what, name, limit).at(place.span.clone());
-        self.report(fault.in_text(&place.text));
+        self.report(place.exceeded(what, name, limit));
     }
 
     /// "Did you mean", from among the names in the namespace of `name`. The namespace itself does

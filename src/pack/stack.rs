@@ -1,18 +1,20 @@
 //! Packs laid one on another.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::assets::{self, Entity, Loaded, Shareable};
-use super::definitions::{self, Definition, Kind, Nodes, Rank};
+use super::assets::{self, Assets, Entity, Loaded, Shareable};
+use super::definitions::{self, Catalog, Definition, Kind, Nodes};
+use super::field::Reading;
 use super::file::{File, Pack};
 use super::limits::{Limits, exceeded};
-use super::names::is_clutter;
+use super::names::{Format, is_clutter};
 use super::problem::Problem;
 use super::reader::{Asset, Reader, Visitor};
+use crate::base::dialect::EngineVersion;
 use crate::base::error::Error;
 
 /// In the order in which the game tries them.
@@ -36,8 +38,11 @@ pub struct Stack {
 pub(super) struct Contents {
     files: Vec<Arc<File>>,
     problems: Vec<Problem>,
-    /// By identifier in lower case.
-    winners: BTreeMap<(Kind, String), Winner>,
+    definitions: Catalog<Slot>,
+    /// The `min_engine_version` of the last resource pack with a manifest.
+    engine: EngineVersion,
+    /// What the assets that have been read take. A clone shares them, and so this too.
+    asset_bytes: Arc<AtomicU64>,
     /// By path in lower case.
     assets: BTreeMap<String, Listing>,
     bytes: u64,
@@ -46,8 +51,7 @@ pub(super) struct Contents {
 }
 
 #[derive(Clone)]
-struct Winner {
-    rank: Rank,
+struct Slot {
     file: usize,
     nodes: Nodes,
     /// The `Loaded` of its kind, once it has been asked for.
@@ -159,33 +163,54 @@ impl Stack {
     }
 
     fn load<A: assets::Asset>(&self, kind: Kind, id: &str) -> Option<Arc<Loaded<A>>> {
-        let winner = self.contents.winners.get(&(kind, id.to_lowercase()))?;
-        let load = || Arc::new(A::load(self.definition(winner))) as Arc<dyn Shareable>;
-        let loaded: Arc<dyn Any + Send + Sync> = winner.loaded.get_or_init(load).clone();
-        loaded.downcast().ok()
+        let Contents {
+            definitions,
+            engine,
+            asset_bytes,
+            ..
+        } = &self.contents;
+        let slot = definitions.get(kind, id, *engine)?;
+        let load = || {
+            let reading = Reading {
+                memory_bytes: self.limits.memory_bytes,
+                taken_bytes: asset_bytes.load(Ordering::Relaxed),
+                lists_quoted_numbers: false,
+            };
+            let loaded = Loaded::<A>::read(self.definition(slot), reading);
+            asset_bytes.fetch_add(loaded.bytes, Ordering::Relaxed);
+            Arc::new(loaded) as Arc<dyn Shareable>
+        };
+        Loaded::downcast(slot.loaded.get_or_init(load).clone())
     }
 
     /// The definition that the client uses for an identifier, in any case.
     pub(crate) fn find(&self, kind: Kind, id: &str) -> Option<Definition<'_>> {
-        let winner = self.contents.winners.get(&(kind, id.to_lowercase()))?;
-        Some(self.definition(winner))
+        let slot = self
+            .contents
+            .definitions
+            .get(kind, id, self.contents.engine)?;
+        Some(self.definition(slot))
     }
 
     /// What [`find`](Self::find) gives for each identifier, in their order.
     pub(crate) fn all(&self, kind: Kind) -> impl Iterator<Item = Definition<'_>> {
-        let winners = self.contents.winners.range((kind, String::new())..);
-        winners
-            .take_while(move |(key, _)| key.0 == kind)
-            .map(|(_, winner)| self.definition(winner))
+        let slots = self.contents.definitions.all(kind, self.contents.engine);
+        slots.map(|slot| self.definition(slot))
     }
 
-    fn definition(&self, winner: &Winner) -> Definition<'_> {
-        winner.nodes.in_file(&self.contents.files[winner.file])
+    fn definition(&self, slot: &Slot) -> Definition<'_> {
+        slot.nodes.in_file(&self.contents.files[slot.file])
     }
 
     fn reader(&mut self) -> Reader<'_> {
         self.contents.max_bytes = self.limits.memory_bytes;
         Reader::new(&self.limits, &mut self.packs, &mut self.contents)
+    }
+}
+
+impl Assets for Stack {
+    fn asset<A: assets::Asset>(&self, id: &str) -> Option<Arc<Loaded<A>>> {
+        Stack::asset(self, id)
     }
 }
 
@@ -213,28 +238,27 @@ impl Contents {
     }
 
     fn keep(&mut self, file: File) {
-        let mut bytes = file.bytes();
-        definitions::search(&file, |_, nodes| {
-            bytes += ENTRY_BYTES + nodes.in_file(&file).id.len();
-        });
-        if !self.make_room(file.name(), bytes) {
+        let found = definitions::search(&file);
+        let entries = found
+            .iter()
+            .map(|it| ENTRY_BYTES + it.in_file(&file).id.len());
+        if !self.make_room(file.name(), file.bytes() + entries.sum::<usize>()) {
             return;
         }
-        if !file.pack.is_behaviour {
-            definitions::search(&file, |kind, nodes| {
-                let definition = nodes.in_file(&file);
-                let key = (kind, definition.id.to_lowercase());
-                let rank = definitions::rank(definition.json);
-                if self.winners.get(&key).is_none_or(|old| old.rank <= rank) {
-                    let winner = Winner {
-                        rank,
-                        file: self.files.len(),
-                        nodes,
-                        loaded: OnceLock::new(),
-                    };
-                    self.winners.insert(key, winner);
-                }
-            });
+        if file.format == Format::Manifest && !file.pack.is_behaviour {
+            self.engine = file.pack.version;
+        }
+        for nodes in found {
+            let definition = nodes.in_file(&file);
+            let is_for_client = !file.pack.is_behaviour || definition.kind == Kind::ServerEntity;
+            if is_for_client && !definition.id.is_empty() {
+                let slot = Slot {
+                    file: self.files.len(),
+                    nodes,
+                    loaded: OnceLock::new(),
+                };
+                self.definitions.add(definition, slot);
+            }
         }
         self.files.push(Arc::new(file));
     }
@@ -284,7 +308,7 @@ mod tests {
     }
 
     #[test]
-    fn the_later_pack_wins_and_in_one_pack_the_newest_entity_that_it_allows() {
+    fn the_closest_entity_that_the_top_pack_allows_wins_and_then_the_later() {
         let manifest = r#"{"header": {"min_engine_version": [1, 20, 0]}}"#;
         let mut stack = Stack::new();
         stack.add_files([
@@ -299,7 +323,17 @@ mod tests {
         };
         assert_eq!(winner(&stack), "a.json");
         stack.add_bytes("d.json", entity("1.8.0"));
+        assert_eq!(winner(&stack), "a.json");
+        stack.add_bytes("manifest.json", manifest.replace("20", "12"));
         assert_eq!(winner(&stack), "d.json");
+        stack.add_bytes("manifest.json", manifest.replace("20", "2"));
+        assert_eq!(
+            winner(&stack),
+            "d.json",
+            "the oldest, where all are too new"
+        );
+        stack.add_bytes("e.json", entity("").replace("min_engine_version", "note"));
+        assert_eq!(winner(&stack), "e.json");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::event::Event;
 use super::keyframe::Channel;
-use super::{Asset, Keyed, Loaded, Name, Term};
+use super::{Asset, Keyed, Name, Term};
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::{Field, Object};
 
@@ -71,13 +71,8 @@ impl Property {
 impl Asset for Animation {
     const KIND: Kind = Kind::Animation;
 
-    fn load(definition: Definition<'_>) -> Loaded<Self> {
-        Loaded::read(definition, |field| Self::read(&field.object()))
-    }
-}
-
-impl Animation {
-    fn read(animation: &Object<'_>) -> Self {
+    fn read(field: Field<'_>, _: Definition<'_>) -> Self {
+        let animation = field.object();
         let seconds = |key| animation.get(key).number().map(|time| time.max(0.0));
         let bones = animation.get("bones").named();
         Self {
@@ -90,10 +85,12 @@ impl Animation {
             loop_delay: animation.get("loop_delay").term(),
             override_previous_animation: animation.get("override_previous_animation").is_set(),
             bones: bones.map(AnimatedBone::read).collect(),
-            events: events(animation),
+            events: events(&animation),
         }
     }
+}
 
+impl Animation {
     /// In seconds: what is given, or else the time of the last key or event. 0 never ends.
     pub fn length(&self) -> f32 {
         let last_event = self.events.last().map_or(0.0, |event| event.key);

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::event::Event;
-use super::{Asset, Entry, Keyed, Loaded, Name, Term};
+use super::{Asset, Entry, Keyed, Name, Term};
 use crate::base::diagnostic::quoted;
 use crate::base::dialect::EngineVersion;
 use crate::base::limits::Limits;
@@ -57,22 +57,20 @@ pub(crate) struct Transition {
 impl Asset for Controller {
     const KIND: Kind = Kind::AnimationController;
 
-    fn load(definition: Definition<'_>) -> Loaded<Self> {
-        Loaded::read(definition, |field| {
-            let controller = field.object();
-            let states: Vec<(Name, Field)> = controller.get("states").named().collect();
-            let names = StateNames::new(&states, field);
-            let initial = controller.get("initial_state").name();
-            let initial = initial.and_then(|name| names.resolve(&name));
-            let read = |(name, state): &(Name, Field)| State::read(name, *state, &names);
-            Self {
-                states: states.iter().map(read).collect(),
-                initial: initial
-                    .or(names.indices.get("default").copied())
-                    .unwrap_or(0),
-                format_version: definition.json.file().format_version(),
-            }
-        })
+    fn read(field: Field<'_>, definition: Definition<'_>) -> Self {
+        let controller = field.object();
+        let states: Vec<(Name, Field)> = controller.get("states").named().collect();
+        let names = StateNames::new(&states, field);
+        let initial = controller.get("initial_state").name();
+        let initial = initial.and_then(|name| names.resolve(&name));
+        let read = |(name, state): &(Name, Field)| State::read(name, *state, &names);
+        Self {
+            states: states.iter().map(read).collect(),
+            initial: initial
+                .or(names.indices.get("default").copied())
+                .unwrap_or(0),
+            format_version: definition.json.file().format_version(),
+        }
     }
 }
 

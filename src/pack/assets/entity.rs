@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::geometry::Locator;
-use super::{Asset, Entry, Loaded, Name, Purpose, Term};
+use super::{Asset, Entry, Name, Purpose, Term};
 use crate::base::dialect::EngineVersion;
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::{Field, Object};
@@ -81,17 +81,10 @@ pub(crate) struct BoneLocator {
 impl Asset for Entity {
     const KIND: Kind = Kind::Entity;
 
-    fn load(definition: Definition<'_>) -> Loaded<Self> {
-        let is_attachable = definition.kind == Kind::Attachable;
-        Loaded::read(definition, |field| {
-            Self::read(&field.object(), is_attachable)
-        })
-    }
-}
-
-impl Entity {
-    fn read(description: &Object<'_>, is_attachable: bool) -> Self {
-        description.allow(&["identifier", "particle_emitters"]);
+    fn read(field: Field<'_>, definition: Definition<'_>) -> Self {
+        let description = field.object();
+        description.allow(&["particle_emitters"]);
+        description.get("identifier").name();
         check_spawn_egg(&description.get("spawn_egg").object());
         let table = |key| ShortNames::read(description.get(key), Field::name);
         let effects = |key| ShortNames::read(description.get(key), effect_name);
@@ -99,7 +92,7 @@ impl Entity {
         let controllers = controllers.flat_map(|line| ShortName::list(line, Field::name));
         let needed = description.get("min_engine_version");
         Self {
-            is_attachable,
+            is_attachable: definition.kind == Kind::Attachable,
             min_engine_version: needed.read("a version such as `\"1.20.50\"`", version::read),
             geometry: table("geometry"),
             textures: table("textures"),
@@ -185,7 +178,7 @@ impl ShortNames {
         self.list.iter().map(|entry| &*entry.name.lower)
     }
 
-    fn read<'a>(table: Field<'a>, read: fn(Field<'a>) -> Option<Name>) -> Self {
+    pub(super) fn read<'a>(table: Field<'a>, read: fn(Field<'a>) -> Option<Name>) -> Self {
         let list = ShortName::list(table, read);
         let names = list.iter().map(|entry| entry.name.lower.clone());
         let indices = names.zip(0..).collect();

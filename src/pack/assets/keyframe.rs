@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Term;
-use crate::pack::Molang;
 use crate::pack::field::{Field, Object};
+use crate::pack::{Json, Molang};
 
 #[derive(Debug)]
 pub(crate) enum Channel {
@@ -76,8 +76,8 @@ impl Channel {
 
     /// One channel, or one for each step of a list such as `[{"y": 180}, {"x": 20}]`.
     pub(super) fn read(field: Field<'_>, neutral: f32) -> Vec<Self> {
-        let is_step = |step: Field| ["x", "y", "z"].iter().any(|axis| step.has(axis));
-        if field.is_list() && field.each().any(is_step) {
+        let is_step = |step: Json| ["x", "y", "z"].iter().any(|axis| step.get(axis).is_some());
+        if field.json.is_some_and(|json| json.elements().any(is_step)) {
             let steps = field.each().flat_map(Field::members);
             let steps = steps.filter_map(|(axis, value)| Vector::step(axis, value, neutral));
             return steps.map(Self::Fixed).collect();

@@ -6,12 +6,15 @@
 
 pub mod animation;
 pub mod controller;
+pub mod cost;
 pub mod effect;
 pub mod entity;
+mod estimate;
 pub mod event;
 pub mod geometry;
 pub mod keyframe;
 pub mod render;
+pub mod server;
 
 use std::any::Any;
 use std::ops::Deref;
@@ -19,7 +22,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use super::definitions::{Definition, Kind};
-use super::field::{Field, Findings};
+use super::field::{Field, Findings, Reading};
 use super::{Molang, Place, Problem};
 
 pub(crate) use animation::Animation;
@@ -28,12 +31,19 @@ pub(crate) use effect::Effect;
 pub(crate) use entity::Entity;
 pub(crate) use geometry::{Geometry, MergedGeometry};
 pub(crate) use render::RenderController;
+pub(crate) use server::ServerEntity;
 
 /// One kind of definition.
 pub(crate) trait Asset: Shareable + Sized {
     const KIND: Kind;
 
-    fn load(definition: Definition<'_>) -> Loaded<Self>;
+    /// `field` is the definition's JSON.
+    fn read(field: Field<'_>, definition: Definition<'_>) -> Self;
+}
+
+/// Where identifiers are looked up: a [`Stack`](super::Stack), or what the checker has kept.
+pub(crate) trait Assets {
+    fn asset<A: Asset>(&self, id: &str) -> Option<Arc<Loaded<A>>>;
 }
 
 /// What a [`Stack`](super::Stack) can cache without losing any of its own auto traits.
@@ -51,12 +61,14 @@ pub(crate) struct Loaded<A> {
     pub problems: Vec<Problem>,
     /// All its Molang, in the order of the file.
     pub sources: Vec<Source>,
+    /// About how much memory it takes.
+    pub(super) bytes: u64,
 }
 
-impl<A> Loaded<A> {
-    fn read(definition: Definition<'_>, read: impl FnOnce(Field<'_>) -> A) -> Self {
-        let findings = Findings::default();
-        let asset = read(Field::new(definition.json, &findings));
+impl<A: Asset> Loaded<A> {
+    pub(super) fn read(definition: Definition<'_>, reading: Reading) -> Self {
+        let findings = Findings::new(reading);
+        let asset = A::read(Field::new(definition.json, &findings), definition);
         let (mut problems, mut sources) = (findings.problems.take(), findings.sources.take());
         problems.sort_by_key(|problem| problem.place().span.start);
         sources.sort_by_key(|source| source.molang.locate(0..0).start);
@@ -65,7 +77,13 @@ impl<A> Loaded<A> {
             asset,
             problems,
             sources,
+            bytes: findings.bytes.get(),
         }
+    }
+
+    /// The asset behind a pointer that has lost its type.
+    pub(super) fn downcast(any: Arc<dyn Shareable>) -> Option<Arc<Self>> {
+        (any as Arc<dyn Any + Send + Sync>).downcast().ok()
     }
 }
 

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{Asset, Loaded, Name, Purpose, Term};
+use foldhash::HashMap;
+
+use super::{Asset, Name, Purpose, Term};
+use crate::base::error::Error;
+use crate::base::limits::Limits;
 use crate::ir::Arrays;
 use crate::ir::options::Options;
-use crate::pack::Molang;
 use crate::pack::definitions::{Definition, Kind};
-use crate::pack::field::{Field, Object};
+use crate::pack::field::Field;
+use crate::pack::{Molang, Problem};
+use crate::syntax::parse;
 
 /// Red, green, blue and alpha. One that is absent keeps the value that it would have had.
 pub(crate) type Color = [Option<Term>; 4];
@@ -17,6 +22,8 @@ pub(crate) struct RenderController {
     pub arrays: Vec<Array>,
     /// Those of the arrays that are sound, ready to compile with.
     defined: Arc<Arrays>,
+    /// How many elements its arrays have once those inside them are spelled out.
+    pub(super) flat_elements: usize,
     pub geometry: Option<Term>,
     pub textures: Vec<Term>,
     /// In these two, the last rule that matches a bone wins.
@@ -50,21 +57,8 @@ pub(crate) struct BoneRule {
 impl Asset for RenderController {
     const KIND: Kind = Kind::RenderController;
 
-    fn load(definition: Definition<'_>) -> Loaded<Self> {
-        Loaded::read(definition, |field| Self::read(&field.object()))
-    }
-}
-
-impl RenderController {
-    /// How to compile one of its sources: as [`Molang::options`], with its arrays.
-    pub fn options(&self, source: &Molang) -> Options {
-        Options {
-            arrays: Some(self.defined.clone()),
-            ..source.options()
-        }
-    }
-
-    fn read(controller: &Object<'_>) -> Self {
+    fn read(field: Field<'_>, _: Definition<'_>) -> Self {
+        let controller = field.object();
         let (arrays, defined) = read_arrays(controller.get("arrays"));
         let color = |key| {
             let color = controller.get(key).object();
@@ -73,6 +67,7 @@ impl RenderController {
         let uv = controller.get("uv_anim").object();
         let texture = |field: Field| field.term_for(Purpose::Resource("texture"));
         Self {
+            flat_elements: flat_elements(&arrays),
             arrays,
             defined: Arc::new(defined),
             geometry: controller
@@ -99,6 +94,16 @@ impl RenderController {
     }
 }
 
+impl RenderController {
+    /// How to compile one of its sources: as [`Molang::options`], with its arrays.
+    pub fn options(&self, source: &Molang) -> Options {
+        Options {
+            arrays: Some(self.defined.clone()),
+            ..source.options()
+        }
+    }
+}
+
 /// Arrays are grouped under `geometries`, `materials` and `textures`, which makes no difference.
 fn read_arrays(groups: Field<'_>) -> (Vec<Array>, Arrays) {
     let (mut arrays, mut defined) = (Vec::new(), Arrays::default());
@@ -106,14 +111,65 @@ fn read_arrays(groups: Field<'_>) -> (Vec<Array>, Arrays) {
         let elements = list.each().filter_map(|it| it.molang(Purpose::Value));
         let elements: Vec<Arc<Molang>> = elements.collect();
         if let Err(error) = defined.define(&name.written, elements.iter().map(|it| it.text())) {
-            let fault = error.diagnostic();
             groups
                 .problems()
-                .report(name.place.error(fault.code(), fault.message()));
+                .report(array_problem(&name, &elements, &error));
         }
         arrays.push(Array { name, elements });
     }
     (arrays, defined)
+}
+
+/// Why an array could not be defined: its name, or its first element that is no constant.
+fn array_problem(name: &Name, elements: &[Arc<Molang>], error: &Error) -> Problem {
+    let is_sound = |texts: &[&str]| {
+        Arrays::default()
+            .define(&name.written, texts.iter())
+            .is_ok()
+    };
+    let element = elements.iter().find(|it| !is_sound(&[it.text()]));
+    let Some(element) = element.filter(|_| is_sound(&[])) else {
+        return name.place.error("shape", error.diagnostic().message());
+    };
+    let message = "only an array of resources, literals and other arrays can be played";
+    match parse(
+        element.text(),
+        &element.options().rules(),
+        Limits::new().nesting,
+    ) {
+        Ok(_) => element.place().warning("unsupported", message),
+        Err(error) => element.problem(error.diagnostic()),
+    }
+}
+
+/// At most as many as the compiler would spell out. It takes a few passes, since an array may name a
+/// later one.
+fn flat_elements(arrays: &[Array]) -> usize {
+    let Limits {
+        stored_values,
+        struct_depth,
+        ..
+    } = Limits::new();
+    let key = |text: &str| text.trim().to_ascii_lowercase();
+    let mut sizes: HashMap<String, usize> =
+        arrays.iter().map(|it| (key(&it.name.lower), 1)).collect();
+    let mut total = 0;
+    for _ in 0..struct_depth {
+        let before = std::mem::take(&mut total);
+        for array in arrays {
+            let elements = array
+                .elements
+                .iter()
+                .map(|it| sizes.get(&key(it.text())).unwrap_or(&1));
+            let size = elements.sum::<usize>().min(stored_values);
+            sizes.insert(key(&array.name.lower), size);
+            total = stored_values.min(total + size);
+        }
+        if total == before {
+            break;
+        }
+    }
+    total
 }
 
 impl BoneRule {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::declaration::folded;
 use super::fields::{Arrays, misplaced_query};
-use super::piece::{Piece, Role, Space};
+use super::piece::{Piece, Rank, Role, Space};
 use super::search::Trails;
 use super::source::{Examiner, Verdict};
 use super::table::Slot;
@@ -14,7 +14,6 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::dialect::Dialect;
 use crate::lint::Lint;
 use crate::lint::usage::Usage;
-use crate::pack::definitions::Rank;
 use crate::pack::names::Format;
 use crate::pack::{File, Json, Molang};
 use crate::syntax::path::Path;

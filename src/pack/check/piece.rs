@@ -6,9 +6,20 @@ use super::declaration::folded;
 use super::suggester::Suggester;
 use crate::base::diagnostic::quoted;
 use crate::lint::Lint;
-use crate::pack::definitions::{Rank, rank};
 use crate::pack::file::Pack;
 use crate::pack::{Json, Place, Problem};
+
+/// The greater of two wins, and the later of two that are equal.
+pub(super) type Rank = (usize, bool, Option<crate::base::dialect::EngineVersion>);
+
+fn rank(definition: Json<'_>) -> Rank {
+    let pack = definition.file.pack;
+    let needed = definition
+        .get("min_engine_version")
+        .and_then(crate::pack::version::read);
+    let is_allowed = needed.is_none_or(|needed| needed <= pack.version);
+    (pack.order, is_allowed, needed.filter(|_| is_allowed))
+}
 
 /// About what an entry of a map takes, apart from its text.
 const ENTRY_BYTES: usize = 160;

@@ -151,6 +151,13 @@ impl Flipbook {
 }
 
 impl Tint {
+    pub fn stop_count(&self) -> usize {
+        match self {
+            Self::Color(_) => 1,
+            Self::Gradient { stops, .. } => stops.len(),
+        }
+    }
+
     pub(super) fn read(field: Field<'_>) -> Self {
         if !field.is_object() {
             return Self::Color(color(field));

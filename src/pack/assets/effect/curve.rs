@@ -58,6 +58,19 @@ const TYPES: [(&str, Type); 4] = [
 ];
 
 impl Curve {
+    /// All that it evaluates.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let nodes: &[Option<Term>] = match &self.shape {
+            CurveShape::Linear(nodes) | CurveShape::CatmullRom(nodes) => nodes,
+            CurveShape::Bezier(nodes) => nodes,
+            CurveShape::BezierChain(_) => &[],
+        };
+        [&self.input, &self.horizontal_range]
+            .into_iter()
+            .chain(nodes)
+            .flatten()
+    }
+
     pub(super) fn read((name, field): (Name, Field<'_>)) -> Option<Self> {
         let curve = field.object();
         let kind = curve.get("type").word(&TYPES).unwrap_or(Type::Linear);
@@ -82,6 +95,14 @@ impl Curve {
 }
 
 impl CurveShape {
+    pub fn node_count(&self) -> usize {
+        match self {
+            Self::Linear(nodes) | Self::CatmullRom(nodes) => nodes.len(),
+            Self::Bezier(nodes) => nodes.len(),
+            Self::BezierChain(nodes) => nodes.len(),
+        }
+    }
+
     /// The error says how many nodes it takes.
     fn read(kind: Type, nodes: Field<'_>) -> Result<Self, &'static str> {
         let values = || nodes.each().map(Field::term).collect::<Vec<_>>();

@@ -9,7 +9,7 @@ mod emitter;
 mod events;
 mod particle;
 
-use super::{Asset, Loaded, Name, Term};
+use super::{Asset, Name, Term};
 use crate::base::diagnostic::quoted;
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::{Field, Object};
@@ -46,15 +46,10 @@ pub(crate) struct Effect {
 impl Asset for Effect {
     const KIND: Kind = Kind::Particle;
 
-    fn load(definition: Definition<'_>) -> Loaded<Self> {
-        Loaded::read(definition, |field| Self::read(&field.object()))
-    }
-}
-
-impl Effect {
-    fn read(effect: &Object<'_>) -> Self {
+    fn read(field: Field<'_>, _: Definition<'_>) -> Self {
+        let effect = field.object();
         let description = effect.get("description").object();
-        description.allow(&["identifier"]);
+        description.get("identifier").name();
         let drawing = description.get("basic_render_parameters").object();
         let components = Components::new(effect.get("components"));
         let (names, events) = EventNames::read(effect.get("events"));

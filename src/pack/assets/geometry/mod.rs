@@ -7,9 +7,9 @@ mod shapes;
 
 use std::sync::Arc;
 
-use super::{Asset, Loaded, Name, Term};
+use super::{Asset, Name, Term};
 use crate::pack::definitions::{Definition, Kind};
-use crate::pack::field::{Field, Object};
+use crate::pack::field::Field;
 
 pub(crate) use merged::{Bone, MergedGeometry, ancestry};
 pub(crate) use shapes::{Cube, CubeUv, FaceUv, PolyMesh, SIDES, TextureMesh, Vertex};
@@ -63,24 +63,19 @@ pub(crate) struct Locator {
 impl Asset for Geometry {
     const KIND: Kind = Kind::Geometry;
 
-    fn load(definition: Definition<'_>) -> Loaded<Self> {
-        let parent = definition.parent;
-        let parent = parent.map(|parent| Name::new(parent, definition.name.place()));
-        Loaded::read(definition, |field| Self::read(&field.object(), parent))
-    }
-}
-
-impl Geometry {
     /// The old format has no `description`, and keeps those keys beside `bones`.
-    fn read(geometry: &Object<'_>, parent: Option<Name>) -> Self {
+    fn read(field: Field<'_>, definition: Definition<'_>) -> Self {
+        let geometry = field.object();
         let description = geometry.get("description").object();
-        description.allow(&["identifier"]);
+        description.get("identifier").name();
         geometry.allow(&["cape", "debug", "item_display_transforms"]);
         let either = |new, old| description.get(new).or(geometry.get(old));
         let get = |key| either(key, key);
         let bones = geometry.get("bones").each();
         Self {
-            parent,
+            parent: definition
+                .parent
+                .map(|id| Name::new(id, definition.name.place())),
             texture_size: [
                 either("texture_width", "texturewidth").number(),
                 either("texture_height", "textureheight").number(),
@@ -113,8 +108,8 @@ impl BoneDefinition {
             never_render: bone.get("neverRender").flag(),
             reset: bone.get("reset").is_set(),
             binding: bone.get("binding").term(),
-            cubes: bone.get("cubes").each().map(Cube::read).collect(),
-            texture_meshes: meshes.map(TextureMesh::read).collect(),
+            cubes: bone.get("cubes").each().filter_map(Cube::read).collect(),
+            texture_meshes: meshes.filter_map(TextureMesh::read).collect(),
             poly_mesh: bone.get("poly_mesh").map(PolyMesh::read).map(Arc::new),
             locators: bone.get("locators").named().map(Locator::read).collect(),
             // Last, so that the other keys are read and checked even in a bone without one.

@@ -62,10 +62,10 @@ pub(crate) struct Vertex {
 }
 
 impl Cube {
-    pub(super) fn read(field: Field<'_>) -> Self {
+    pub(super) fn read(field: Field<'_>) -> Option<Self> {
         let cube = field.object();
         let vector = |key| cube.get(key).numbers();
-        Self {
+        cube.field.map(|_| Self {
             origin: vector("origin").unwrap_or_default(),
             size: vector("size").unwrap_or_default(),
             rotation: vector("rotation").unwrap_or_default(),
@@ -73,7 +73,7 @@ impl Cube {
             inflate: cube.get("inflate").number(),
             mirror: cube.get("mirror").flag(),
             uv: CubeUv::read(cube.get("uv")),
-        }
+        })
     }
 }
 
@@ -102,17 +102,17 @@ impl FaceUv {
 }
 
 impl TextureMesh {
-    pub(super) fn read(field: Field<'_>) -> Self {
+    pub(super) fn read(field: Field<'_>) -> Option<Self> {
         let mesh = field.object();
         mesh.allow(&["use_pixel_depth"]);
         let vector = |key, default| mesh.get(key).numbers().unwrap_or([default; 3]);
-        Self {
+        mesh.field.map(|_| Self {
             texture: mesh.get("texture").name(),
             position: vector("position", 0.0),
             local_pivot: vector("local_pivot", 0.0),
             rotation: vector("rotation", 0.0),
             scale: vector("scale", 1.0),
-        }
+        })
     }
 }
 

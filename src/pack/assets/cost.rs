@@ -1,0 +1,165 @@
+//! What an entity type or an effect costs to build, worked out from its assets before any is compiled.
+//!
+//! A pack of a few kilobytes can play one clip in thousands of places, or list one large model in
+//! thousands of types. So the players and the checker both ask a [`BuildBudget`] first.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+
+use super::estimate::{self, GeometrySize};
+use super::{Assets, Effect, Entity, Loaded, Name};
+use crate::pack::{Kind, Problem, Problems};
+
+/// The cost of one type or effect, or the limits on that. Each field has the name of its limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cost {
+    /// About as many as the code has before it is optimised.
+    pub instructions: usize,
+    /// Animations and controllers, once for each place that plays them.
+    pub animations: usize,
+    pub controller_depth: usize,
+    /// Over all geometries, each of which counts as at least 16 bones.
+    pub bones: usize,
+    pub faces: usize,
+}
+
+impl Cost {
+    /// The default limits on one type or effect.
+    pub const LIMITS: Self = Self {
+        instructions: 1 << 20,
+        animations: 4096,
+        controller_depth: 16,
+        bones: 4096,
+        faces: 1 << 20,
+    };
+
+    fn check(&self, limits: &Self, id: &Name) -> Result<(), Problem> {
+        type Measure = (&'static str, &'static str, fn(&Cost) -> usize);
+        let measures: [Measure; 5] = [
+            ("the nesting of controllers", "controller_depth", |it| {
+                it.controller_depth
+            }),
+            ("the number of animations", "animations", |it| it.animations),
+            ("the number of bones", "bones", |it| it.bones),
+            ("the number of faces", "faces", |it| it.faces),
+            ("the size of the code", "instructions", |it| it.instructions),
+        ];
+        match measures.into_iter().find(|it| it.2(self) > it.2(limits)) {
+            Some((what, name, get)) => Err(id.place.exceeded(what, name, get(limits))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The default of the `library_instructions` limit.
+pub(crate) const LIBRARY_INSTRUCTIONS: usize = 1 << 23;
+
+/// The limits on building, and what one library has spent of them. Each type and effect is paid for
+/// once, when it is first asked about, and always gets the same answer.
+pub(crate) struct BuildBudget {
+    limits: Cost,
+    library_instructions: usize,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    spent: usize,
+    /// Both are by identifier in lower case.
+    verdicts: HashMap<(Kind, Arc<str>), Result<Cost, Problem>>,
+    geometries: HashMap<Arc<str>, GeometrySize>,
+}
+
+impl BuildBudget {
+    pub fn new(limits: Cost, library_instructions: usize) -> Self {
+        Self {
+            limits,
+            library_instructions,
+            ledger: Mutex::default(),
+        }
+    }
+
+    /// The cost of an entity type or an attachable, or the limit that it passes. The first call also
+    /// reports each controller that plays itself.
+    pub fn entity(
+        &self,
+        assets: &impl Assets,
+        entity: &Loaded<Entity>,
+        problems: &Problems,
+    ) -> Result<Cost, Problem> {
+        let kind = match entity.is_attachable {
+            true => Kind::Attachable,
+            false => Kind::Entity,
+        };
+        self.admit(kind, &entity.id, || {
+            let geometry = |id: &Name| self.geometry(assets, id);
+            estimate::entity(assets, entity, &self.limits, geometry, problems)
+        })
+    }
+
+    /// The cost of an effect without those that it starts, or the limit that it passes.
+    pub fn effect(&self, effect: &Loaded<Effect>) -> Result<Cost, Problem> {
+        self.admit(Kind::Particle, &effect.id, || estimate::effect(effect))
+    }
+
+    /// Whether the `library_instructions` limit has been passed, so that all else will be refused.
+    pub fn is_spent(&self) -> bool {
+        self.ledger().spent > self.library_instructions
+    }
+
+    fn admit(
+        &self,
+        kind: Kind,
+        id: &Name,
+        estimate: impl FnOnce() -> estimate::Estimate,
+    ) -> Result<Cost, Problem> {
+        let key = (kind, id.lower.clone());
+        if let Some(verdict) = self.ledger().verdicts.get(&key) {
+            return verdict.clone();
+        }
+        // The lock is not held meanwhile, since this is where the assets are first read.
+        let estimate = (!self.is_spent()).then(estimate).unwrap_or_default();
+        let verdict = estimate.cost.check(&self.limits, id);
+        let Ledger {
+            spent, verdicts, ..
+        } = &mut *self.ledger();
+        let pay = || {
+            // What is refused is not built, but finding that out took some work too.
+            let price = verdict
+                .as_ref()
+                .map_or(estimate.work, |()| estimate.cost.instructions);
+            *spent = spent.saturating_add(price);
+            verdict?;
+            let (what, limit) = (
+                "the code of all types and effects",
+                self.library_instructions,
+            );
+            match *spent > limit {
+                true => Err(id.place.exceeded(what, "library_instructions", limit)),
+                false => Ok(estimate.cost),
+            }
+        };
+        verdicts.entry(key).or_insert_with(pay).clone()
+    }
+
+    /// A geometry is built once for the library, however many types have it.
+    fn geometry(&self, assets: &impl Assets, id: &Name) -> Option<GeometrySize> {
+        if let Some(size) = self.ledger().geometries.get(&id.lower) {
+            return Some(*size);
+        }
+        if self.is_spent() {
+            return None;
+        }
+        let size = GeometrySize::of(assets, &id.written, self.limits.bones)?;
+        let mut ledger = self.ledger();
+        if ledger.geometries.insert(id.lower.clone(), size).is_none() {
+            ledger.spent = ledger.spent.saturating_add(size.instructions);
+        }
+        Some(size)
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
