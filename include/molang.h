@@ -179,6 +179,9 @@ enum molang_backend
   MOLANG_BACKEND_JIT = 0,
   // The interpreter, which takes every program.
   MOLANG_BACKEND_INTERPRETER,
+  // Native code from Cranelift alone, which holds batches to 128 bits. This is only for options:
+  // what ran is reported as `MOLANG_BACKEND_JIT`, whichever generator made it.
+  MOLANG_BACKEND_CRANELIFT,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -4,12 +4,16 @@
 mod code;
 #[cfg(feature = "jit")]
 mod cranelift;
+#[cfg(feature = "jit")]
+mod host;
 pub(crate) mod interpreter;
 pub(crate) mod kernels;
 #[cfg_attr(not(feature = "jit"), path = "native/absent.rs")]
 pub(crate) mod native;
 #[cfg(feature = "play")]
 pub(crate) mod simd;
+#[cfg(feature = "jit")]
+mod symbol;
 #[cfg(all(feature = "jit", target_arch = "x86_64"))]
 mod x86;
 

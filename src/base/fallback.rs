@@ -26,8 +26,6 @@ pub enum Fallback {
     /// Batches only: a uniform is a string that the engine has not interned, being very long or
     /// past [`Limits::text_bytes`](crate::Limits::text_bytes).
     Text,
-    /// No longer given: a batch stays vectorised around its calls to closures.
-    Closure,
     /// Its worst case does not fit [`Limits::work`](crate::Limits::work). Outside a batch, not even
     /// its best case does.
     Budget,
@@ -49,7 +47,6 @@ impl fmt::Display for Fallback {
             Self::Array => "it uses an array that is not known at compile time",
             Self::Entity => "it uses another entity",
             Self::Text => "it uses a string that the engine has not interned",
-            Self::Closure => "it calls a closure of the host",
             Self::Budget => "its worst case exceeds the `work` limit",
             Self::Loop => "it has a loop whose count is large or not constant",
         })

@@ -60,12 +60,15 @@ pub enum molang_backend {
     MOLANG_BACKEND_JIT = 0,
     /// The interpreter, which takes every program.
     MOLANG_BACKEND_INTERPRETER,
+    /// Native code from Cranelift alone, which holds batches to 128 bits. This is only for options:
+    /// what ran is reported as `MOLANG_BACKEND_JIT`, whichever generator made it.
+    MOLANG_BACKEND_CRANELIFT,
 }
 
 impl molang_backend {
     pub(super) fn of(backend: Backend) -> Self {
         match backend {
-            Backend::Jit => Self::MOLANG_BACKEND_JIT,
+            Backend::Jit | Backend::Cranelift => Self::MOLANG_BACKEND_JIT,
             Backend::Interpreter => Self::MOLANG_BACKEND_INTERPRETER,
         }
     }
@@ -131,9 +134,10 @@ pub unsafe extern "C" fn molang_options_backend(
     unsafe {
         answer(error, || {
             let backend: Backend =
-                match variant(backend, MOLANG_BACKEND_INTERPRETER, "molang_backend")? {
+                match variant(backend, MOLANG_BACKEND_CRANELIFT, "molang_backend")? {
                     MOLANG_BACKEND_JIT => Backend::Jit,
                     MOLANG_BACKEND_INTERPRETER => Backend::Interpreter,
+                    MOLANG_BACKEND_CRANELIFT => Backend::Cranelift,
                 };
             handle(options)?.change(|options| options.backend(backend))
         })

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Body, Compiled};
+use crate::backend::kernels::Width;
 use crate::backend::native;
 use crate::base::fallback::Fallback;
 use crate::base::text::printable;
@@ -102,6 +103,12 @@ impl Info {
         self.compiled
             .fallback
             .map_or(Backend::Jit, |_| Backend::Interpreter)
+    }
+
+    /// The instructions that its batches use on this CPU, for `molang conform` to report.
+    #[doc(hidden)]
+    pub fn instruction_set(&self) -> &'static str {
+        Width::widest(self.compiled.options.vector_bits()).name()
     }
 
     /// Why it is interpreted, if it is.

@@ -101,7 +101,7 @@ impl Compiler<'_> {
         let generic = self.generic(sources, shape)?;
         let mut compiled: Compiled =
             Compiled::new(sources, shape, generic, self.registry, self.options);
-        let wants_native: bool = self.options.backend == Backend::Jit;
+        let wants_native = self.options.backend != Backend::Interpreter;
         if !wants_native && !self.options.optimise {
             compiled.fallback = Some(Fallback::Requested);
             return Ok(compiled);

@@ -153,7 +153,7 @@ impl Compiled {
     }
 
     pub fn generates_code(&self) -> bool {
-        cfg!(feature = "jit") && self.options.backend == Backend::Jit
+        cfg!(feature = "jit") && self.options.backend != Backend::Interpreter
     }
 }
 
@@ -167,7 +167,7 @@ impl Vectorised {
 
         absorb_sanitising(&mut flat, !compiled.generates_code());
         let schedule = Schedule::new(Graph::new(flat, compiled.shape, bindings));
-        let width = Width::widest(compiled.options.max_vector_bits);
+        let width = Width::widest(compiled.options.vector_bits());
         let (mut is_read, mut is_written) =
             (vec![false; bindings.len()], vec![false; bindings.len()]);
         let mut stages = Vec::with_capacity(schedule.stages.len());

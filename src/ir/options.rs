@@ -108,6 +108,14 @@ impl Options {
         Ok(self)
     }
 
+    /// The most bits that a batch's vectors may have.
+    pub(crate) fn vector_bits(&self) -> u32 {
+        match self.backend {
+            Backend::Cranelift => self.max_vector_bits.min(128),
+            _ => self.max_vector_bits,
+        }
+    }
+
     pub(crate) fn rules(&self) -> Rules {
         Rules::new(self.dialect, self.engine_version)
     }
@@ -119,14 +127,18 @@ impl Default for Options {
     }
 }
 
-/// What runs a program, one evaluation at a time.
+/// What runs a program. Every back end gives the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
     /// The register interpreter, which takes every program.
     Interpreter,
-    /// Native code from Cranelift.
+    /// Native code. On x86-64 with AVX2 our own generator makes loops, and calls that do not branch.
+    /// Cranelift makes the rest, and all code on other CPUs.
     Jit,
+    /// Native code from Cranelift alone, which holds batches to 128 bits. This is only for
+    /// [`Options::backend`]: what ran is reported as `Jit`, whichever generator made it.
+    Cranelift,
 }
 
 impl fmt::Display for Backend {
@@ -134,6 +146,7 @@ impl fmt::Display for Backend {
         f.write_str(match self {
             Self::Interpreter => "interpreter",
             Self::Jit => "jit",
+            Self::Cranelift => "cranelift",
         })
     }
 }

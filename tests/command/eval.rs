@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use crate::{Outcome, molang, molang_with};
 
-const BACKENDS: [&str; 3] = ["interpreter", "jit", "batch"];
+const BACKENDS: [&str; 4] = ["interpreter", "jit", "cranelift", "batch"];
 pub const ENDLESS: &str = "loop(1024, { loop(1024, { loop(1024, { v.n = v.n + 1; }); }); });";
 
 #[track_caller]
@@ -27,7 +27,7 @@ fn eval(arguments: &[&str]) -> String {
         assert_eq!(outcome.status, 0, "{backend}: {}", outcome.stderr);
         outcome.stdout
     });
-    assert_eq!(others, [first.as_str(); 2], "{arguments:?}");
+    assert_eq!(others, [first.as_str(); 3], "{arguments:?}");
     first.strip_suffix('\n').unwrap().to_owned()
 }
 
@@ -234,8 +234,14 @@ fn failed_cases_are_listed_and_exit_with_1() {
     let outcome = molang_with(&["conform", "-"], file.as_bytes());
     assert_eq!(outcome.status, 1);
     let lines: Vec<&str> = outcome.stdout.lines().collect();
+    assert!(lines[8].starts_with("ran on: interpreter ("));
+    #[cfg(all(feature = "jit", target_arch = "x86_64"))]
+    if is_x86_feature_detected!("avx2") {
+        assert!(lines[8].ends_with("AVX2, SSE4.1), cranelift (SSE4.1)"));
+        assert!(lines[8].contains("AVX2, SSE4.1, SSE2), jit ("));
+    }
     assert_eq!(
-        [&lines[..8], &lines[9..]].concat(),
+        [&lines[..8], &lines[10..]].concat(),
         [
             "FAILED -:2: 1 + 1",
             "    standard: expected 3, got 2",

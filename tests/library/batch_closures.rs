@@ -40,7 +40,7 @@ fn closures_cost_only_their_own_calls_which_keep_their_order() {
         "v.x > 500 ? q.note(-v.x) : 5",
         "v.x != 2 ? q.ground(v.x + 1)",
     ];
-    for runner in &RUNNERS[4..] {
+    for runner in &RUNNERS[5..] {
         let mut batch = engine
             .compile_group(sources, &runner.options(Options::new()))
             .unwrap()
@@ -91,7 +91,7 @@ fn closures_cost_only_their_own_calls_which_keep_their_order() {
 fn a_row_whose_call_gives_a_struct_or_panics_leaves_the_others_whole() {
     let engine = logging_engine();
     let x = engine.slot("v.x").unwrap();
-    for (runner, stride) in RUNNERS[4..]
+    for (runner, stride) in RUNNERS[5..]
         .iter()
         .flat_map(|runner| [(runner, 1), (runner, 2)])
     {

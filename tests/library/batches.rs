@@ -393,7 +393,7 @@ fn a_loop_that_gives_up_has_changed_nothing_that_it_reads() {
     let ys: Vec<f32> = (0..2100)
         .map(|row| [f32::NAN, 1e9].get(row % 333).copied().unwrap_or(1.0))
         .collect();
-    for (runner, step) in RUNNERS[4..]
+    for (runner, step) in RUNNERS[5..]
         .iter()
         .flat_map(|runner| [(runner, 1), (runner, 2), (runner, 37)])
     {
@@ -432,7 +432,7 @@ fn a_loop_that_gives_up_has_changed_nothing_that_it_reads() {
 #[test]
 fn records_of_any_width_are_read_and_written_in_place() {
     let engine = Engine::new();
-    for (runner, outputs) in RUNNERS[4..]
+    for (runner, outputs) in RUNNERS[5..]
         .iter()
         .flat_map(|runner| [1, 4, 13].map(|outputs| (runner, outputs)))
     {

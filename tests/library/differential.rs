@@ -151,8 +151,7 @@ pub fn check(bytes: &[u8]) -> Coverage {
         looped[1] = scenario.batch(&at(256, Backend::Jit), &expected).1;
         looped[2] = scenario.batch(&at(128, Backend::Jit), &expected).1;
     }
-    // Below 128 bits, Cranelift takes the single calls that our own generator otherwise does.
-    let baseline = at(0, Backend::Jit);
+    let baseline = at(0, Backend::Cranelift);
     for (seen, (expected, _)) in singly(&baseline).iter().zip(&expected) {
         assert_eq!(seen.0, *expected, "Cranelift on {:#?}", scenario.sources);
     }
@@ -176,10 +175,10 @@ pub fn check_one(bytes: &[u8]) {
     let choices = &mut Choices(bytes);
     let (path, optimise) = (choices.below(16), !choices.one_in(4));
     let (backend, bits) = match path {
-        0..=11 => (
-            Backend::Jit,
-            choices.pick(&[512, 512, 512, 256, 256, 256, 128, 0]),
-        ),
+        0..=11 => match choices.pick(&[512, 512, 512, 256, 256, 256, 128, 0]) {
+            0 => (Backend::Cranelift, 0),
+            bits => (Backend::Jit, bits),
+        },
         _ => (Backend::Interpreter, choices.pick(&[512, 256, 128, 0])),
     };
     let scenario = Scenario::new(choices);

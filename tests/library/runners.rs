@@ -9,11 +9,12 @@ pub enum Runner {
     Batch(u32, Backend),
 }
 
-pub const RUNNERS: [Runner; 11] = [
+pub const RUNNERS: [Runner; 12] = [
     Runner::Single(Backend::Interpreter, false),
     Runner::Single(Backend::Interpreter, true),
     Runner::Single(Backend::Jit, false),
     Runner::Single(Backend::Jit, true),
+    Runner::Single(Backend::Cranelift, true),
     Runner::Batch(512, Backend::Jit),
     Runner::Batch(256, Backend::Jit),
     Runner::Batch(128, Backend::Jit),
@@ -25,7 +26,7 @@ pub const RUNNERS: [Runner; 11] = [
 
 /// The options of each back end that takes one evaluation at a time.
 pub fn singles() -> impl Iterator<Item = Options> {
-    RUNNERS[..4]
+    RUNNERS[..5]
         .iter()
         .map(|runner| runner.options(Options::new()))
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable, Flags};
-use target_lexicon::{Architecture, HOST};
+use target_lexicon::{Architecture, HOST, OperatingSystem};
 
 use crate::base::fallback::Fallback;
 
@@ -30,23 +30,22 @@ pub(crate) fn host(optimise: bool) -> Result<&'static Isa, Fallback> {
         .ok_or(Fallback::NoCodeGenerator)
 }
 
-pub(crate) fn configure(target: isa::Builder, optimise: bool) -> Option<Isa> {
-    let mut flags: settings::Builder = settings::builder();
+pub(crate) fn configure(mut target: isa::Builder, optimise: bool) -> Option<Isa> {
+    let is_windows = target.triple().operating_system == OperatingSystem::Windows;
+    if matches!(target.triple().architecture, Architecture::Aarch64(_)) && !is_windows {
+        // Landing pads for branch target identification, which older CPUs run as `nop`s.
+        target.enable("use_bti").ok()?;
+    }
+    let flag = |is_on: bool| if is_on { "true" } else { "false" };
+    let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", if optimise { "speed" } else { "none" }),
-        (
-            "enable_verifier",
-            if cfg!(debug_assertions) {
-                "true"
-            } else {
-                "false"
-            },
-        ),
+        ("enable_verifier", flag(cfg!(debug_assertions))),
         // A large frame must not step over the stack's guard page.
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
-        // Nothing unwinds through our frames.
-        ("unwind_info", "false"),
+        // No panic crosses our frames, but the ABI of Windows requires this of every function.
+        ("unwind_info", flag(is_windows)),
         // Symbols may lie anywhere in the address space.
         ("is_pic", "false"),
         ("use_colocated_libcalls", "false"),

@@ -5,9 +5,10 @@ use cranelift_codegen::ir::types::{F32, F32X4, I32, I32X4, I64};
 use cranelift_codegen::ir::{AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::FunctionBuilder;
 
-use super::symbol::Symbol;
+use super::imports::import;
 use super::vector;
 use crate::backend::code::CHUNK_BYTES;
+use crate::backend::symbol::Symbol;
 use crate::math::Op;
 use crate::value::cell::Cell;
 use crate::vector::lir::{self, Address, BOUND, CHECKS_PER_SUM, CallLir, Inst, Lir};
@@ -55,7 +56,7 @@ pub(super) fn lower_loop(lir: &Lir, vectors: u32, machine: Machine, builder: &mu
 /// `fn(slots, outputs, record) -> cell`
 pub(super) fn lower_call(call: &CallLir, builder: &mut FunctionBuilder) {
     let [slots, outputs, record, _] = begin(builder, F32);
-    for lir in std::iter::once(&call.speculative).chain(&call.exact) {
+    for lir in call.attempts() {
         let next = builder.create_block();
         builder.append_block_param(next, I64);
         Lowering::new(lir, [slots, outputs, record], (next, slots), builder).insts();
@@ -183,7 +184,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
                     .iter()
                     .map(|&operand| self.first_lane(operand))
                     .collect();
-                let callee = Symbol::Math(op).import(self.builder.func);
+                let callee = import(Symbol::Math(op), self.builder.func);
                 let call = self.builder.ins().call(callee, &arguments);
                 let result = self.builder.inst_results(call)[0];
                 return Some(self.builder.ins().splat(F32X4, result));

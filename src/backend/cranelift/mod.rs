@@ -1,12 +1,11 @@
-//! Machine code through Cranelift: for functions that branch, and for lines on 128-bit vectors.
+//! Machine code through Cranelift: for functions that branch, and for LIR on 128-bit vectors.
 
 mod generator;
-mod host;
+mod imports;
 pub(super) mod isa;
 mod lir;
 mod lower;
 mod speculation;
-mod symbol;
 mod vector;
 
 use cranelift_codegen::isa::TargetIsa;
@@ -61,17 +60,25 @@ pub(super) fn function(
         .machine_code(|builder| lower::lower(specialised, work, builder))
 }
 
-pub(super) fn clif(isa: &dyn TargetIsa, specialised: &Function, work: usize) -> Option<String> {
+pub(super) fn function_clif(
+    isa: &dyn TargetIsa,
+    specialised: &Function,
+    work: usize,
+) -> Option<String> {
     Generator::new(isa, false).clif(|builder| lower::lower(specialised, work, builder))
 }
 
-pub(super) fn call(isa: &dyn TargetIsa, call: &CallLir) -> Option<MachineCode> {
-    Generator::new(isa, false).machine_code(|builder| lir::lower_call(call, builder))
+pub(super) fn call(isa: &dyn TargetIsa, call: &CallLir, with_listing: bool) -> Option<MachineCode> {
+    Generator::new(isa, with_listing).machine_code(|builder| lir::lower_call(call, builder))
 }
 
-/// A line as a loop over whole vectors.
+pub(super) fn call_clif(isa: &dyn TargetIsa, call: &CallLir) -> Option<String> {
+    Generator::new(isa, false).clif(|builder| lir::lower_call(call, builder))
+}
+
+/// LIR as a loop over whole vectors.
 pub(super) fn whole_loop(isa: &dyn TargetIsa, lir: &Lir, with_listing: bool) -> Option<LoopCode> {
-    /// Those that the values of a line can have, which leaves some for constants and watches.
+    /// The registers for the LIR's own values, which leaves some for constants and range checks.
     const REGISTERS: usize = if cfg!(target_arch = "aarch64") {
         24
     } else {

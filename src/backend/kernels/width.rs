@@ -47,6 +47,20 @@ impl Width {
         Self(Level::Baseline)
     }
 
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Level::Baseline if cfg!(target_arch = "x86_64") => "SSE2",
+            Level::Baseline if cfg!(target_arch = "aarch64") => "NEON",
+            Level::Baseline => "the baseline",
+            #[cfg(target_arch = "x86_64")]
+            Level::Sse41 => "SSE4.1",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => "AVX2",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => "AVX-512",
+        }
+    }
+
     pub fn bits(self) -> u32 {
         match self.0 {
             #[cfg(target_arch = "x86_64")]

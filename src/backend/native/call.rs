@@ -35,8 +35,10 @@ impl Entry {
 }
 
 impl Native {
+    /// # Safety
+    ///
     /// `entry` is `function`'s code.
-    pub(super) fn new(entry: Entry, function: &Function) -> Self {
+    pub(super) unsafe fn new(entry: Entry, function: &Function) -> Self {
         Self {
             entry,
             slots: function.slots(),
@@ -139,8 +141,10 @@ pub(crate) struct RecordCall {
 }
 
 impl RecordCall {
+    /// # Safety
+    ///
     /// `entry` is the code of `flat`, on a record of this many fields.
-    pub(super) fn new(entry: Entry, flat: &Function, fields: usize) -> Self {
+    pub(super) unsafe fn new(entry: Entry, flat: &Function, fields: usize) -> Self {
         Self {
             code: entry.short_code(),
             fields,
@@ -191,7 +195,7 @@ impl RecordCall {
         }
     }
 
-    /// A program's result. If it cannot run or gives up, NaN, and nothing that it reads has changed.
+    /// A program's result. If it cannot run or bails out, NaN, and nothing that it reads has changed.
     #[inline]
     pub fn result(&mut self, record: &[f32]) -> f32 {
         if record.len() != self.fields_for_result {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::module::Entry;
 use crate::backend::code::LoopCode;
+use crate::ir::Table;
 
 type Code = unsafe extern "C" fn(*const *mut f32, *mut f32, usize, usize) -> usize;
 
@@ -16,11 +17,15 @@ pub(crate) struct Loop {
     rows_at_once: usize,
     spill_bytes: usize,
     _entry: Entry,
+    /// The code has their addresses in it.
+    _tables: Vec<Table>,
 }
 
 impl Loop {
-    /// `entry` is where `code` was put.
-    pub(super) fn new(entry: Entry, code: &LoopCode) -> Self {
+    /// # Safety
+    ///
+    /// `entry` is where `code` was put, and `tables` are those that it looks up.
+    pub(super) unsafe fn new(entry: Entry, code: &LoopCode, tables: &[Table]) -> Self {
         let function = |offset: usize| {
             let address: *const u8 = std::ptr::with_exposed_provenance(entry.address + offset);
             // SAFETY: a function of this signature starts there.
@@ -32,6 +37,7 @@ impl Loop {
             rows_at_once: code.rows_at_once,
             spill_bytes: code.spill_bytes,
             _entry: entry,
+            _tables: tables.to_vec(),
         }
     }
 

@@ -9,40 +9,56 @@ pub(super) struct Pages {
     len: usize,
 }
 
-// SAFETY: the pages never change once they are made, and any thread may unmap them.
+// SAFETY: this only owns the mapping, which any thread may unmap.
 unsafe impl Send for Pages {}
 // SAFETY: as above.
 unsafe impl Sync for Pages {}
 
 impl Pages {
-    /// Pages that hold `code`, which is not empty, unless the system refuses.
-    pub fn new(code: &[u8]) -> Option<Self> {
-        let pages = Self {
-            start: NonNull::new(system::map(code.len())?)?,
-            len: code.len(),
-        };
-        // SAFETY: the pages have just been mapped, at this length.
-        unsafe { system::fill(pages.start.as_ptr(), code) }.then_some(pages)
+    /// Writable pages for `len` bytes, which is not 0, unless the system refuses.
+    pub fn map(len: usize) -> Option<Self> {
+        let start = NonNull::new(system::map(len)?)?;
+        Some(Self { start, len })
     }
 
-    pub fn start(&self) -> usize {
-        self.start.as_ptr().expose_provenance()
+    pub fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Lets every core run what has been written, and ends writing. Gives false if the system
+    /// refuses. With `has_landing_pads`, Arm enforces those where it can.
+    pub fn make_executable(&self, has_landing_pads: bool) -> bool {
+        // SAFETY: `map` gave these.
+        unsafe { system::make_executable(self.start(), self.len, has_landing_pads) }
     }
 }
 
 impl Drop for Pages {
     fn drop(&mut self) {
         // SAFETY: `map` gave these, and code runs only while its pages are borrowed.
-        unsafe { system::unmap(self.start.as_ptr(), self.len) }
+        unsafe { system::unmap(self.start(), self.len) }
     }
+}
+
+/// Apple silicon maps code with every right, and lets each thread choose between writing and
+/// running. While it may write, this thread must run no generated code.
+pub(super) fn let_thread_write(may_write: bool) {
+    #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+    // SAFETY: it only changes this thread's rights.
+    unsafe {
+        libc::pthread_jit_write_protect_np(libc::c_int::from(!may_write));
+    }
+    _ = may_write;
 }
 
 #[cfg(unix)]
 mod system {
     use libc::{MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WRITE};
 
-    /// Apple silicon maps code with every right, and lets each thread choose between writing and
-    /// running.
     const SWITCHES_BY_THREAD: bool = cfg!(all(target_os = "macos", target_arch = "aarch64"));
 
     pub fn map(len: usize) -> Option<*mut u8> {
@@ -58,34 +74,38 @@ mod system {
         (start != MAP_FAILED).then_some(start.cast())
     }
 
-    #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
-    pub unsafe fn fill(start: *mut u8, code: &[u8]) -> bool {
-        unsafe extern "C" {
-            fn sys_icache_invalidate(start: *mut u8, len: usize);
-        }
-        // SAFETY: the caller has mapped that much, and this thread runs none of it meanwhile.
-        unsafe {
-            libc::pthread_jit_write_protect_np(0);
-            start.copy_from_nonoverlapping(code.as_ptr(), code.len());
-            libc::pthread_jit_write_protect_np(1);
-            sys_icache_invalidate(start, code.len());
-        }
-        true
-    }
-
-    #[cfg(not(all(target_os = "macos", target_arch = "aarch64")))]
-    pub unsafe fn fill(start: *mut u8, code: &[u8]) -> bool {
+    pub unsafe fn make_executable(start: *mut u8, len: usize, has_landing_pads: bool) -> bool {
+        let rights = PROT_READ | PROT_EXEC | if has_landing_pads { guarded() } else { 0 };
         // SAFETY: the caller has mapped that much.
         unsafe {
-            start.copy_from_nonoverlapping(code.as_ptr(), code.len());
-            libc::mprotect(start.cast(), code.len(), PROT_READ | PROT_EXEC) == 0
-                && publish(start, code.len())
+            (SWITCHES_BY_THREAD || libc::mprotect(start.cast(), len, rights) == 0)
+                && flush_instructions(start, len)
         }
+    }
+
+    /// The flag that makes a CPU with branch target identification enforce it on a page.
+    fn guarded() -> libc::c_int {
+        #[cfg(all(target_arch = "aarch64", target_os = "linux"))]
+        if std::arch::is_aarch64_feature_detected!("bti") {
+            const PROT_BTI: libc::c_int = 0x10;
+            return PROT_BTI;
+        }
+        0
     }
 
     /// x86-64 fetches what was last written, on every core.
     #[cfg(not(target_arch = "aarch64"))]
-    unsafe fn publish(_: *mut u8, _: usize) -> bool {
+    unsafe fn flush_instructions(_: *mut u8, _: usize) -> bool {
+        true
+    }
+
+    #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+    unsafe fn flush_instructions(start: *mut u8, len: usize) -> bool {
+        unsafe extern "C" {
+            fn sys_icache_invalidate(start: *mut u8, len: usize);
+        }
+        // SAFETY: the range is mapped.
+        unsafe { sys_icache_invalidate(start, len) };
         true
     }
 
@@ -94,7 +114,7 @@ mod system {
         target_arch = "aarch64",
         any(target_os = "linux", target_os = "android")
     ))]
-    unsafe fn publish(start: *mut u8, len: usize) -> bool {
+    unsafe fn flush_instructions(start: *mut u8, len: usize) -> bool {
         const SYNC_CORE: libc::c_int = 1 << 5;
         const REGISTER_SYNC_CORE: libc::c_int = 1 << 6;
         unsafe extern "C" {
@@ -114,7 +134,7 @@ mod system {
         target_arch = "aarch64",
         not(any(target_os = "linux", target_os = "android", target_os = "macos"))
     ))]
-    unsafe fn publish(_: *mut u8, _: usize) -> bool {
+    unsafe fn flush_instructions(_: *mut u8, _: usize) -> bool {
         false
     }
 
@@ -126,44 +146,34 @@ mod system {
 
 #[cfg(windows)]
 mod system {
-    use std::ffi::c_void;
-
-    const COMMIT_AND_RESERVE: u32 = 0x3000;
-    const RELEASE: u32 = 0x8000;
-    const READ_WRITE: u32 = 0x04;
-    const EXECUTE_READ: u32 = 0x20;
-
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn VirtualAlloc(at: *mut u8, len: usize, kind: u32, rights: u32) -> *mut u8;
-        fn VirtualProtect(start: *mut u8, len: usize, rights: u32, old: *mut u32) -> i32;
-        fn VirtualFree(start: *mut u8, len: usize, kind: u32) -> i32;
-        fn FlushInstructionCache(process: *mut c_void, start: *const u8, len: usize) -> i32;
-        safe fn GetCurrentProcess() -> *mut c_void;
-        safe fn FlushProcessWriteBuffers();
-    }
+    use windows_sys::Win32::System::Diagnostics::Debug::FlushInstructionCache;
+    use windows_sys::Win32::System::Memory::{
+        MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_EXECUTE_READ, PAGE_READWRITE, VirtualAlloc,
+        VirtualFree, VirtualProtect,
+    };
+    use windows_sys::Win32::System::Threading::{FlushProcessWriteBuffers, GetCurrentProcess};
 
     pub fn map(len: usize) -> Option<*mut u8> {
+        let kind = MEM_COMMIT | MEM_RESERVE;
         // SAFETY: a new allocation at no fixed address disturbs nothing.
-        Some(unsafe { VirtualAlloc(std::ptr::null_mut(), len, COMMIT_AND_RESERVE, READ_WRITE) })
+        Some(unsafe { VirtualAlloc(std::ptr::null(), len, kind, PAGE_READWRITE) }.cast())
     }
 
-    pub unsafe fn fill(start: *mut u8, code: &[u8]) -> bool {
+    pub unsafe fn make_executable(start: *mut u8, len: usize, _: bool) -> bool {
         // SAFETY: the caller has mapped that much.
-        let is_ready = unsafe {
-            start.copy_from_nonoverlapping(code.as_ptr(), code.len());
-            VirtualProtect(start, code.len(), EXECUTE_READ, &mut 0) != 0
-                && FlushInstructionCache(GetCurrentProcess(), start, code.len()) != 0
-        };
-        if cfg!(target_arch = "aarch64") {
-            FlushProcessWriteBuffers();
+        unsafe {
+            let is_ready = VirtualProtect(start.cast(), len, PAGE_EXECUTE_READ, &mut 0) != 0
+                && FlushInstructionCache(GetCurrentProcess(), start.cast(), len) != 0;
+            if cfg!(target_arch = "aarch64") {
+                FlushProcessWriteBuffers();
+            }
+            is_ready
         }
-        is_ready
     }
 
     pub unsafe fn unmap(start: *mut u8, _: usize) {
         // SAFETY: as the caller promises.
-        unsafe { VirtualFree(start, 0, RELEASE) };
+        unsafe { VirtualFree(start.cast(), 0, MEM_RELEASE) };
     }
 }
 
@@ -173,7 +183,7 @@ mod system {
         None
     }
 
-    pub unsafe fn fill(_: *mut u8, _: &[u8]) -> bool {
+    pub unsafe fn make_executable(_: *mut u8, _: usize, _: bool) -> bool {
         false
     }
 

@@ -3,10 +3,14 @@
 use cranelift_codegen::isa::lookup_by_name;
 
 use super::*;
+use crate::backend::code::X86_LANDING_PAD;
+use crate::backend::cranelift;
 use crate::backend::cranelift::isa::{Isa, configure};
 use crate::compile::Info;
 use crate::math::Op;
 use crate::{Backend, Context, Dialect, Engine, Options, Program};
+
+const BTI_C: [u8; 4] = 0xD503_245F_u32.to_le_bytes();
 
 fn target(triple: &str) -> Isa {
     configure(lookup_by_name(triple).unwrap(), true).unwrap()
@@ -117,10 +121,10 @@ pub(crate) fn straight_cases() -> Vec<CallLir> {
 }
 
 /// Where the code starts, and what keeps it there.
-#[cfg(all(target_arch = "x86_64", unix))]
-pub(crate) fn executable(code: &MachineCode) -> (usize, impl Sized + use<>) {
+#[cfg(target_arch = "x86_64")]
+pub(in crate::backend) fn executable(code: &MachineCode) -> (usize, impl Sized + use<>) {
     let permit = Permit::take(&Limits::new()).unwrap();
-    let entry = module::link([code].into_iter(), permit).unwrap().remove(0);
+    let entry = module::link(&[code], permit).unwrap().remove(0);
     (entry.address, entry)
 }
 
@@ -138,6 +142,7 @@ fn every_case_compiles_for_every_target() {
     for triple in [
         "aarch64-unknown-linux-gnu",
         "aarch64-apple-darwin",
+        "aarch64-pc-windows-msvc",
         "x86_64-pc-windows-msvc",
         "x86_64-unknown-linux-gnu",
     ] {
@@ -149,15 +154,21 @@ fn every_case_compiles_for_every_target() {
             .iter()
             .rev()
             .step_by(4)
-            .map(|line| cranelift::call(&*isa, line));
+            .map(|line| cranelift::call(&*isa, line, false));
         let whole_loop =
             cranelift::whole_loop(&*isa, &every_operation, false).map(|code| code.code);
-        assert!(
-            code.chain(calls)
-                .chain([whole_loop])
-                .all(|code| !code.unwrap().bytes.is_empty()),
-            "{triple}"
-        );
+        for code in code.chain(calls).chain([whole_loop]).map(Option::unwrap) {
+            let landing_pad = match triple {
+                "aarch64-pc-windows-msvc" => &[][..],
+                _ if triple.starts_with("aarch64") => &BTI_C,
+                _ => &X86_LANDING_PAD,
+            };
+            assert!(
+                code.bytes[code.entry..].starts_with(landing_pad),
+                "{triple}"
+            );
+            assert_eq!(code.unwind.len(), usize::from(triple.contains("windows")));
+        }
     }
 }
 
@@ -174,10 +185,11 @@ fn baseline_x86_64_code_gives_the_same_bits() {
         program.info().compiled.admit(&mut context).unwrap();
         let mut copy = context.clone();
         let code = cranelift::function(&*isa, &function, limits.work, false).unwrap();
-        let entry = module::link([&code].into_iter(), Permit::take(&limits).unwrap())
+        let entry = module::link(&[&code], Permit::take(&limits).unwrap())
             .unwrap()
             .remove(0);
-        let result = Native::new(entry, &function).run(&mut copy.cells, &mut [], None);
+        // SAFETY: the code was made from this function.
+        let result = unsafe { Native::new(entry, &function) }.run(&mut copy.cells, &mut [], None);
         if result != crate::Cell::RETRY {
             assert_eq!(
                 program.info().compiled.registry.value(result),

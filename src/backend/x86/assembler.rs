@@ -1,18 +1,13 @@
 //! Instructions as bytes and, if wanted, as text.
 
-use super::forms::{Form, Layout};
-use super::operand::{Gpr, Length, Memory, Operand};
+use cranelift_codegen::binemit::Reloc;
 
-/// Which lanes an AVX-512 instruction changes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Masking {
-    #[default]
-    All,
-    /// Those of a mask register.
-    Only(u8),
-    /// Likewise, and the others become 0.
-    Zeroing(u8),
-}
+use super::encoding::{self, Masking};
+use super::forms::Form;
+use super::operand::{Gpr, Length, Memory, Operand};
+use super::unwind::Prologue;
+use crate::backend::code::{MachineCode, Relocation, X86_LANDING_PAD};
+use crate::backend::symbol::Symbol;
 
 #[derive(Clone, Copy)]
 pub(super) enum Condition {
@@ -34,33 +29,54 @@ pub(super) struct Assembler {
     pub bytes: Vec<u8>,
     pub length: Length,
     /// Each instruction's offset and text.
-    pub listing: Option<Vec<(usize, String)>>,
-}
-
-/// The bits of an operand in the M field that go into a prefix.
-struct Extension {
-    x: u8,
-    b: u8,
-    v: u8,
+    listing: Option<Vec<(usize, String)>>,
+    relocations: Vec<Relocation>,
+    /// Of the finished functions that need unwind data, each with its end.
+    pub prologues: Vec<(Prologue, usize)>,
 }
 
 impl Assembler {
+    /// The code follows the constants.
+    pub fn new(mut constants: Vec<u8>, length: Length, with_listing: bool) -> Self {
+        constants.resize(constants.len().next_multiple_of(32), 0);
+        Self {
+            bytes: constants,
+            length,
+            listing: with_listing.then(Vec::new),
+            relocations: Vec::new(),
+            prologues: Vec::new(),
+        }
+    }
+
+    pub fn finish(self, entry: usize) -> MachineCode {
+        let lines = self.listing.iter().flatten();
+        let lines = lines.map(|(offset, line)| format!("{offset:6}  {line}\n"));
+        let mut code = MachineCode {
+            listing: lines.collect(),
+            bytes: self.bytes,
+            entry,
+            relocations: self.relocations,
+            unwind: Vec::new(),
+        };
+        for (prologue, end) in self.prologues {
+            code.add_unwind(prologue.start..end, &prologue.record());
+        }
+        code
+    }
+
     fn note(&mut self, text: impl FnOnce() -> String) {
         if let Some(listing) = &mut self.listing {
             listing.push((self.bytes.len(), text()));
         }
     }
 
-    /// How much has been emitted, for [`rewind`](Self::rewind).
-    pub fn position(&self) -> (usize, usize) {
-        (self.bytes.len(), self.listing.as_ref().map_or(0, Vec::len))
-    }
-
-    pub fn rewind(&mut self, (bytes, lines): (usize, usize)) {
-        self.bytes.truncate(bytes);
-        self.listing
-            .iter_mut()
-            .for_each(|listing| listing.truncate(lines));
+    /// Takes back all that was emitted from this offset on.
+    pub fn rewind(&mut self, offset: usize) {
+        self.bytes.truncate(offset);
+        self.relocations.retain(|it| (it.offset as usize) < offset);
+        if let Some(listing) = &mut self.listing {
+            listing.retain(|line| line.0 < offset);
+        }
     }
 
     /// Pads so that the next `len` bytes neither cross nor end on a boundary of 32. On Intel's CPUs
@@ -91,10 +107,7 @@ impl Assembler {
     ) {
         let length = self.length;
         self.note(|| {
-            let mut texts: Vec<String> = operands
-                .iter()
-                .map(|operand| operand.text(length))
-                .collect();
+            let mut texts: Vec<String> = operands.iter().map(|it| it.text(length)).collect();
             texts[0] += &match masking {
                 Masking::All => String::new(),
                 Masking::Only(mask) => format!("{{k{mask}}}"),
@@ -103,110 +116,12 @@ impl Assembler {
             texts.extend(immediate.map(|immediate| immediate.to_string()));
             format!("{} {}", form.name, texts.join(", "))
         });
-
-        let number = |index: usize| match operands.get(index) {
-            Some(&(Operand::Vector(number) | Operand::Mask(number))) => number,
-            _ => 0,
-        };
-        let (r, v, m, immediate) = match form.layout {
-            Layout::Rm => (number(0), 0, operands[1], immediate),
-            Layout::Mr => (number(1), 0, operands[0], immediate),
-            Layout::Rvm => (number(0), number(1), operands[2], immediate),
-            Layout::Rmv => (number(0), number(2), operands[1], immediate),
-            Layout::Mvr => (number(2), number(1), operands[0], immediate),
-            Layout::Vm(extension) => (extension, number(0), operands[1], immediate),
-            Layout::Rvmr => (number(0), number(1), operands[2], Some(number(3) << 4)),
-        };
-        // Instructions on masks alone are VEX, and those of three operands count as long.
-        let is_on_masks = operands
-            .iter()
-            .all(|operand| matches!(operand, Operand::Mask(_)));
-        let is_evex = length == Length::Zmm && !is_on_masks;
-        let is_broadcast = matches!(m, Operand::Broadcast(_));
-        let Extension { x, b, v: v_high } = extension(m);
-        let inverted = !(((r >> 3) & 1) << 7 | x << 6 | b << 5) & 0xE0;
-        let v_and_prefix = (!v & 15) << 3 | form.prefix;
-        if is_evex {
-            let (mask, zeroing) = match masking {
-                Masking::All => (0, 0),
-                Masking::Only(mask) => (mask, 0),
-                Masking::Zeroing(mask) => (mask, 0x80),
-            };
-            let last =
-                zeroing | 0x40 | u8::from(is_broadcast) << 4 | (!(v >> 4 | v_high) & 1) << 3 | mask;
-            self.bytes.extend([
-                0x62,
-                inverted | !r & 0x10 | form.map,
-                v_and_prefix | 4,
-                last,
-            ]);
-        } else {
-            let is_long = if is_on_masks {
-                operands.len() == 3
-            } else {
-                length == Length::Ymm
-            };
-            let last = v_and_prefix | u8::from(is_long) << 2;
-            match (x, b, form.map) {
-                (0, 0, 1) => self.bytes.extend([0xC5, inverted & 0x80 | last]),
-                _ => self.bytes.extend([0xC4, inverted | form.map, last]),
-            }
-        }
-        self.bytes.push(form.opcode);
-        let unit = match is_evex {
-            true if is_broadcast || form.reads_one_lane => 4,
-            true => length.bytes(),
-            false => 1,
-        };
-        self.modrm(r, m, unit, immediate.as_slice());
-    }
-
-    /// The rest of an instruction. A short displacement counts in units of `unit` bytes.
-    fn modrm(&mut self, r: u8, m: Operand, unit: i32, immediate: &[u8]) {
-        const HAS_SIB: u8 = 4;
-        let r = (r & 7) << 3;
-        let (base, sib, offset) = match m {
-            Operand::Vector(number) | Operand::Mask(number) | Operand::Gpr(Gpr(number)) => {
-                self.bytes.push(0xC0 | r | number & 7);
-                return self.bytes.extend(immediate);
-            }
-            Operand::Memory(memory) | Operand::Broadcast(memory) => match memory {
-                Memory::Code(at) => {
-                    let end = self.bytes.len() + 5 + immediate.len();
-                    self.bytes.push(r | 5);
-                    self.bytes.extend((at - end as i32).to_le_bytes());
-                    return self.bytes.extend(immediate);
-                }
-                Memory::Based(base, offset) => (
-                    base,
-                    (base.0 & 7 == HAS_SIB).then_some(HAS_SIB << 3),
-                    offset,
-                ),
-                Memory::Indexed(base, index, offset) => (base, Some((index.0 & 7) << 3), offset),
-                Memory::Gathered(base, lanes) => (base, Some(0x80 | (lanes & 7) << 3), 0),
-            },
-        };
-        let base = base.0 & 7;
-        let short = i8::try_from(offset / unit)
-            .ok()
-            .filter(|_| offset % unit == 0);
-        let (mode, displacement) = match short {
-            // With no displacement, 5 would mean no base.
-            Some(0) if base != 5 => (0, &[][..]),
-            Some(short) => (0x40, &[short as u8][..]),
-            None => (0x80, &offset.to_le_bytes()[..]),
-        };
-        self.bytes.push(mode | r | sib.map_or(base, |_| HAS_SIB));
-        self.bytes.extend(sib.map(|sib| sib | base));
-        self.bytes.extend(displacement);
-        self.bytes.extend(immediate);
+        encoding::vector(&mut self.bytes, form, operands, immediate, masking, length);
     }
 
     /// An instruction on 64 bits of general registers.
     fn rex_w(&mut self, opcode: u8, r: u8, m: Operand, immediate: &[u8]) {
-        let Extension { x, b, .. } = extension(m);
-        self.bytes.extend([0x48 | r >> 3 << 2 | x << 1 | b, opcode]);
-        self.modrm(r, m, 1, immediate);
+        encoding::rex_w(&mut self.bytes, opcode, r, m, immediate);
     }
 
     fn text(&self, memory: Memory) -> String {
@@ -257,11 +172,7 @@ impl Assembler {
         self.keep_together(7 + JUMP_BYTES);
         let length = self.length;
         self.note(|| format!("cmp {}, {}", operand.text(length), bits as i32));
-        let Extension { x, b, .. } = extension(operand);
-        self.bytes.extend((x | b != 0).then_some(0x40 | x << 1 | b));
-        let short = i8::try_from(bits as i32).ok();
-        self.bytes.push(if short.is_some() { 0x83 } else { 0x81 });
-        self.modrm(7, operand, 1, &bits.to_le_bytes()[..short.map_or(4, |_| 1)]);
+        encoding::compare_with_immediate(&mut self.bytes, operand, bits);
     }
 
     pub fn set_rax(&mut self, address: usize) {
@@ -275,8 +186,23 @@ impl Assembler {
         self.bytes.extend(bytes);
     }
 
-    pub fn call_rax(&mut self) {
-        self.fixed("call rax", &[0xFF, 0xD0]);
+    /// Calls through `rax`, since a symbol may lie anywhere in the address space.
+    pub fn call(&mut self, symbol: Symbol) {
+        self.relocations.push(Relocation {
+            offset: self.bytes.len() as u32 + 2,
+            kind: Reloc::Abs8,
+            symbol,
+            addend: 0,
+        });
+        self.set_rax(0);
+        self.note(|| format!("call rax ; {}", symbol.name()));
+        self.bytes.extend([0xFF, 0xD0]);
+    }
+
+    /// Starts a function that is called through a pointer, and gives its offset.
+    pub fn entry(&mut self) -> usize {
+        self.fixed("endbr64", &X86_LANDING_PAD);
+        self.bytes.len() - X86_LANDING_PAD.len()
     }
 
     pub fn zero_upper_halves(&mut self) {
@@ -308,24 +234,5 @@ impl Assembler {
         if let Some(listing) = &mut self.listing {
             listing[jump.line].1 += &format!(" {target}");
         }
-    }
-}
-
-fn extension(m: Operand) -> Extension {
-    let (x, b, v) = match m {
-        Operand::Vector(number) | Operand::Mask(number) | Operand::Gpr(Gpr(number)) => {
-            (number >> 4, number >> 3, 0)
-        }
-        Operand::Memory(memory) | Operand::Broadcast(memory) => match memory {
-            Memory::Based(base, _) => (0, base.0 >> 3, 0),
-            Memory::Indexed(base, index, _) => (index.0 >> 3, base.0 >> 3, 0),
-            Memory::Gathered(base, lanes) => (lanes >> 3, base.0 >> 3, lanes >> 4),
-            Memory::Code(_) => (0, 0, 0),
-        },
-    };
-    Extension {
-        x: x & 1,
-        b: b & 1,
-        v,
     }
 }

@@ -1,11 +1,13 @@
 //! Emits selected instructions, with real registers.
 
-use super::assembler::{Assembler, Condition, Jump, Masking};
+use super::assembler::{Assembler, Condition, Jump};
+use super::encoding::Masking;
 use super::forms::{self, Form};
 use super::frame::Frame;
 use super::operand::{Gpr, Length, Memory, Operand, R11, RAX};
 use super::registers::Registers;
 use super::select::{COMPARISON, Constraint, LIVE_ROWS, MachineInst, Opcode, Virtual};
+use crate::backend::symbol::Symbol;
 use crate::math::Op;
 use crate::vector::lir::Address;
 
@@ -17,7 +19,7 @@ pub(super) struct Body<'a> {
     frame: Frame,
     pub assembler: &'a mut Assembler,
     pub registers: Registers<'a>,
-    /// The jumps that give up.
+    /// The jumps that bail out.
     pub exits: Vec<Jump>,
     /// The entry whose pointer is in `rax`.
     entry: Option<u32>,
@@ -256,9 +258,7 @@ impl<'a> Body<'a> {
             self.registers.copy(value, register, self.assembler);
         }
         self.registers.finish(index);
-        let symbol = op.symbol().expect("a wide operation has a symbol");
-        self.assembler.set_rax(symbol.expose_provenance());
-        self.assembler.call_rax();
+        self.assembler.call(Symbol::Math(op));
         self.assembler
             .unmasked(forms::BROADCAST, &[Operand::Vector(0); 2]);
         self.registers.assign(index as Virtual, 0);

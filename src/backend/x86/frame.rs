@@ -4,11 +4,12 @@
 //! caller expects to keep.
 
 use super::operand::{Gpr, Length, Memory, Operand, R8, R9, R10, RCX, RDI, RDX, RSI, RSP};
+use super::registers::members;
 use super::select::MemoryOperand;
 use crate::backend::code::CHUNK_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Convention {
+pub(in crate::backend) enum Convention {
     SystemV,
     Windows,
 }
@@ -36,16 +37,30 @@ pub(super) const POOL: Gpr = R10;
 /// for the three arguments.
 const OUTGOING_BYTES: i32 = 64;
 
+/// Windows has a function keep only the low 128 bits of a vector register.
+const SAVED_BYTES: i32 = 16;
+
 #[derive(Clone, Copy)]
 pub(super) struct Frame {
     pub convention: Convention,
     /// A call is on `Xmm`, and spills to the stack. A loop spills to memory that it is given.
     pub length: Length,
-    /// The vector registers that it saves. They come before the spills.
+    /// The vector registers that it saves on the stack, below any spills.
     pub saved: u32,
+    /// How far it moves the stack pointer. Most functions leave it alone.
+    pub stack_bytes: i32,
 }
 
 impl Frame {
+    pub fn new(convention: Convention, length: Length) -> Self {
+        Self {
+            convention,
+            length,
+            saved: 0,
+            stack_bytes: 0,
+        }
+    }
+
     pub fn arguments(self) -> [Gpr; 4] {
         match self.convention {
             Convention::SystemV => [RDI, RSI, RDX, RCX],
@@ -79,16 +94,21 @@ impl Frame {
         }
     }
 
-    pub fn slot(self, slot: u32) -> Memory {
-        let offset = slot as i32 * self.length.bytes();
-        match self.length {
-            Length::Xmm => Memory::Based(RSP, OUTGOING_BYTES + offset),
-            _ => Memory::Based(self.arguments()[1], -offset - self.length.bytes()),
-        }
+    /// The registers that it saves, each with its distance above the stack pointer.
+    pub fn saved_registers(self) -> impl Iterator<Item = (u8, i32)> {
+        members(self.saved).zip((OUTGOING_BYTES..).step_by(SAVED_BYTES as usize))
+    }
+
+    fn end_of_saved(self) -> i32 {
+        OUTGOING_BYTES + self.saved.count_ones() as i32 * SAVED_BYTES
     }
 
     pub fn spill_slot(self, slot: u32) -> Memory {
-        self.slot(self.saved.count_ones() + slot)
+        let offset = slot as i32 * self.length.bytes();
+        match self.length {
+            Length::Xmm => Memory::Based(RSP, self.end_of_saved() + offset),
+            _ => Memory::Based(self.arguments()[1], -offset - self.length.bytes()),
+        }
     }
 
     /// Where a call keeps an argument while it calls out.
@@ -96,12 +116,13 @@ impl Frame {
         Memory::Based(RSP, 32 + 8 * index as i32)
     }
 
-    pub fn slot_bytes(self, spill_slots: u32) -> i32 {
-        (self.saved.count_ones() + spill_slots) as i32 * self.length.bytes()
-    }
-
-    /// With the return address, this keeps the stack aligned to 16 bytes.
-    pub fn stack_bytes(self, spill_slots: u32) -> i32 {
-        OUTGOING_BYTES + self.slot_bytes(spill_slots) + 8
+    /// The same frame, with room on the stack for its saved registers and this many spills.
+    pub fn with_stack(self, spill_slots: u32) -> Self {
+        // With the return address, 8 more keep the stack aligned to 16 bytes.
+        let stack_bytes = self.end_of_saved() + spill_slots as i32 * self.length.bytes() + 8;
+        Self {
+            stack_bytes,
+            ..self
+        }
     }
 }

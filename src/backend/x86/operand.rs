@@ -4,7 +4,7 @@ use std::fmt;
 
 /// The length of the vectors, which also decides the encoding: EVEX for the longest, or else VEX.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Length {
+pub(in crate::backend) enum Length {
     Xmm,
     Ymm,
     Zmm,

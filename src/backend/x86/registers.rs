@@ -1,4 +1,4 @@
-//! Register allocation for a straight line. When registers run out, the value that is wanted
+//! Register allocation for one basic block. When registers run out, the value that is wanted
 //! furthest ahead goes to memory.
 
 use super::assembler::Assembler;
@@ -18,6 +18,13 @@ struct Location {
     next_use: u32,
 }
 
+/// What a function turned out to need of its frame.
+pub(super) struct Needs {
+    /// The vector registers that it changes.
+    pub touched: u32,
+    pub spill_slots: u32,
+}
+
 pub(super) struct Registers<'a> {
     code: &'a [MachineInst],
     frame: Frame,
@@ -32,12 +39,12 @@ pub(super) struct Registers<'a> {
     /// Those that the instruction at hand needs.
     locked: u32,
     all: u32,
-    pub touched: u32,
+    touched: u32,
     free_slots: Vec<u32>,
     /// Those that the instruction at hand reads for the last time. A spill for its result comes
     /// before it, and so must not take one.
     dying_slots: Vec<u32>,
-    pub spill_slots: u32,
+    spill_slots: u32,
 }
 
 impl<'a> Registers<'a> {
@@ -94,6 +101,13 @@ impl<'a> Registers<'a> {
             self.copy(value as Virtual, register, assembler);
             self.assign(value as Virtual, register);
             self.pinned |= 1 << register;
+        }
+    }
+
+    pub fn needs(&self) -> Needs {
+        Needs {
+            touched: self.touched,
+            spill_slots: self.spill_slots,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::assembler::Masking;
+use super::encoding::Masking;
 use super::forms::{self, Form};
 use super::operand::Length;
 use super::pool::Pool;

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, MemorySizeOptions, NumberBase};
 
-use super::assembler::Masking;
+use super::encoding::Masking;
 use super::forms::{self, Layout};
-use super::operand::{Gpr, R8, R10, R11, RDX};
+use super::operand::{Gpr, Memory, R8, R10, R11, RAX, RDX};
 use super::*;
 use crate::backend::native::tests::{every_operation, straight_cases};
 use crate::math::Op;
@@ -29,6 +29,7 @@ fn assert_decodes(code: &MachineCode) {
     let mut next = None;
     for line in code.listing.lines() {
         let (offset, ours) = line.trim_start().split_once("  ").unwrap();
+        let ours = ours.split(" ; ").next().unwrap();
         let offset: usize = offset.parse().unwrap();
         let decoded = Decoder::with_ip(
             64,
@@ -51,7 +52,10 @@ fn assert_decodes(code: &MachineCode) {
         assert_eq!((ours, offset), (&*theirs, next.unwrap_or(offset)));
         next = Some(offset + decoded.len());
     }
-    assert_eq!(next, Some(code.bytes.len()));
+    // Any unwind records follow the code.
+    let end = code.unwind.first().map_or(code.bytes.len(), |it| it.record);
+    assert_eq!(end.next_multiple_of(4), next.unwrap().next_multiple_of(4));
+    assert!(!code.unwind.is_empty() || next == Some(end));
 }
 
 fn listing(convention: Convention) -> Emitter {
@@ -102,7 +106,7 @@ fn generated_code_decodes_to_its_listing_and_uses_every_form() {
         let calls = calls.iter().map(|line| emitter.call(line).unwrap());
         let lines = [every_operation(), crowded(rows, false)];
         let loops = lines.iter().flat_map(|line| {
-            [Length::Ymm, Length::Zmm].map(|length| emitter.loops(line, length).code)
+            [Length::Ymm, Length::Zmm].map(|length| emitter.loops(line, length, Tail::Masked).code)
         });
         for code in calls.chain(loops) {
             assert_decodes(&code);
@@ -123,7 +127,7 @@ fn generated_code_decodes_to_its_listing_and_uses_every_form() {
 #[test]
 fn every_register_and_kind_of_address_is_encoded() {
     for length in [Length::Xmm, Length::Ymm, Length::Zmm] {
-        let mut assembler = listing(Convention::HOST).assembler(Pool::default(), length);
+        let mut assembler = Assembler::new(Vec::new(), length, true);
         let offsets = [
             0,
             4,
@@ -193,7 +197,82 @@ fn every_register_and_kind_of_address_is_encoded() {
                 ),
             }
         }
-        assert_decodes(&finish(assembler, 0));
+        assert_decodes(&assembler.finish(0));
+    }
+}
+
+#[test]
+fn every_entry_is_a_landing_pad() {
+    let emitter = listing(Convention::HOST);
+    let call = emitter.call(&crowded_call()).unwrap();
+    let loops = emitter.loops(&crowded(rows, false), Length::Ymm, Tail::Masked);
+    for (code, entry) in [
+        (&call, call.entry),
+        (&loops.code, loops.whole.unwrap()),
+        (&loops.code, loops.masked.unwrap()),
+    ] {
+        assert!(code.listing.contains(&format!(" {entry}  endbr64\n")));
+    }
+}
+
+/// Has Windows itself unwind from every instruction of a body, on a stack that we make up.
+#[test]
+#[cfg(windows)]
+fn windows_finds_the_caller_and_its_registers_from_inside_generated_code() {
+    use windows_sys::Win32::System::Diagnostics::Debug::{
+        CONTEXT, RtlLookupFunctionEntry, RtlVirtualUnwind,
+    };
+
+    #[repr(align(16))]
+    struct Aligned<T>(T);
+
+    let emitter = listing(Convention::Windows);
+    let loops = emitter.loops(&crowded(rows, false), Length::Ymm, Tail::Masked);
+    for code in [emitter.call(&crowded_call()).unwrap(), loops.code] {
+        let (entry, module) = crate::backend::native::tests::executable(&code);
+        let lines = code
+            .listing
+            .lines()
+            .filter_map(|line| line.trim_start().split_once("  "));
+        let frame = lines
+            .clone()
+            .find_map(|line| line.1.strip_prefix("add rsp, -"));
+        let frame_words = frame.unwrap().parse::<u64>().unwrap() / 8;
+        // Each word holds its own index.
+        let stack = Aligned(std::array::from_fn::<u64, 600, _>(|index| index as u64));
+        let (top, mut address, mut base) = (stack.0.as_ptr().addr() as u64, 0, 0);
+        for (offset, _) in lines.filter(|line| line.1.starts_with("vaddps")) {
+            address = (entry - code.entry + offset.parse::<usize>().unwrap()) as u64;
+            // SAFETY: a context is plain data, and unwinding only reads the stack that it points to.
+            let context = unsafe {
+                let mut context: Aligned<CONTEXT> = std::mem::zeroed();
+                (context.0.Rip, context.0.Rsp) = (address, top);
+                let function = RtlLookupFunctionEntry(address, &mut base, std::ptr::null_mut());
+                assert!(!function.is_null());
+                let (mut data, mut frame, no_pointers) =
+                    (std::ptr::null_mut(), 0, std::ptr::null_mut());
+                RtlVirtualUnwind(
+                    0,
+                    base,
+                    address,
+                    function,
+                    &mut context.0,
+                    &mut data,
+                    &mut frame,
+                    no_pointers,
+                );
+                context.0
+            };
+            assert_eq!(
+                (context.Rip, context.Rsp),
+                (frame_words, top + 8 * frame_words + 8)
+            );
+            // SAFETY: every member of the union is plain data.
+            let saved = unsafe { context.Anonymous.Anonymous };
+            assert_eq!([saved.Xmm6.Low, saved.Xmm15.Low], [8, 26]);
+        }
+        assert_ne!(address, 0);
+        drop(module);
     }
 }
 
@@ -238,7 +317,7 @@ fn code_for_windows_takes_its_arguments_there_and_keeps_its_registers() {
         .into_iter()
         .take(1 + usize::from(has_avx512))
     {
-        let code = emitter.loops(&crowded(rows, false), length);
+        let code = emitter.loops(&crowded(rows, false), length, Tail::Masked);
         let mut columns: Vec<[f32; 32]> = (0..40).map(|index| [index as f32; 32]).collect();
         let entries: Vec<*mut f32> = columns
             .iter_mut()

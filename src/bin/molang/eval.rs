@@ -30,6 +30,7 @@ pub struct Arguments {
 enum Runner {
     Interpreter,
     Jit,
+    Cranelift,
     Batch,
 }
 
@@ -38,10 +39,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let engine: Engine = Engine::new();
     let mut context: Context = engine.context();
     arguments.inputs.apply(&mut context)?;
-    let backend: Backend = if arguments.backend == Runner::Interpreter {
-        Backend::Interpreter
-    } else {
-        Backend::Jit
+    let backend = match arguments.backend {
+        Runner::Interpreter => Backend::Interpreter,
+        Runner::Jit | Runner::Batch => Backend::Jit,
+        Runner::Cranelift => Backend::Cranelift,
     };
     let options: Options = arguments.language.options().backend(backend);
     let program: Program = source.compile(&engine, &options)?;

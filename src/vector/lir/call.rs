@@ -9,7 +9,6 @@ use crate::state::reserved;
 
 impl CallLir {
     /// A specialised function as a call that gives a cell, unless it branches, calls the host or counts work.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn of_function(specialised: &Function) -> Option<Self> {
         Self::new(specialised, |recorder| {
             for &guard in &specialised.guards {
@@ -38,6 +37,11 @@ impl CallLir {
             }
             Some(recorder.canonical(result, Type::Number))
         })
+    }
+
+    /// What runs, in turn, until one does not bail out.
+    pub fn attempts(&self) -> impl Iterator<Item = &Lir> {
+        std::iter::once(&self.speculative).chain(&self.exact)
     }
 
     /// `record` records all but the return, and gives the result.

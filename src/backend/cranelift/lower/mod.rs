@@ -11,9 +11,10 @@ use cranelift_codegen::ir::{
 use cranelift_frontend::{FunctionBuilder, Variable};
 use foldhash::{HashMap, HashSet};
 
+use super::imports::import;
 use super::speculation::{Operand, Speculation};
-use super::symbol::Symbol;
 use super::vector;
+use crate::backend::symbol::Symbol;
 use crate::ir::{Function, Inst, Place, Reg};
 use crate::math::Op;
 use crate::value::cell::Cell;
@@ -251,7 +252,7 @@ impl Lowering<'_, '_> {
         let callee: FuncRef = *self
             .symbols
             .entry(symbol)
-            .or_insert_with(|| symbol.import(self.builder.func));
+            .or_insert_with(|| import(symbol, self.builder.func));
         let call = self.builder.ins().call(callee, arguments);
         let scalar: Value = self.builder.inst_results(call)[0];
         self.builder.ins().splat(F32X4, scalar)

@@ -81,6 +81,7 @@ enum Runner {
     Interpreter,
     #[value(alias = "batch")]
     Jit,
+    Cranelift,
 }
 
 fn between<const LOW: i32, const HIGH: i32>(text: &str) -> Result<f64, String> {
@@ -143,6 +144,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let backend = match arguments.backend {
         Runner::Interpreter => Backend::Interpreter,
         Runner::Jit => Backend::Jit,
+        Runner::Cranelift => Backend::Cranelift,
     };
     let mut stack = Stack::open(&arguments.packs).map_err(refusal)?;
     print_problems(stack.problems());
