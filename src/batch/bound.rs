@@ -40,13 +40,15 @@ pub(crate) struct Block<'a> {
     pub first_row: usize,
 }
 
-/// The rows of one run, counted from each block's first.
+/// The rows of one run.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent<'a> {
+    /// Counted from each block's first row. Changing it costs nothing, unlike changing those.
+    pub start: usize,
     pub count: usize,
     /// Whether the rows after those, up to a whole chunk, may be run too.
     pub is_padded: bool,
-    /// Runs only these, which are increasing.
+    /// Runs only these, which are increasing and counted from `start`.
     pub only: Option<&'a [u32]>,
 }
 
@@ -197,12 +199,13 @@ impl<const N: usize> BoundBatch<N> {
             && extent.only.is_none()
             && padded.saturating_mul(self.outputs) <= records.len();
         let rows = if may_pad { padded } else { extent.count };
-        self.point_at(blocks, records, rows);
+        self.point_at(blocks, extent.start.saturating_add(rows));
+        self.point_at_records(records, rows);
 
         let mut done = 0;
         if rows == padded && extent.only.is_none() {
             // SAFETY: each column has just been pointed at `rows` rows, which are borrowed.
-            done = unsafe { self.run_directly(workspace, extent.count, &mut budget) }?;
+            done = unsafe { self.run_directly(workspace, extent, &mut budget) }?;
             if done >= extent.count {
                 return Ok(());
             }
@@ -213,7 +216,7 @@ impl<const N: usize> BoundBatch<N> {
 
     /// Points each column at its place, having checked that `rows` rows are there.
     #[inline]
-    fn point_at(&mut self, blocks: [Block; N], records: &mut [f32], rows: usize) {
+    fn point_at(&mut self, blocks: [Block; N], rows: usize) {
         for (block, ((columns, width), anchor)) in blocks
             .into_iter()
             .zip(self.blocks.iter().zip(&mut self.anchors))
@@ -237,6 +240,10 @@ impl<const N: usize> BoundBatch<N> {
                 }
             }
         }
+    }
+
+    #[inline]
+    fn point_at_records(&mut self, records: &mut [f32], rows: usize) {
         assert!(rows.saturating_mul(self.outputs) <= records.len());
         let start = records.as_mut_ptr();
         for (field, pointer) in self.columns.pointers[self.indices.len()..]
@@ -251,12 +258,12 @@ impl<const N: usize> BoundBatch<N> {
     ///
     /// # Safety
     ///
-    /// Each column has `count` rows and their padding, which are borrowed exclusively.
+    /// Each column has the extent's rows and their padding, which are borrowed exclusively.
     #[inline]
     unsafe fn run_directly<H: Host>(
         &mut self,
         workspace: &mut Workspace<H>,
-        count: usize,
+        Extent { start, count, .. }: Extent,
         budget: &mut Option<&mut u64>,
     ) -> Result<usize, Error> {
         let (Some(memory), Some(PlanInUse { plan, .. })) = (&mut self.direct, &self.plan) else {
@@ -282,7 +289,8 @@ impl<const N: usize> BoundBatch<N> {
         let (entries, rows) = (self.columns.pointers.as_ptr(), code.padded_rows(count));
         // SAFETY: as the caller promises. The loop uses only the columns' entries, and the memory
         // was made for its plan.
-        let done = unsafe { code.run(entries.cast(), memory.header(), 0..rows, None) }.min(count);
+        let done = unsafe { code.run(entries.cast(), memory.header(), start..start + rows, None) };
+        let done = (done - start).min(count);
         if let Some(left) = budget {
             **left -= price * done as u64;
         }
@@ -296,13 +304,15 @@ impl<const N: usize> BoundBatch<N> {
     ///
     /// # Safety
     ///
-    /// Each column has `rows.end` rows, which are borrowed exclusively.
+    /// Each column has `rows.end` rows from the extent's start, which are borrowed exclusively.
     #[inline(never)]
     unsafe fn run_in_full<'s, H: Host>(
         &mut self,
         workspace: &mut Workspace<H>,
         rows: Range<usize>,
-        Extent { count, only, .. }: Extent,
+        Extent {
+            start, count, only, ..
+        }: Extent,
         mut budget: Option<&mut u64>,
         state: &mut H::State<'s>,
         enter_row: impl FnMut(&mut H::State<'s>, u32),
@@ -314,16 +324,16 @@ impl<const N: usize> BoundBatch<N> {
         let Some(plan) = &mut self.plan else {
             return Ok(());
         };
-        // SAFETY: as the caller promises.
-        let columns = unsafe { Borrowed::new(&self.columns, rows.end) };
-        if self.direct.is_some() && count > 0 {
+        // Only a direct loop leaves some rows done, and it has no records, calls or row numbers.
+        self.anchors = [Anchor::default(); N];
+        for pointer in &mut self.columns.pointers[..self.indices.len()] {
+            pointer.0 = pointer.0.wrapping_add(start + rows.start);
             // It may have been the padding that made the loop bail out, and would again.
-            for column in 0..self.indices.len() {
-                let last = columns.get(column, count - 1);
-                // SAFETY: the padding is within the column, and this thread has it alone.
-                (count..rows.end).for_each(|row| unsafe {
-                    self.columns.pointers[column].0.add(row).write(last.float())
-                });
+            if self.direct.is_some() && count > rows.start {
+                // SAFETY: as the caller promises.
+                let column = unsafe { std::slice::from_raw_parts_mut(pointer.0, rows.len()) };
+                let (used, padding) = column.split_at_mut(count - rows.start);
+                padding.fill(used[used.len() - 1]);
             }
         }
         // Padding makes no calls and costs nothing, so it runs only where rows are paid for ahead.
@@ -340,13 +350,6 @@ impl<const N: usize> BoundBatch<N> {
                     .ok_or_else(|| exhausted(rows.start as u32))?;
             }
             end = rows.end;
-        }
-        // Only a direct loop leaves some rows done, and it has no records, calls or row numbers.
-        if rows.start > 0 {
-            self.anchors = [Anchor::default(); N];
-            for pointer in &mut self.columns.pointers {
-                pointer.0 = pointer.0.wrapping_add(rows.start);
-            }
         }
         workspace.buffers.stopped.clear();
         let execution = Execution {

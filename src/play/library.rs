@@ -10,15 +10,17 @@ use crate::api::engine::Engine;
 use crate::base::error::Error;
 use crate::ir::options::Options;
 use crate::pack::Stack;
+use crate::pack::assets::cost::BuildBudget;
 use crate::value::Value;
 
 /// A stack of packs, ready to play. A clone is another handle on the same library.
 #[derive(Clone)]
-pub struct Library(Arc<Shelf>);
+pub struct Library(Arc<Shared>);
 
-struct Shelf {
+struct Shared {
     stack: Stack,
     settings: LibraryBuilder,
+    budget: BuildBudget,
 }
 
 type Closure = Arc<dyn Fn(Caller, &[Value]) -> Value + Send + Sync>;
@@ -51,8 +53,15 @@ impl Library {
 
     /// Plays packs that are already read, with the default settings.
     pub fn new(stack: Stack) -> Self {
-        let settings = LibraryBuilder::default();
-        Self(Arc::new(Shelf { stack, settings }))
+        Self::with_settings(stack, LibraryBuilder::default())
+    }
+
+    fn with_settings(stack: Stack, settings: LibraryBuilder) -> Self {
+        Self(Arc::new(Shared {
+            stack,
+            budget: settings.limits.build_budget(),
+            settings,
+        }))
     }
 
     /// Starts a library with other settings.
@@ -67,6 +76,11 @@ impl Library {
 
     pub(super) fn limits(&self) -> &Limits {
         &self.0.settings.limits
+    }
+
+    /// What each type and effect is paid from before it is built.
+    pub(super) fn budget(&self) -> &BuildBudget {
+        &self.0.budget
     }
 
     /// How composed functions are to run.
@@ -126,8 +140,7 @@ impl LibraryBuilder {
     /// If a name cannot be bound, or a constant is past a limit.
     pub fn build(self, stack: Stack) -> Result<Library, Error> {
         self.engine()?;
-        let settings = self;
-        Ok(Library(Arc::new(Shelf { stack, settings })))
+        Ok(Library::with_settings(stack, self))
     }
 
     fn engine(&self) -> Result<Engine<Caller>, Error> {

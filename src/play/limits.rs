@@ -1,6 +1,7 @@
 //! What a player refuses, so that no pack can exhaust its host.
 
 use crate::base::limits::limits;
+use crate::pack::assets::cost::{BuildBudget, Cost, LIBRARY_INSTRUCTIONS};
 
 limits! {
     /// The players' limits. The defaults are far above real content, and a message about a
@@ -8,17 +9,20 @@ limits! {
     pub struct Limits;
 
     /// The instructions that one entity type or effect compiles to. Default: 2^20.
-    instructions = 1 << 20;
+    instructions = Cost::LIMITS.instructions;
+    /// The instructions of all the types and effects that one library compiles, each counted once
+    /// and before it is built. Default: 2^23.
+    library_instructions = LIBRARY_INSTRUCTIONS;
     /// The bones of one entity type, over all its geometries, each of which counts as at least 16.
     /// Default: 4,096.
-    bones = 4096;
+    bones = Cost::LIMITS.bones;
     /// The faces of one entity type, over all its geometries. Default: 2^20.
-    faces = 1 << 20;
+    faces = Cost::LIMITS.faces;
     /// The animations and controllers of one entity type, counted once for each place that plays
     /// them. Default: 4,096.
-    animations = 4096;
+    animations = Cost::LIMITS.animations;
     /// How deep animation controllers nest. Default: 16.
-    controller_depth = 16;
+    controller_depth = Cost::LIMITS.controller_depth;
     /// The events that one entity's clips set off in one step. Default: 1,024.
     entity_events = 1024;
     /// The work of a step's loops, closures and event scripts for each entity, in units of about one
@@ -33,6 +37,19 @@ limits! {
     /// The work of one step or one drawing of a scene's particles, in units of about one cheap
     /// instruction. Each effect may take half of what is left. Default: 2^28.
     particle_work = 1 << 28;
+}
+
+impl Limits {
+    pub(super) fn build_budget(&self) -> BuildBudget {
+        let each = Cost {
+            instructions: self.instructions,
+            animations: self.animations,
+            controller_depth: self.controller_depth,
+            bones: self.bones,
+            faces: self.faces,
+        };
+        BuildBudget::new(each, self.library_instructions)
+    }
 }
 
 impl Default for Limits {

@@ -110,6 +110,10 @@ impl<'c> Number<'c> {
         self.composer.known(self.reg).map(Cell::number)
     }
 
+    pub fn composer(self) -> &'c Composer {
+        self.composer
+    }
+
     pub fn any(self) -> Any<'c> {
         Any::new(self.composer, self.reg)
     }

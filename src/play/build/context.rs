@@ -1,17 +1,14 @@
 //! The context in which one entity type or effect is compiled.
 
-use std::cell::RefCell;
-
 use super::SlotUse;
 use crate::api::engine::Engine;
 use crate::api::group::Group;
 use crate::base::error::Error;
-use crate::base::limits::exceeded;
 use crate::compile::Compiler;
 use crate::ir::compose::Expression;
 use crate::ir::options::Options;
 use crate::ir::{Function, Shape};
-use crate::pack::{Molang, Place, Problem};
+use crate::pack::{Molang, Place, Problem, Problems};
 use crate::play::runtime::{Pass, Table, Workspace};
 use crate::play::{Caller, Library};
 
@@ -19,25 +16,29 @@ use crate::play::{Caller, Library};
 pub(in crate::play) struct BuildContext<'a> {
     pub library: &'a Library,
     pub engine: Engine<Caller>,
-    problems: RefCell<Vec<Problem>>,
+    pub problems: Problems,
 }
 
 impl<'a> BuildContext<'a> {
     pub fn new(library: &'a Library) -> Self {
+        Self::with_engine(library, library.engine())
+    }
+
+    /// One that adds code to what has been compiled with an engine before.
+    pub fn with_engine(library: &'a Library, engine: Engine<Caller>) -> Self {
         Self {
             library,
-            engine: library.engine(),
-            problems: RefCell::default(),
+            engine,
+            problems: Problems::default(),
         }
     }
 
     pub fn report(&self, problem: Problem) {
-        self.problems.borrow_mut().push(problem);
+        self.problems.report(problem);
     }
 
-    /// Reports that `what` goes past the limit called `name`.
-    pub fn report_limit(&self, place: &Place, what: &str, name: &str, limit: usize) {
-        self.report(place.problem(exceeded(what, name, limit).diagnostic().clone()));
+    pub fn report_limit(&self, place: &Place, what: &str, name: &'static str, limit: usize) {
+        self.problems.report_limit(place, what, name, limit);
     }
 
     pub fn take_problems(&self) -> Vec<Problem> {

@@ -1,8 +1,10 @@
 //! What both players compile with.
 
+mod clock;
 mod context;
 pub(super) mod curve;
 mod slot_use;
 
+pub(super) use clock::{Clock, SHORT_CLOCK};
 pub(super) use context::BuildContext;
 pub(super) use slot_use::{SlotUse, members};

@@ -20,15 +20,13 @@ mod saving;
 mod stages;
 mod store;
 
-use foldhash::HashSet;
-
 use super::Library;
 use super::build::BuildContext;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::threads;
 use crate::lint::nearest::nearest;
-use crate::pack::{Kind, Problem};
+use crate::pack::Kind;
 
 pub use event::{EntityEvent, EntityEventKind};
 pub use geometry::{Bone, Geometry};
@@ -95,7 +93,7 @@ impl Library {
         let cx = BuildContext::new(self);
         let model = model::Model::read(definition, kind, &cx);
         let program = lower::lower(definition.id, model, &cx)?;
-        Ok(Herd::new(program, &cx, distinct(cx.take_problems())))
+        Ok(Herd::new(program, &cx, cx.take_problems()))
     }
 
     fn unknown(&self, id: &str) -> Error {
@@ -112,14 +110,4 @@ impl Library {
             None => error,
         }
     }
-}
-
-/// A file that is played in several places has its faults only once.
-fn distinct(mut problems: Vec<Problem>) -> Vec<Problem> {
-    let mut seen = HashSet::default();
-    problems.retain(|problem| {
-        let fault = problem.diagnostic();
-        seen.insert((problem.file().to_owned(), fault.span(), fault.code()))
-    });
-    problems
 }

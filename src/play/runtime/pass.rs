@@ -90,8 +90,8 @@ impl<const N: usize> Pass<N> {
         self.0.is_vectorised()
     }
 
-    /// Runs ranges of equal length, of the tables that it was bound to. A range that is not a whole
-    /// number of vectors is fastest if it ends with its table.
+    /// Runs ranges of equal length, of the tables that it was bound to. If the first ends with its
+    /// table, which is fastest, the rest of the last vector is overwritten in all of them.
     ///
     /// # Errors
     ///
@@ -102,12 +102,14 @@ impl<const N: usize> Pass<N> {
         if count == 0 {
             return Ok(());
         }
+        let start = rows.iter().map(|rows| rows.range.start).min().unwrap_or(0);
         let extent = Extent {
+            start,
             count,
-            is_padded: rows.iter().all(|rows| rows.range.end == rows.table.len()),
+            is_padded: rows[0].range.end == rows[0].table.len(),
             only: run.only,
         };
-        let blocks = rows.map(|rows| rows.table.block(rows.range.start));
+        let blocks = rows.map(|rows| rows.table.block(rows.range.start - start));
         let enter_row = |caller: &mut Caller, row: u32| *caller = (run.caller)(row as usize);
         let outcome = self.0.run(
             run.workspace,
