@@ -11,9 +11,8 @@ use super::PlanInUse;
 use super::budget::{exhausted, vectorised_price};
 use super::columns::{Borrowed, Columns, Pointer, Strided, binding};
 use super::execution::{Buffers, Execution, Report, admitted, count_run};
-use super::job::{self, Sharing};
 use super::run::check_rows;
-use super::worker::{LoopMemory, Worker};
+use super::vectorised::{LoopMemory, Sharing, Worker, shares};
 use crate::backend::kernels::LANES;
 use crate::backend::native::Loop;
 use crate::base::error::Error;
@@ -272,7 +271,7 @@ impl<const N: usize> BoundBatch<N> {
         let Ok(plan) = admitted(plan, &workspace.context) else {
             return Ok(0);
         };
-        let wants_threads = workspace.is_parallel && job::shares(plan, count) > 1;
+        let wants_threads = workspace.is_parallel && shares(plan, count) > 1;
         let Some(code) = only_loop(plan).filter(|_| !wants_threads) else {
             return Ok(0);
         };
@@ -366,7 +365,8 @@ impl<const N: usize> BoundBatch<N> {
             true => Sharing::Pool,
             false => Sharing::None,
         };
-        let (report, outcome) = execution.run(plan, state, enter_row, sharing);
+        // SAFETY: the plan was made for these columns, and the list has been checked.
+        let (report, outcome) = unsafe { execution.run(plan, state, enter_row, sharing) };
         self.report = report;
         count_run(&self.compiled, &mut workspace.context);
         outcome

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use crate::base::error::Error;
-use crate::ir::Column;
+use crate::ir::{Column, Trust};
 use crate::value::cell::Cell;
 use crate::vector::{Binding, Port};
 
@@ -35,8 +35,15 @@ mod sealed {
 /// A column of `T`s for a port.
 #[inline]
 pub(super) fn binding<T: Element>(port: Port, writable: bool) -> Binding {
-    let numbers = T::IS_NUMBER;
-    Binding::new(port, Column { numbers, writable })
+    let (numbers, trust) = (T::IS_NUMBER, Trust::None);
+    Binding::new(
+        port,
+        Column {
+            numbers,
+            writable,
+            trust,
+        },
+    )
 }
 
 #[derive(Clone, Copy)]
@@ -49,8 +56,8 @@ unsafe impl Send for Pointer {}
 // SAFETY: as above.
 unsafe impl Sync for Pointer {}
 
-/// The columns of the run being set up, over the stale ones of the last. Those are mostly of the
-/// same kinds, and then only their pointers change.
+/// The columns of the run that is being set up. They overwrite those of the last run, which mostly
+/// have the same bindings, so that only the pointers change.
 #[derive(Default)]
 pub(super) struct Columns {
     pub bindings: Vec<Binding>,
@@ -130,7 +137,8 @@ impl<H: crate::runtime::host::Host> super::Rows<'_, H> {
     /// Until the run ends, it has an element for each row, which nothing else changes. If it is
     /// writable, nothing else reads one either. A slot is one of the engine's.
     pub(crate) unsafe fn raw_column(&mut self, binding: Binding, start: *mut f32, stride: usize) {
-        self.push(binding, start, stride);
+        // SAFETY: the contract is the same.
+        unsafe { self.push(binding, start, stride) };
     }
 }
 
@@ -194,10 +202,12 @@ impl<'a> Borrowed<'a> {
         Cell::from_float(unsafe { self.element(column, row).read() })
     }
 
-    /// For one thread only.
-    pub fn set(self, column: usize, row: usize, cell: Cell) {
+    /// # Safety
+    ///
+    /// No other thread is using that row.
+    pub unsafe fn set(self, column: usize, row: usize, cell: Cell) {
         assert!(row < self.rows && self.bindings()[column].column().writable);
-        // SAFETY: the row is within the column, which is borrowed exclusively.
+        // SAFETY: the row is within the column, which is borrowed exclusively, and is this thread's.
         unsafe { self.element(column, row).write(cell.float()) };
     }
 }

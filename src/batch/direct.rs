@@ -29,7 +29,7 @@ use crate::vector::{Binding, Port};
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
 pub struct Direct<H: Host = ()> {
-    /// It holds the context's cells for as long as they are known to pass the guards.
+    /// The context's cells are moved into it for as long as they are known to pass the guards.
     code: RecordCall,
     guards: Vec<Guard>,
     /// Has the context, and runs whatever the native code does not.

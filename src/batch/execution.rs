@@ -1,11 +1,11 @@
 //! One run of rows that have been checked: vectorised if its plan allows, and else row by row.
+#![allow(unsafe_code)]
 
 use super::PlanInUse;
 use super::budget::{exhausted, vectorised_price};
-use super::caller::{CallBuffers, Caller};
 use super::columns::Borrowed;
-use super::job::{Job, Sharing};
 use super::row_by_row::{RowByRow, Scratch};
+use super::vectorised::{CallBuffers, Caller, Job, Sharing};
 use crate::base::error::Error;
 use crate::base::fallback::Fallback;
 use crate::compile::{Compiled, Plan, Vectorised};
@@ -35,7 +35,6 @@ pub(super) struct Report {
     pub first_not_run: Option<u32>,
 }
 
-/// The columns are those of the plan, and the listed rows are increasing and within them.
 pub(super) struct Execution<'a, H: Host> {
     pub compiled: &'a Compiled,
     pub columns: Borrowed<'a>,
@@ -47,8 +46,11 @@ pub(super) struct Execution<'a, H: Host> {
 }
 
 impl<H: Host> Execution<'_, H> {
+    /// # Safety
+    ///
+    /// The columns are those of the plan, and the listed rows are increasing and within them.
     #[inline]
-    pub fn run<'s>(
+    pub unsafe fn run<'s>(
         mut self,
         PlanInUse { plan, workers }: &mut PlanInUse,
         state: &mut H::State<'s>,
@@ -59,11 +61,14 @@ impl<H: Host> Execution<'_, H> {
         let done = match admitted(plan, self.context) {
             Ok(vectorised) => {
                 let job = self.paid_job(vectorised);
-                report.has_looped = match vectorised.schedule.sites.is_empty() {
-                    true => job.run(workers, sharing),
-                    false => {
-                        let mut caller = self.caller(plan, state, enter_row, &mut outcome);
-                        job.run(workers, Sharing::Calling(&mut caller))
+                // SAFETY: as the caller promises. The workers were made for the plan.
+                report.has_looped = unsafe {
+                    match vectorised.schedule.sites.is_empty() {
+                        true => job.run(workers, sharing),
+                        false => {
+                            let mut caller = self.caller(plan, state, enter_row, &mut outcome);
+                            job.run(workers, Sharing::Calling(&mut caller))
+                        }
                     }
                 };
                 job.count()
@@ -118,7 +123,9 @@ impl<H: Host> Execution<'_, H> {
     ) -> usize {
         let (wanted, list, closures) = (self.wanted(), self.list, self.closures);
         let scratch = &mut self.buffers.scratch;
-        let mut rows = RowByRow::new(self.compiled, plan, self.columns, self.context, scratch);
+        // SAFETY: a run that goes row by row stays on this thread.
+        let mut rows =
+            unsafe { RowByRow::new(self.compiled, plan, self.columns, self.context, scratch) };
         rows.begin();
         let run_row = |position: usize| {
             let row = row_at(list, position);

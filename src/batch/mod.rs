@@ -1,27 +1,20 @@
 //! Many rows at once, over the host's own columns.
 //!
-//! [`Rows`] gathers the columns of a run, and the program has a [`Plan`] for them. A [`job`] shares
-//! the rows out among threads. Each thread has a [`worker`]'s memory, and [`walk`]s through its rows
-//! a block at a time.
+//! [`Rows`] gathers the columns of a run, and the program has a [`Plan`] for them. The run is
+//! [`vectorised`] if the plan allows, and otherwise goes [`row_by_row`].
 
 #[cfg(feature = "play")]
 mod bound;
 mod budget;
-mod caller;
-mod calls;
 mod columns;
 mod direct;
 mod execution;
-mod job;
 mod preparation;
 mod records;
 mod row_by_row;
 mod rows;
 mod run;
-mod stage;
-mod transpose;
-mod walk;
-mod worker;
+mod vectorised;
 
 use std::fmt;
 use std::sync::Arc;
@@ -33,7 +26,7 @@ use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
 use columns::Columns;
 use execution::{Buffers, Report};
-use worker::Worker;
+use vectorised::Worker;
 
 #[cfg(feature = "play")]
 pub(crate) use bound::{Block, BoundBatch, BoundColumn, Extent, Workspace};

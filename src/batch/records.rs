@@ -1,4 +1,5 @@
 //! Columns that are fields of an array of structs.
+#![allow(unsafe_code)]
 
 use super::Rows;
 use super::columns::{Element, binding};
@@ -33,7 +34,10 @@ impl<'a, H: Host> Rows<'a, H> {
                 ErrorKind::Usage,
                 format!("field {field} is written to, so its records must be mutable"),
             )),
-            None => self.bind_records(records.as_ptr().cast_mut(), records.len(), fields),
+            // SAFETY: the slice is borrowed, and no field is written.
+            None => unsafe {
+                self.bind_records(records.as_ptr().cast_mut(), records.len(), fields)
+            },
         }
     }
 
@@ -55,11 +59,20 @@ impl<'a, H: Host> Rows<'a, H> {
     /// ```
     #[inline]
     pub fn records_mut<T: Element>(self, records: &'a mut [T], fields: &[Role]) -> Self {
-        self.bind_records(records.as_mut_ptr(), records.len(), fields)
+        // SAFETY: the slice is borrowed mutably.
+        unsafe { self.bind_records(records.as_mut_ptr(), records.len(), fields) }
     }
 
+    /// # Safety
+    ///
+    /// `start` and `len` are those of a slice that is borrowed for `'a`, mutably if a field is written.
     #[inline]
-    fn bind_records<T: Element>(mut self, start: *mut T, len: usize, fields: &[Role]) -> Self {
+    unsafe fn bind_records<T: Element>(
+        mut self,
+        start: *mut T,
+        len: usize,
+        fields: &[Role],
+    ) -> Self {
         if self.count.checked_mul(fields.len()) != Some(len) {
             let message = format!(
                 "the records have {len} elements, but the run has {} rows of {} fields",
@@ -80,7 +93,8 @@ impl<'a, H: Host> Rows<'a, H> {
                 Role::Other => continue,
             };
             let binding = binding::<T>(port, !matches!(role, Role::Input(_)));
-            self.push(binding, start.wrapping_add(field).cast(), fields.len());
+            // SAFETY: as the caller promises, and the slice has a record for each row.
+            unsafe { self.push(binding, start.wrapping_add(field).cast(), fields.len()) };
         }
         self
     }

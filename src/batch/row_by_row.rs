@@ -1,4 +1,5 @@
 //! The batch's fallback: each row as a single evaluation, on a copy of the batch's context.
+#![allow(unsafe_code)]
 
 use super::columns::Borrowed;
 use crate::base::error::{Error, ErrorKind};
@@ -30,7 +31,10 @@ pub(super) struct RowByRow<'a> {
 }
 
 impl<'a> RowByRow<'a> {
-    pub fn new(
+    /// # Safety
+    ///
+    /// No other thread uses the columns while this lives.
+    pub unsafe fn new(
         compiled: &'a Compiled,
         plan: &'a Plan,
         columns: Borrowed<'a>,
@@ -205,7 +209,8 @@ impl<'a> RowByRow<'a> {
                     Err(error) => outcome = Err(error),
                 }
             }
-            self.columns.set(column, row, cell.canonical());
+            // SAFETY: as `new` was promised.
+            unsafe { self.columns.set(column, row, cell.canonical()) };
         }
         outcome
     }

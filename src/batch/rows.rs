@@ -1,4 +1,5 @@
 //! Giving one run of a batch its columns.
+#![allow(unsafe_code)]
 
 use std::fmt;
 
@@ -41,14 +42,16 @@ impl<'a, H: Host> Rows<'a, H> {
     #[inline]
     pub fn column<T: Element>(self, slot: Slot, values: &'a [T]) -> Self {
         let port: Result<Port, Error> = self.batch.compiled.registry.index(slot).map(Port::Slot);
-        self.bind(port, values.as_ptr().cast_mut(), values.len(), false)
+        // SAFETY: the slice is borrowed in that way.
+        unsafe { self.bind(port, values.as_ptr().cast_mut(), values.len(), false) }
     }
 
     /// Gives a variable a value for each row, and receives what each row leaves in it.
     #[inline]
     pub fn column_mut<T: Element>(self, slot: Slot, values: &'a mut [T]) -> Self {
         let port: Result<Port, Error> = self.batch.compiled.registry.index(slot).map(Port::Slot);
-        self.bind(port, values.as_mut_ptr(), values.len(), true)
+        // SAFETY: the slice is borrowed in that way.
+        unsafe { self.bind(port, values.as_mut_ptr(), values.len(), true) }
     }
 
     /// Gives a name one number for all rows. It stays in the batch's context for later runs.
@@ -66,7 +69,8 @@ impl<'a, H: Host> Rows<'a, H> {
     #[inline]
     pub fn output<T: Element>(self, index: usize, values: &'a mut [T]) -> Self {
         let port: Port = Port::Output(u32::try_from(index).unwrap_or(u32::MAX));
-        self.bind(Ok(port), values.as_mut_ptr(), values.len(), true)
+        // SAFETY: the slice is borrowed in that way.
+        unsafe { self.bind(Ok(port), values.as_mut_ptr(), values.len(), true) }
     }
 
     /// Gives one of a group's sources its `this`, in place of what its output holds. That keeps the
@@ -74,7 +78,8 @@ impl<'a, H: Host> Rows<'a, H> {
     #[inline]
     pub fn this<T: Element>(self, index: usize, values: &'a [T]) -> Self {
         let port: Port = Port::This(u32::try_from(index).unwrap_or(u32::MAX));
-        self.bind(Ok(port), values.as_ptr().cast_mut(), values.len(), false)
+        // SAFETY: the slice is borrowed in that way.
+        unsafe { self.bind(Ok(port), values.as_ptr().cast_mut(), values.len(), false) }
     }
 
     /// Runs only these rows, which must be increasing, and leaves the others as they are.
@@ -86,8 +91,11 @@ impl<'a, H: Host> Rows<'a, H> {
         }
     }
 
+    /// # Safety
+    ///
+    /// `start` and `len` are those of a slice that is borrowed for `'a`, mutably if it is `writable`.
     #[inline(always)]
-    fn bind<T: Element>(
+    unsafe fn bind<T: Element>(
         mut self,
         port: Result<Port, Error>,
         start: *mut T,
@@ -96,7 +104,8 @@ impl<'a, H: Host> Rows<'a, H> {
     ) -> Self {
         match port {
             Ok(port) if len == self.count => {
-                self.push(binding::<T>(port, writable), start.cast(), 1);
+                // SAFETY: as the caller promises, and the slice has an element for each row.
+                unsafe { self.push(binding::<T>(port, writable), start.cast(), 1) };
                 self
             }
             Ok(port) => {
@@ -107,8 +116,12 @@ impl<'a, H: Host> Rows<'a, H> {
         }
     }
 
+    /// # Safety
+    ///
+    /// Until the run ends, `start` has an element for each row, `stride` apart, which nothing else
+    /// changes. If the binding is writable, nothing else reads one either.
     #[inline(always)]
-    pub(super) fn push(&mut self, binding: Binding, start: *mut f32, stride: usize) {
+    pub(super) unsafe fn push(&mut self, binding: Binding, start: *mut f32, stride: usize) {
         self.batch.columns.set(self.given, binding, start, stride);
         self.given += 1;
     }

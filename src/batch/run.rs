@@ -3,9 +3,7 @@
 
 use super::columns::Borrowed;
 use super::execution::{Execution, admitted, count_run};
-use super::job::{Job, Sharing};
-use super::walk::Walk;
-use super::worker::Worker;
+use super::vectorised::{Job, Sharing, Worker};
 use super::{Batch, PlanInUse, Rows};
 use crate::base::error::{Error, ErrorKind};
 use crate::runtime::host::Host;
@@ -54,7 +52,7 @@ impl<H: Host> Rows<'_, H> {
         };
         // SAFETY: with no error, each column has `count` rows, and `self` had them borrowed.
         unsafe {
-            if list.is_none() && budget.is_none() && batch.run_plainly(count) {
+            if list.is_none() && budget.is_none() && batch.run_fast_path(count) {
                 return Ok(());
             }
             batch.run_in_full(count, list, budget, state, enter_row, sharing)
@@ -147,20 +145,23 @@ impl<H: Host> Batch<H> {
             closures: &self.closures,
             buffers: &mut self.buffers,
         };
-        let (report, outcome) = execution.run(&mut self.plans[0], state, enter_row, sharing);
+        // SAFETY: the first plan is for these columns, and the list has been checked.
+        let (report, outcome) =
+            unsafe { execution.run(&mut self.plans[0], state, enter_row, sharing) };
         self.report = report;
         count_run(&self.compiled, &mut self.context);
         outcome
     }
 
-    /// Runs the rows on this thread if nothing is out of the ordinary, or else gives false and
-    /// changes nothing. All that a full run allows for takes as long as a thousand simple rows.
+    /// The common case: a planned, vectorised run on this thread that calls no closures. For any
+    /// other it gives false and changes nothing. A short run would spend most of its time on the
+    /// setup of `run_in_full`.
     ///
     /// # Safety
     ///
     /// As for `run_in_full`.
     #[inline]
-    unsafe fn run_plainly(&mut self, count: usize) -> bool {
+    unsafe fn run_fast_path(&mut self, count: usize) -> bool {
         if !self.columns.are_planned || self.compiled.admit(&mut self.context).is_err() {
             return false;
         }
@@ -178,10 +179,9 @@ impl<H: Host> Batch<H> {
         if !plan.schedule.sites.is_empty() || job.shares() > 0 {
             return false;
         }
-        let mut walk = Walk::begin(job, worker);
-        walk.rows(0..count);
-        (self.report.has_looped, self.report.fallback) = (walk.has_looped, None);
-        drop(walk);
+        // SAFETY: the first plan is for these columns, and there is no list.
+        self.report.has_looped = unsafe { job.run_alone(worker) };
+        self.report.fallback = None;
         count_run(&self.compiled, &mut self.context);
         true
     }

@@ -237,6 +237,7 @@ impl Column {
             MOLANG_ROLE_THIS => Port::This(output),
         };
         let kind = ir::Column {
+            trust: ir::Trust::None,
             numbers: element == MOLANG_ELEMENT_FLOAT,
             writable: matches!(role, MOLANG_ROLE_VARIABLE | MOLANG_ROLE_OUTPUT),
         };

@@ -90,15 +90,7 @@ impl Compiled {
             .collect();
         drop(names);
         let written: foldhash::HashSet<u32> = writes.iter().copied().collect();
-        let column = |port: Port, writable: bool| {
-            Binding::new(
-                port,
-                Column {
-                    numbers: true,
-                    writable,
-                },
-            )
-        };
+        let column = |port, writable| Binding::new(port, Column::of_numbers(writable));
         let inputs = slots.into_iter().filter(|slot| !structs.contains(slot));
         let inputs = inputs.map(|slot| column(Port::Slot(slot), written.contains(&slot)));
         let outputs = (0..self.results() as u32).map(|output| column(Port::Output(output), true));

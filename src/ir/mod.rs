@@ -36,7 +36,7 @@ pub(crate) use dump::snake_case;
 pub(crate) use inst::{Inst, Place, Reg};
 pub(crate) use resolve::{Shape, resolve};
 pub(crate) use site::{CallSite, Callee, PureFunction};
-pub(crate) use specialise::{Column, Outputs, Target, specialise};
+pub(crate) use specialise::{Column, Outputs, Target, Trust, specialise};
 pub(crate) use table::Table;
 pub(crate) use usage::Usage;
 pub(crate) use verify::{Form, verify};

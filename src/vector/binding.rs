@@ -1,6 +1,6 @@
 //! What each of a batch's columns stands for.
 
-use crate::ir::Column;
+use crate::ir::{Column, Trust};
 use crate::state::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +30,7 @@ impl Binding {
     const THIS: u64 = 1 << 33;
     const NUMBERS: u64 = 1 << 34;
     const WRITABLE: u64 = 1 << 35;
+    const TRUST_SHIFT: u32 = 36;
 
     #[inline]
     pub fn new(port: Port, column: Column) -> Self {
@@ -39,7 +40,8 @@ impl Binding {
             Port::This(output) => u64::from(output) | Self::THIS,
         };
         let flag = |is_set: bool, flag: u64| if is_set { flag } else { 0 };
-        Self(port | flag(column.numbers, Self::NUMBERS) | flag(column.writable, Self::WRITABLE))
+        let flags = flag(column.numbers, Self::NUMBERS) | flag(column.writable, Self::WRITABLE);
+        Self(port | flags | (column.trust as u64) << Self::TRUST_SHIFT)
     }
 
     #[inline]
@@ -56,6 +58,11 @@ impl Binding {
         Column {
             numbers: self.0 & Self::NUMBERS != 0,
             writable: self.0 & Self::WRITABLE != 0,
+            trust: match self.0 >> Self::TRUST_SHIFT {
+                0 => Trust::None,
+                1 => Trust::Private,
+                _ => Trust::Small,
+            },
         }
     }
 }

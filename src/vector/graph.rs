@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::binding::{Binding, Port};
-use crate::ir::{CallSite, Function, Guard, Inst, Place, Reg, Shape, Table};
+use crate::ir::{CallSite, Column, Function, Guard, Inst, Place, Reg, Shape, Table};
 use crate::math::{Op, Type};
 use crate::state::reserved;
 use crate::value::cell::Cell;
@@ -58,7 +58,7 @@ pub(crate) struct Graph {
     pub(super) writes: Vec<Write>,
     /// On the slots that have no column. A column's cells are always plain.
     pub(super) guards: Vec<Guard>,
-    pub(super) columns: usize,
+    pub(super) columns: Vec<Column>,
     pub(super) tables: Vec<Table>,
     pub(super) sites: Vec<CallSite>,
 }
@@ -92,7 +92,7 @@ impl Graph {
             nodes: Vec::with_capacity(flat.insts.len()),
             writes: Vec::new(),
             guards: flat.guards.into_iter().filter(has_no_column).collect(),
-            columns: bindings.len(),
+            columns: bindings.iter().map(|binding| binding.column()).collect(),
             tables: flat.tables,
             sites: flat.sites,
         };

@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, Source, Uniform, Work};
 use super::stages::{Placed, StageKind};
-use crate::ir::{CallSite, Guard, Table};
+use crate::ir::{CallSite, Column, Guard, Table};
 use crate::math::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,11 @@ pub(crate) struct Schedule {
     pub tables: Vec<Table>,
     pub sites: Vec<CallSite>,
     pub columns: usize,
+    #[cfg_attr(
+        not(feature = "jit"),
+        expect(dead_code, reason = "kernels trust no column")
+    )]
+    pub column_kinds: Vec<Column>,
     /// How many blocks of scratch memory the steps need.
     pub scratch: usize,
     pub uses_row_numbers: bool,
@@ -84,7 +89,8 @@ impl Schedule {
             guards: graph.guards,
             tables: graph.tables,
             sites: graph.sites,
-            columns: graph.columns,
+            columns: graph.columns.len(),
+            column_kinds: graph.columns,
         }
     }
 

@@ -57,7 +57,7 @@ impl Graph {
         // A row whose call goes amiss starts over, so no column may change before the calls.
         let row_calls = levels.iter().find(|level| level.1 == StageKind::RowCalls);
         let earliest = (row_calls.copied().unwrap_or(Level::FIRST), 0);
-        let mut last_read = vec![earliest; self.columns];
+        let mut last_read = vec![earliest; self.columns.len()];
         let mut last_level = levels.clone();
         for (index, node) in self.nodes.iter().enumerate() {
             for &operand in &node.operands {

@@ -91,15 +91,7 @@ pub(crate) fn every_operation() -> Lir {
         .extend((0..outputs).map(|output| crate::ir::Inst::Output(output, Reg(output + 3))));
     flat.types = vec![Type::Number; flat.insts.len()];
 
-    let column = |port, writable| {
-        Binding::new(
-            port,
-            Column {
-                numbers: true,
-                writable,
-            },
-        )
-    };
+    let column = |port, writable| Binding::new(port, Column::of_numbers(writable));
     let inputs = [10, 11].map(|slot| column(Port::Slot(slot), false));
     let bindings: Vec<_> = inputs
         .into_iter()

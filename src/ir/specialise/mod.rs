@@ -47,6 +47,32 @@ pub(crate) struct Column {
     /// Whether it holds any `f32`s, and not cells.
     pub numbers: bool,
     pub writable: bool,
+    pub trust: Trust,
+}
+
+impl Column {
+    /// A host's column of numbers.
+    pub fn of_numbers(writable: bool) -> Self {
+        Self {
+            numbers: true,
+            writable,
+            trust: Trust::None,
+        }
+    }
+}
+
+/// What a column's owner promises, which spares a loop some of its work. A broken promise can give
+/// wrong numbers, and nothing worse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Trust {
+    /// A host's column, which may hold anything and must never receive -0.
+    #[default]
+    None,
+    /// Only a player reads and writes it. If it holds numbers, they are finite. A loop may leave -0
+    /// in it where a kernel leaves 0, so the player must canonicalise whatever it shows or saves.
+    Private,
+    /// Likewise, and its numbers are below 2⁴⁰ in magnitude, those that a run writes included.
+    Small,
 }
 
 struct Specialiser<'a> {

@@ -65,7 +65,14 @@ impl<const N: usize> Pass<N> {
             places.find_map(|(table, block)| {
                 let index = table.index(slot)?;
                 let numbers = table.columns()[index].is_numbers;
-                let (index, kind) = (index as u32, ir::Column { numbers, writable });
+                let (index, kind) = (
+                    index as u32,
+                    ir::Column {
+                        numbers,
+                        writable,
+                        trust: ir::Trust::None,
+                    },
+                );
                 block.push(BoundColumn { slot, index, kind });
                 Some(())
             });

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Address, BOUND, Inst, Lir, Primitive, Value};
-use crate::ir::Table;
+use crate::ir::{Column, Table, Trust};
 use crate::math::{Op, Type, power};
 use crate::value::cell::Cell;
 
@@ -86,6 +86,15 @@ impl Recorder {
         value
     }
 
+    pub fn load_column(&mut self, address: Address, column: Column) -> Value {
+        let facts = match column.trust {
+            Trust::Private if column.numbers => Facts::within(f32::MAX),
+            Trust::Small if column.numbers => Facts::within(BOUND),
+            _ => Facts::NONE,
+        };
+        self.push_with(Inst::Load(address), facts)
+    }
+
     fn known(&self, value: Value) -> Option<Cell> {
         match self.lir.insts[value.index()] {
             Inst::Constant(cell) => Some(cell),
@@ -152,6 +161,9 @@ impl Recorder {
     }
 
     pub fn operation(&mut self, op: Op, operands: [Value; 3]) -> Value {
+        if op == Op::Sanitise && self.facts[operands[0].index()].bound <= f32::MAX {
+            return operands[0];
+        }
         let is_unbounded = |facts: Facts| facts.bound >= f32::MAX && !facts.is_unchecked;
         for &operand in &operands[..op.arity()] {
             // One watch here spares one on every result that is computed from the operand.

@@ -2,6 +2,7 @@
 
 use super::recorder::Recorder;
 use super::{Address, Inst, Lir, Value};
+use crate::ir::Trust;
 use crate::math::Op;
 use crate::vector::{Place, Schedule, Stage, StageKind, Uniform, Work};
 
@@ -26,6 +27,9 @@ impl Lir {
                         Uniform::Constant(cell) => recorder.constant(cell),
                         _ => recorder.push(Inst::Load(Address::Uniform(uniform))),
                     },
+                    Place::Column(column) => {
+                        recorder.load_column(rows(place), schedule.column_kinds[column as usize])
+                    }
                     _ => recorder.push(Inst::Load(rows(place))),
                 })
             });
@@ -37,7 +41,9 @@ impl Lir {
                 Work::Call(_) => return None,
             };
             held[schedule.entry(step.to)] = Some(result);
-            if let Place::Column(_) = step.to {
+            if let Place::Column(column) = step.to
+                && schedule.column_kinds[column as usize].trust == Trust::None
+            {
                 let canonical = recorder.canonical(result, step.ty);
                 recorder.store(rows(step.to), canonical);
             } else if step.is_kept {
@@ -45,5 +51,59 @@ impl Lir {
             }
         }
         Some(recorder.finish())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Engine;
+    use crate::ir::Column;
+    use crate::vector::{Binding, Port};
+
+    /// The loop for a source that may read `v.x` and assign `v.y`, without its loads and constants.
+    fn work(source: &str, trust: Trust) -> Vec<String> {
+        let engine = Engine::new();
+        let program = engine.compile(source).unwrap();
+        let compiled = &program.info().compiled;
+        let bindings = [("v.x", false), ("v.y", true)].map(|(name, writable)| {
+            let slot = compiled.registry.index(engine.slot(name).unwrap()).unwrap();
+            let column = Column::of_numbers(writable);
+            Binding::new(Port::Slot(slot), Column { trust, ..column })
+        });
+        let plan = compiled.plan(&bindings).unwrap();
+        let schedule = &plan.vectorised.as_ref().unwrap().schedule;
+        let lir = Lir::of_stage(schedule, &schedule.stages[0])
+            .unwrap()
+            .to_string();
+        let names = lir
+            .lines()
+            .filter_map(|line| line.rsplit(" = ").next()?.split(' ').next());
+        let is_work = |name: &&str| *name != "load" && name.starts_with(char::is_alphabetic);
+        let mut work: Vec<String> = names.filter(is_work).map(str::to_owned).collect();
+        work.sort();
+        work
+    }
+
+    #[test]
+    fn a_trusted_column_spares_range_checks_and_the_fix_of_negative_zero() {
+        let square = |trust| work("v.y = v.x * v.x;", trust);
+        assert_eq!(
+            square(Trust::None),
+            ["add", "bail_out", "check_range", "multiply", "store"]
+        );
+        assert_eq!(
+            square(Trust::Private),
+            ["bail_out", "check_range", "multiply", "store"]
+        );
+        assert_eq!(square(Trust::Small), ["multiply", "store"]);
+        assert_eq!(
+            work("v.y = math.floor(v.x);", Trust::Private),
+            ["floor", "store"]
+        );
+        // The fourth power of a small number may still overflow.
+        assert!(
+            work("v.y = v.x * v.x * v.x * v.x;", Trust::Small).contains(&"check_range".to_owned())
+        );
     }
 }

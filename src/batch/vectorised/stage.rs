@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
-use super::columns::Pointer;
-use super::walk::Walk;
+use super::executor::Executor;
 use crate::backend::kernels::LANES;
 use crate::backend::native::Loop;
+use crate::batch::columns::Pointer;
 use crate::compile::Vectorised;
 use crate::math::Lanes;
 use crate::value::cell::Cell;
@@ -24,7 +24,7 @@ static LAST_ROWS: [Cell; BLOCK + LANES] = {
     mask
 };
 
-impl Walk<'_> {
+impl Executor<'_> {
     /// Runs the rows that a loop can take in place, and gives the first that it has not run.
     ///
     /// # Safety

@@ -2,8 +2,8 @@
 //! record, a square of them moves at a time.
 #![allow(unsafe_code)]
 
-use super::columns::Pointer;
 use crate::backend::kernels::Width;
+use crate::batch::columns::Pointer;
 
 /// Columns with one stride, and a block for each.
 pub(super) struct Fields<'a> {
@@ -13,7 +13,7 @@ pub(super) struct Fields<'a> {
 }
 
 impl Fields<'_> {
-    /// Whether this many columns from `first` on are neighbours in one record.
+    /// Whether this many columns from `first` on are contiguous in one record.
     fn are_neighbours(&self, first: usize, count: usize) -> bool {
         let follows = |pair: &[Pointer]| pair[0].0.wrapping_add(1) == pair[1].0;
         self.stride >= count

@@ -4,10 +4,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::caller::Calling;
-use super::columns::Pointer;
+use super::executor::Executor;
 use super::job::Job;
-use super::walk::Walk;
 use crate::backend::kernels::LANES;
+use crate::batch::columns::Pointer;
 use crate::compile::Vectorised;
 use crate::runtime::calls::Calls;
 use crate::value::cell::Cell;
@@ -38,7 +38,7 @@ impl Block<'_> {
 
     #[inline]
     fn get(self, place: Place, index: usize) -> Cell {
-        // SAFETY: the walk has pointed each entry at `count` rows, or at a uniform.
+        // SAFETY: the executor has pointed each entry at `count` rows, or at a uniform.
         unsafe { self.lane(place, index).read() }
     }
 
@@ -79,7 +79,7 @@ impl Block<'_> {
     }
 }
 
-impl Walk<'_> {
+impl Executor<'_> {
     /// # Safety
     ///
     /// As for `values`.

@@ -1,8 +1,8 @@
 //! One thread's memory for one plan.
 #![allow(unsafe_code)]
 
-use super::columns::Pointer;
 use crate::backend::kernels::{Chunk, LANES};
+use crate::batch::columns::Pointer;
 use crate::compile::Vectorised;
 use crate::value::cell::Cell;
 use crate::vector::{Place, Uniform};
@@ -12,7 +12,7 @@ use crate::vector::{Place, Uniform};
 struct Aligned(Chunk);
 
 /// All that a generated loop needs besides its entries: room to spill, a header, and the uniforms.
-pub(super) struct LoopMemory {
+pub(in crate::batch) struct LoopMemory {
     chunks: Vec<Aligned>,
     header: usize,
 }
@@ -68,7 +68,7 @@ impl LoopMemory {
 }
 
 /// Each block in it has room for a chunk past its last row, since kernels work in whole chunks.
-pub(super) struct Worker {
+pub(in crate::batch) struct Worker {
     /// The schedule's entries. Those of the columns are set for each block.
     pub entries: Vec<Pointer>,
     /// The same, with a staging block in place of each column.

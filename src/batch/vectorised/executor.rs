@@ -1,17 +1,17 @@
-//! One thread's way through its rows: cutting them into blocks, and pointing each column's entry at
-//! the host's memory or at a copy.
+//! Runs one thread's rows: cuts them into blocks, and points each column's entry at the host's
+//! memory or at a copy.
 #![allow(unsafe_code)]
 
 use std::any::Any;
 use std::ops::Range;
 
 use super::caller::Calling;
-use super::columns::Pointer;
 use super::job::Job;
 use super::transpose::Fields;
 use super::worker::Worker;
 use crate::backend::kernels::LANES;
 use crate::backend::native::Loop;
+use crate::batch::columns::Pointer;
 use crate::state::reserved;
 use crate::value::cell::Cell;
 use crate::vector::Place;
@@ -19,7 +19,7 @@ use crate::vector::Place;
 /// Fewer rows than this gain too little from being aligned.
 const WORTH_ALIGNING: usize = 1024;
 
-pub(super) struct Walk<'a> {
+pub(super) struct Executor<'a> {
     pub job: Job<'a>,
     pub worker: &'a mut Worker,
     /// Whether only the rows in the worker's mask run, of the block at hand.
@@ -31,7 +31,7 @@ pub(super) struct Walk<'a> {
     pub panic: Option<Box<dyn Any + Send>>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Executor<'a> {
     // Passing the job through memory would take a short run longer than its rows do.
     #[inline(always)]
     pub fn begin(job: Job<'a>, worker: &'a mut Worker) -> Self {
@@ -46,18 +46,26 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Runs a range of the rows, or of the list's entries. No other thread has any of that range.
+    /// Runs a range of the rows, or of the list's entries.
+    ///
+    /// # Safety
+    ///
+    /// The job and the worker are as [`Job::run`] requires. The range is within the job, and no
+    /// other thread has any of it.
     #[inline(always)]
-    pub fn rows(&mut self, range: Range<usize>) {
-        if let Some(list) = self.job.list {
-            return self.listed(&list[range]);
+    pub unsafe fn rows(&mut self, range: Range<usize>) {
+        // SAFETY: as the caller promises. A list is increasing, so threads' parts do not interleave.
+        unsafe {
+            if let Some(list) = self.job.list {
+                return self.listed(&list[range]);
+            }
+            let mut start = range.start;
+            if range.len() > WORTH_ALIGNING {
+                start += self.rows_until_aligned(start);
+                self.contiguous(range.start..start);
+            }
+            self.contiguous(start..range.end);
         }
-        let mut start = range.start;
-        if range.len() > WORTH_ALIGNING {
-            start += self.rows_until_aligned(start);
-            self.neighbours(range.start..start);
-        }
-        self.neighbours(start..range.end);
     }
 
     /// A vector that straddles two cache lines takes twice as long. Allocators mostly start large
@@ -76,9 +84,11 @@ impl<'a> Walk<'a> {
         code.filter(|_| plan.needs_only_columns && self.job.columns.strided().is_empty())
     }
 
-    /// Runs a range of rows, all of which are this thread's.
+    /// # Safety
+    ///
+    /// The rows are within the columns, and are this thread's.
     #[inline(always)]
-    pub fn neighbours(&mut self, mut rows: Range<usize>) {
+    unsafe fn contiguous(&mut self, mut rows: Range<usize>) {
         while !rows.is_empty() {
             if let Some(code) = self.only_loop() {
                 // SAFETY: the loop uses only the entries of the columns, which have these rows.
@@ -90,13 +100,16 @@ impl<'a> Walk<'a> {
                 }
             }
             let count = rows.len().min(self.job.plan.block_rows);
-            self.in_place(rows.start, count);
+            // SAFETY: as the caller promises.
+            unsafe { self.in_place(rows.start, count) };
             rows.start += count;
         }
     }
 
-    /// Runs listed rows. Those between them are this thread's too.
-    fn listed(&mut self, mut list: &[u32]) {
+    /// # Safety
+    ///
+    /// As for `contiguous`, for the listed rows and those between them.
+    unsafe fn listed(&mut self, mut list: &[u32]) {
         let block_rows = self.job.plan.block_rows;
         while let Some(&first) = list.first() {
             let candidates = &list[..list.len().min(block_rows)];
@@ -110,33 +123,45 @@ impl<'a> Walk<'a> {
                 block_rows
             };
             let is_dense = near.len() * 4 >= room || span <= LANES && near.len() == list.len();
-            let taken = if is_dense && near.len() == span {
-                self.neighbours(first as usize..first as usize + span);
-                near
-            } else if is_dense && self.job.columns.strided().is_empty() {
-                self.masked(near, span);
-                near
-            } else {
-                self.gathered(candidates);
-                candidates
+            // SAFETY: as the caller promises. Both `span` and the candidates fit a block.
+            let taken = unsafe {
+                if is_dense && near.len() == span {
+                    self.contiguous(first as usize..first as usize + span);
+                    near
+                } else if is_dense && self.job.columns.strided().is_empty() {
+                    self.masked(near, span);
+                    near
+                } else {
+                    self.gathered(candidates);
+                    candidates
+                }
             };
             list = &list[taken.len()..];
         }
     }
 
     /// Runs `span` rows from the first of `rows`, and keeps the results of those alone.
-    fn masked(&mut self, rows: &[u32], span: usize) {
+    ///
+    /// # Safety
+    ///
+    /// As for `in_place`.
+    unsafe fn masked(&mut self, rows: &[u32], span: usize) {
         let mask = self.worker.mask();
         mask[..span + LANES].fill(Cell::FALSE);
         rows.iter()
             .for_each(|&row| mask[(row - rows[0]) as usize] = Cell::TRUE);
         self.is_masked = true;
-        self.in_place(rows[0] as usize, span);
+        // SAFETY: as the caller promises.
+        unsafe { self.in_place(rows[0] as usize, span) };
     }
 
-    /// Runs up to a block of rows straight on the columns, but for those that are strided.
+    /// Runs rows on the columns themselves. Only strided columns are copied.
+    ///
+    /// # Safety
+    ///
+    /// As for `contiguous`, and the rows fit a block.
     #[inline(never)]
-    fn in_place(&mut self, start: usize, count: usize) {
+    unsafe fn in_place(&mut self, start: usize, count: usize) {
         let columns = self.job.columns;
         for (entry, pointer) in self.worker.entries.iter_mut().zip(columns.pointers()) {
             *entry = Pointer(pointer.0.wrapping_add(start));
@@ -145,11 +170,16 @@ impl<'a> Walk<'a> {
             .strided()
             .iter()
             .map(|strided| (strided.columns.clone(), strided.stride));
-        self.block(strided, count, |index| start + index);
+        // SAFETY: as the caller promises, and the entries have just been set.
+        unsafe { self.block(strided, count, |index| start + index) };
     }
 
-    /// Runs up to a block of rows on copies of their values.
-    fn gathered(&mut self, rows: &[u32]) {
+    /// Runs rows on copies of their values.
+    ///
+    /// # Safety
+    ///
+    /// As for `in_place`.
+    unsafe fn gathered(&mut self, rows: &[u32]) {
         let columns = self.job.columns;
         let mut next = 0;
         let ends = columns
@@ -162,12 +192,17 @@ impl<'a> Walk<'a> {
                 let before = std::mem::replace(&mut next, strided.0.end)..strided.0.start;
                 [(before, 1), strided]
             });
-        self.block(all, rows.len(), |index| rows[index] as usize);
+        // SAFETY: as the caller promises, and every column is staged.
+        unsafe { self.block(all, rows.len(), |index| rows[index] as usize) };
     }
 
-    /// Runs a block, with these columns and their strides staged. The others' entries are set.
+    /// Runs a block. The `staged` columns, each with its stride, are copied in and out.
+    ///
+    /// # Safety
+    ///
+    /// As for `in_place`, and the entries of the other columns point at the block's first row.
     #[inline]
-    fn block(
+    unsafe fn block(
         &mut self,
         staged: impl Iterator<Item = (Range<usize>, usize)> + Clone,
         count: usize,

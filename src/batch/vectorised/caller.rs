@@ -1,8 +1,9 @@
 //! The host's side of a vectorised run that calls closures.
+#![allow(unsafe_code)]
 
-use super::columns::Borrowed;
-use super::row_by_row::{RowByRow, Scratch};
 use crate::base::error::Error;
+use crate::batch::columns::Borrowed;
+use crate::batch::row_by_row::{RowByRow, Scratch};
 use crate::compile::{Compiled, Plan};
 use crate::ir::CallSite;
 use crate::runtime::calls::{Calls, Journal, World};
@@ -10,23 +11,23 @@ use crate::runtime::context::Context;
 use crate::runtime::host::{Bound, Closures, Host};
 use crate::value::cell::Cell;
 
-/// Room that a batch's calls reuse from run to run.
+/// Memory that a batch's calls reuse from run to run.
 #[derive(Default)]
-pub(super) struct CallBuffers {
+pub(in crate::batch) struct CallBuffers {
     journal: Journal,
     pub block: BlockCall,
 }
 
 /// The live rows of a block, their arguments one after another, and their results.
 #[derive(Default)]
-pub(super) struct BlockCall {
+pub(in crate::batch) struct BlockCall {
     pub rows: Vec<u32>,
     pub arguments: Vec<Cell>,
     pub results: Vec<f32>,
 }
 
 /// A [`Caller`], with the host's types erased.
-pub(super) trait Calling {
+pub(in crate::batch) trait Calling {
     /// Tells the host of rows that make no calls.
     fn pass(&mut self, rows: &[u32]);
 
@@ -39,7 +40,7 @@ pub(super) trait Calling {
     fn call_block(&mut self, site: &CallSite);
 }
 
-pub(super) struct Caller<'a, 's, H: Host, E> {
+pub(in crate::batch) struct Caller<'a, 's, H: Host, E> {
     pub compiled: &'a Compiled,
     pub plan: &'a Plan,
     pub columns: Borrowed<'a>,
@@ -74,13 +75,16 @@ impl<'s, H: Host, E: FnMut(&mut H::State<'s>, u32)> Calling for Caller<'_, 's, H
         if make_calls(&mut calls) {
             return true;
         }
-        let mut by_itself = RowByRow::new(
-            self.compiled,
-            self.plan,
-            self.columns,
-            self.context,
-            self.scratch,
-        );
+        // SAFETY: a run that calls closures stays on one thread.
+        let mut by_itself = unsafe {
+            RowByRow::new(
+                self.compiled,
+                self.plan,
+                self.columns,
+                self.context,
+                self.scratch,
+            )
+        };
         if !std::mem::replace(&mut self.is_scratch_fresh, true) {
             by_itself.begin();
         }
