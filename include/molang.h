@@ -1855,6 +1855,12 @@ molang_status molang_particles_is_vectorised(molang_particles *particles,
 // Frees a scene, unless it is running.
 molang_status molang_particles_free(molang_particles *particles);
 
+// Compiles an effect now, with all the effects that it starts, so that playing it generates no code
+// later.
+molang_status molang_particles_prepare(molang_particles *particles,
+                                       const char *effect,
+                                       molang_error **error);
+
 // Plays an effect as the game's `/particle` does: a manual one gives one particle and ends with it,
 // and any other is started.
 molang_status molang_particles_emit(molang_particles *particles,

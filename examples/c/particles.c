@@ -74,6 +74,7 @@ static void dim(void *user_data, molang_instance *instances, size_t count) {
 
 static void layers_are_lit_and_sorted_and_outlast_a_step(molang_particles *scene) {
     const float depths[] = {2, 1, 3};
+    OK(molang_particles_prepare(scene, "test:scales", &error));
     for (size_t i = 0; i < COUNT(depths); i++) {
         const molang_placement place = at(0, 0, depths[i]);
         molang_emitter_id emitter;

@@ -38,6 +38,35 @@ impl<T: Scalar> Vec3<T> {
     pub fn along(self, [x, y, z]: [Self; 3]) -> Self {
         x * self.0[0] + y * self.0[1] + z * self.0[2]
     }
+
+    /// Its parts along `axes`, which are at right angles and of length 1.
+    pub fn within(self, axes: [Self; 3]) -> Self {
+        Self(axes.map(|axis| self.dot(axis)))
+    }
+}
+
+impl Vec3 {
+    pub const AXES: [Self; 3] = [
+        Self([1.0, 0.0, 0.0]),
+        Self([0.0, 1.0, 0.0]),
+        Self([0.0, 0.0, 1.0]),
+    ];
+
+    /// With 0 for each part that is not finite.
+    pub fn finite(parts: [f32; 3]) -> Self {
+        Self(parts.map(|part| if part.is_finite() { part } else { 0.0 }))
+    }
+
+    pub fn length(self) -> f32 {
+        self.dot(self).sqrt()
+    }
+
+    /// At length 1, if it has a direction.
+    pub fn normalised(self) -> Option<Self> {
+        let length = self.length();
+        let parts = self.0.map(|part| part / length);
+        length.is_normal().then_some(Self(parts))
+    }
 }
 
 impl<'c> Vec3<Number<'c>> {

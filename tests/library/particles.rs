@@ -6,6 +6,7 @@ mod following;
 mod limits;
 mod looks;
 mod motion;
+mod scene;
 mod wintersky;
 
 use molang_jit::pack::Stack;
@@ -13,6 +14,7 @@ use molang_jit::play::{
     Camera, Emitter, Floor, Library, LibraryBuilder, Particle, Particles, Placement,
 };
 use molang_jit::{Backend, Options};
+use scene::Scene;
 use serde_json::{Value as Json, json};
 
 const STEP: f32 = 0.02;
@@ -55,7 +57,7 @@ fn showing(width: &str, height: &str, mut components: Json) -> Json {
 
 /// One scene for each back end.
 struct Stage {
-    scenes: Vec<Particles>,
+    scenes: Vec<Scene>,
     floor: Floor,
     camera: Camera,
     steps: usize,
@@ -74,7 +76,7 @@ impl Stage {
             interpreter.optimise(false),
         ];
         let library = |options| builder.clone().options(options).build(stack.clone());
-        let scenes = options.map(|options| library(options).unwrap().particles());
+        let scenes = options.map(|options| Scene::new(&library(options).unwrap()));
         Self {
             scenes: scenes.into(),
             floor: Floor(f32::MIN),
@@ -96,7 +98,7 @@ impl Stage {
     }
 
     /// Does the same to each scene, and gives what they all give.
-    fn all<T: PartialEq + std::fmt::Debug>(&mut self, act: impl FnMut(&mut Particles) -> T) -> T {
+    fn all<T: PartialEq + std::fmt::Debug>(&mut self, act: impl FnMut(&mut Scene) -> T) -> T {
         let mut results: Vec<T> = self.scenes.iter_mut().map(act).collect();
         let last = results.pop().unwrap();
         results.iter().for_each(|result| assert_eq!(*result, last));
@@ -113,10 +115,10 @@ impl Stage {
             let mut floor = self.floor;
             let events = self.all(|scene| {
                 scene.step(STEP, &mut floor).unwrap();
-                scene.events().to_vec()
+                scene.events()
             });
-            let named = events.iter().map(|event| event.name().to_owned());
-            self.events.extend(named.map(|name| (self.steps, name)));
+            self.events
+                .extend(events.into_iter().map(|it| (self.steps, it.name)));
         }
         self
     }

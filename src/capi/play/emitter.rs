@@ -64,6 +64,23 @@ impl molang_particles {
     }
 }
 
+/// Compiles an effect now, with all the effects that it starts, so that playing it generates no code
+/// later.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_particles_prepare(
+    particles: *mut molang_particles,
+    effect: *const c_char,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let effect = text(effect, "the effect")?;
+            handle(particles)?.enter()?.particles.prepare(effect)
+        })
+    }
+}
+
 /// Plays an effect as the game's `/particle` does: a manual one gives one particle and ends with it,
 /// and any other is started.
 #[unsafe(no_mangle)]

@@ -106,7 +106,7 @@ pub unsafe extern "C" fn molang_library_particles(
     // SAFETY: the rules for pointers.
     unsafe {
         give(particles, error, || {
-            let particles = handle(library)?.library.particles().set_apart();
+            let particles = handle(library)?.library.particles();
             let buffers = Buffers::default();
             Ok(new_handle(molang_particles(RefCell::new(Scene {
                 particles,

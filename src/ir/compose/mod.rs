@@ -4,6 +4,7 @@
 //! one function, which then takes the same way to every back end as any source does.
 
 mod splice;
+mod temporaries;
 mod values;
 
 use std::cell::RefCell;

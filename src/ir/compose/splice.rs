@@ -6,7 +6,7 @@ use crate::math::{Op, Type};
 use crate::value::cell::Cell;
 
 /// One source, resolved under its own options as a program.
-pub(crate) struct Expression(Function);
+pub(crate) struct Expression(pub(super) Function);
 
 impl Expression {
     pub fn new(generic: Function) -> Self {

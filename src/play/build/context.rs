@@ -1,12 +1,14 @@
 //! The context in which one entity type or effect is compiled.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::SlotUse;
 use crate::api::engine::Engine;
-use crate::api::group::Group;
 use crate::base::error::Error;
-use crate::compile::Compiler;
+use crate::compile::{Compiled, Compiler};
 use crate::ir::compose::Expression;
-use crate::ir::options::Options;
+use crate::ir::options::{Backend, Options};
 use crate::ir::{Function, Shape};
 use crate::pack::{Molang, Place, Problem, Problems};
 use crate::play::runtime::{Pass, Table, Workspace};
@@ -16,6 +18,8 @@ use crate::play::{Caller, Library};
 pub(in crate::play) struct BuildContext<'a> {
     pub library: &'a Library,
     pub engine: Engine<Caller>,
+    /// The temporaries that outlast their expression, and so are resolved to slots.
+    pub temporaries: BTreeSet<String>,
     pub problems: Problems,
 }
 
@@ -29,6 +33,7 @@ impl<'a> BuildContext<'a> {
         Self {
             library,
             engine,
+            temporaries: BTreeSet::new(),
             problems: Problems::default(),
         }
     }
@@ -53,7 +58,32 @@ impl<'a> BuildContext<'a> {
     pub fn expression_with(&self, molang: &Molang, options: &Options) -> Option<Expression> {
         let generic = (self.compiler(options)).generic(&[molang.text()], Shape::Program);
         let report = |error: Error| self.report(molang.problem(error.diagnostic()));
-        generic.map(Expression::new).map_err(report).ok()
+        let mut expression = generic.map(Expression::new).map_err(report).ok()?;
+        let kept = expression.keep_temporaries(&self.temporaries, &self.engine.registry);
+        kept.map_err(report).ok().map(|()| expression)
+    }
+
+    /// The temporaries that any of these sources may read before assigning them. It reports nothing,
+    /// and adds no name to an engine that is in use.
+    pub fn inherited_temporaries<'m>(
+        library: &Library,
+        sources: impl IntoIterator<Item = &'m Molang>,
+    ) -> BTreeSet<String> {
+        let (mut scratch, mut names) = (None, BTreeSet::new());
+        for source in sources {
+            let text = source.text().to_ascii_lowercase();
+            let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+            if words.any(|word| matches!(word, "t" | "temp")) {
+                let cx = scratch.get_or_insert_with(|| BuildContext::new(library));
+                let expression = cx.expression(source);
+                names.extend(
+                    expression
+                        .iter()
+                        .flat_map(Expression::inherited_temporaries),
+                );
+            }
+        }
+        names
     }
 
     /// The slot of a name that is no member, given in full and in lower case. A name in angle
@@ -62,10 +92,15 @@ impl<'a> BuildContext<'a> {
         self.engine.registry.add_name(None, name)
     }
 
-    /// Makes a composed function ready for batches, on the library's back end.
-    pub fn compile(&self, function: Function) -> Group<Caller> {
-        let compiled = self.compiler(self.library.options()).composed(function);
-        Group::new(compiled, self.engine.closures.clone())
+    /// Makes a composed function ready for passes. One that runs seldom is not worth generating code
+    /// for, and runs as kernels.
+    pub fn compiled(&self, function: Function, runs_often: bool) -> Arc<Compiled> {
+        let options = self.library.options().clone();
+        let options = match runs_often {
+            true => options,
+            false => options.backend(Backend::Interpreter),
+        };
+        self.compiler(&options).composed(function)
     }
 
     /// Binds a composed function to the columns that some tables have for its slots.
@@ -75,7 +110,7 @@ impl<'a> BuildContext<'a> {
         slots: &SlotUse,
         tables: [&Table; N],
     ) -> Pass<N> {
-        let compiled = self.compiler(self.library.options()).composed(function);
+        let compiled = self.compiled(function, true);
         let outputs = compiled.outputs();
         Pass::new(compiled, slots.all(), tables, outputs)
     }

@@ -6,7 +6,7 @@ use crate::ir::{Function, Inst, Place};
 use crate::state::Tree;
 
 /// In `inputs` and `assigned`, a struct comes with all its members.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::play) struct SlotUse {
     /// Those whose value on entry it may read.
     pub inputs: BTreeSet<u32>,

@@ -1,29 +1,29 @@
 //! Particles meeting the world: collisions and block tests.
 
-use super::compose::{Collision, Rules};
 use super::emitters::Emitters;
-use super::placement::{Vector, add, dot, finite, length, scale, subtract, unit};
-use super::shared::Shared;
-use super::swarm::Swarm;
-use super::table::Table;
+use super::pool::Pool;
+use super::rules::Rules;
+use super::turn::Turn;
 use super::world::{Sweep, World};
 use crate::base::error::Error;
+use crate::pack::assets::effect::Collision;
+use crate::play::runtime::Table;
+use crate::play::vector::Vec3;
 
 /// How many particles the world is asked about at once: few enough to stay in the cache.
 const AT_ONCE: usize = 512;
 
-/// Room for what the world is asked.
-#[derive(Default)]
-pub(super) struct Questions {
+/// What the world's queries are packed into.
+pub(super) struct QueryBuffers {
     sweeps: Vec<Sweep>,
     /// The particle of each sweep.
     rows: Vec<usize>,
-    positions: Vec<Vector>,
+    positions: Vec<[f32; 3]>,
     answers: Vec<bool>,
 }
 
-impl Questions {
-    pub fn new() -> Self {
+impl Default for QueryBuffers {
+    fn default() -> Self {
         Self {
             sweeps: Vec::with_capacity(AT_ONCE),
             rows: Vec::with_capacity(AT_ONCE),
@@ -33,30 +33,37 @@ impl Questions {
     }
 }
 
-/// Up to [`AT_ONCE`] rows of three columns that only ever hold numbers.
-fn vectors(table: &Table, slots: [u32; 3], first: usize) -> impl Iterator<Item = Vector> {
-    let [x, y, z] = slots.map(|slot| &table.column(slot)[first..table.len().min(first + AT_ONCE)]);
-    (x.iter().zip(y).zip(z)).map(|((x, y), z)| [x.float(), y.float(), z.float()])
+/// The host's world, with the buffers to query it.
+pub(super) struct Surroundings<'a> {
+    pub world: &'a mut dyn World,
+    pub buffers: &'a mut QueryBuffers,
 }
 
-impl Swarm {
+/// Up to [`AT_ONCE`] rows of three columns that only ever hold numbers.
+fn vectors(table: &Table, slots: [u32; 3], first: usize) -> impl Iterator<Item = [f32; 3]> {
+    let [x, y, z] = slots.map(|slot| &table.column(slot)[first..table.len().min(first + AT_ONCE)]);
+    let parts = x.iter().zip(y).zip(z);
+    parts.map(|((x, y), z)| [x.float(), y.float(), z.float()])
+}
+
+impl Surroundings<'_> {
     pub fn collide(
         &mut self,
+        pool: &mut Pool,
         emitters: &mut Emitters,
-        rules: &Rules,
-        shared: &mut Shared,
-        world: &mut dyn World,
-        Questions { sweeps, rows, .. }: &mut Questions,
+        turn: &mut Turn,
     ) -> Result<(), Error> {
-        let (Some(collision), slots) = (&rules.collision, &rules.slots) else {
+        let (Some(collision), slots) = (&turn.rules.asset.particle.collision, &turn.rules.slots)
+        else {
             return Ok(());
         };
-        for first in (0..self.table.len()).step_by(AT_ONCE) {
+        let QueryBuffers { sweeps, rows, .. } = self.buffers;
+        for first in (0..pool.table.len()).step_by(AT_ONCE) {
             sweeps.clear();
             rows.clear();
-            let paths = vectors(&self.table, slots.last_position, first)
-                .zip(vectors(&self.table, slots.position, first))
-                .zip(&self.table.column(slots.collides)[first..]);
+            let paths = vectors(&pool.table, slots.last_position, first)
+                .zip(vectors(&pool.table, slots.position, first))
+                .zip(&pool.table.column(slots.collides)[first..]);
             for (((from, to), collides), row) in paths.zip(first..) {
                 if collides.bits() != 0 {
                     let (radius, normal) = (collision.radius, [0.0; 3]);
@@ -69,71 +76,64 @@ impl Swarm {
                     rows.push(row);
                 }
             }
-            world.collide(sweeps);
-            for (sweep, &row) in sweeps
-                .iter()
-                .zip(&*rows)
-                .filter(|hit| hit.0.normal != [0.0; 3])
-            {
-                self.table.set_vector(slots.position, row, sweep.to);
-                let velocity = self.table.vector(slots.velocity, row);
-                if let Some(normal) = unit(finite(sweep.normal)) {
-                    let after = collision.rebound(velocity, normal, shared.uniforms[0]);
-                    self.table.set_vector(slots.velocity, row, after);
+            self.world.collide(sweeps);
+            let hits = sweeps.iter().zip(&*rows);
+            for (sweep, &row) in hits.filter(|hit| hit.0.normal != [0.0; 3]) {
+                pool.table.set_vector(slots.position, row, Vec3(sweep.to));
+                let velocity = pool.table.vector(slots.velocity, row);
+                if let Some(normal) = Vec3::finite(sweep.normal).normalised() {
+                    let after = rebound(collision, velocity, normal, turn.shared.seconds);
+                    pool.table.set_vector(slots.velocity, row, after);
                 }
-                shared.spend(collision.events.len())?;
-                for (_, events) in collision
+                turn.spend(collision.events.len())?;
+                for event in collision
                     .events
                     .iter()
-                    .filter(|event| length(velocity) >= event.0)
+                    .filter(|it| velocity.length() >= it.min_speed)
                 {
-                    emitters.fire(events, self.cause(row, rules, shared), rules, shared)?;
+                    pool.cause(row, emitters, turn).fire(&event.trigger, turn)?;
                 }
-                if collision.expires {
-                    self.doom(row, rules);
+                if collision.expire_on_contact {
+                    pool.kill(row, slots);
                 }
             }
         }
         Ok(())
     }
 
-    pub fn test_blocks(&mut self, rules: &Rules, world: &mut dyn World, questions: &mut Questions) {
-        let Questions {
+    pub fn test_blocks(&mut self, pool: &mut Pool, rules: &Rules) {
+        let QueryBuffers {
             positions, answers, ..
-        } = questions;
-        for (blocks, expires_inside) in &rules.block_tests {
-            for first in (0..self.table.len()).step_by(AT_ONCE) {
+        } = self.buffers;
+        for test in &rules.block_tests {
+            for first in (0..pool.table.len()).step_by(AT_ONCE) {
                 positions.clear();
-                positions.extend(vectors(&self.table, rules.slots.position, first));
+                positions.extend(vectors(&pool.table, rules.slots.position, first));
                 answers.clear();
-                answers.resize(positions.len(), !expires_inside);
-                world.is_in_blocks(blocks, positions, answers);
-                for (_, row) in answers
-                    .iter()
-                    .zip(first..)
-                    .filter(|test| test.0 == expires_inside)
-                {
-                    self.doom(row, rules);
+                answers.resize(positions.len(), !test.expires_inside);
+                self.world.is_in_blocks(&test.blocks, positions, answers);
+                let tested = answers.iter().zip(first..);
+                for (_, row) in tested.filter(|it| *it.0 == test.expires_inside) {
+                    pool.kill(row, &rules.slots);
                 }
             }
         }
     }
 }
 
-impl Collision {
-    /// A velocity after a step in contact: bounced off the surface, and slowed along it.
-    fn rebound(&self, velocity: Vector, normal: Vector, seconds: f32) -> Vector {
-        let outwards = dot(velocity, normal);
-        let along = subtract(velocity, scale(normal, outwards));
-        let slow = |part: f32| match part {
-            0.0 => 0.0,
-            _ => (part.abs() - self.drag * seconds).max(0.0).copysign(part),
-        };
-        let outwards = if outwards < 0.0 {
-            -outwards * self.restitution
-        } else {
-            outwards
-        };
-        add(along.map(slow), scale(normal, outwards))
-    }
+/// A velocity after a step in contact: bounced off the surface, and slowed along it.
+fn rebound(collision: &Collision, velocity: Vec3, normal: Vec3, seconds: f32) -> Vec3 {
+    let outwards = velocity.dot(normal);
+    let along = velocity - normal * outwards;
+    let slow = |part: f32| match part {
+        0.0 => 0.0,
+        _ => (part.abs() - collision.drag * seconds)
+            .max(0.0)
+            .copysign(part),
+    };
+    let outwards = match outwards < 0.0 {
+        true => -outwards * collision.restitution,
+        false => outwards,
+    };
+    Vec3(along.0.map(slow)) + normal * outwards
 }

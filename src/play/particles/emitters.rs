@@ -1,17 +1,17 @@
-//! The emitters of one effect, from their start to their end.
+//! The emitters of one effect: their table, and what each has beside its columns.
 
 use std::mem;
 
-use super::compose::{EmitterStages, Rules};
-use super::events::Cause;
-use super::handles::Emitter;
-use super::placement::{Placement, Vector};
-use super::shared::Shared;
-use super::stage::Stage;
-use super::table::{Table, is_wasteful};
+use super::event::Emitter;
+use super::lower::EmitterPasses;
+use super::pass::{EffectPass, OwnedTable};
+use super::placement::Placement;
+use super::rules::{Rules, time_at};
+use super::turn::{Location, Shared, Turn};
 use crate::base::error::Error;
+use crate::play::runtime::is_wasteful;
+use crate::play::vector::Vec3;
 
-/// What an emitter has beside its columns.
 pub(super) struct Record {
     pub placement: Placement,
     /// The emitter that it is bound to.
@@ -20,10 +20,10 @@ pub(super) struct Record {
     pub state: State,
     /// Whether the host has stopped it, and so those that are bound to it.
     pub is_stopped: bool,
-    /// Whether its creation stage has run.
-    is_created: bool,
-    pub last_position: Vector,
-    pub velocity: Vector,
+    /// Whether its creation pass has run.
+    pub is_created: bool,
+    pub last_position: Vec3,
+    pub velocity: Vec3,
     pub travelled: f64,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Record {
 pub(super) enum State {
     Emitting,
     /// It gives only the particles that it is asked for, and goes with the last of them.
-    Passing,
+    OnRequest,
     Expired,
     /// Its particles go too, and no event fires.
     Removed,
@@ -43,8 +43,14 @@ pub(super) struct Request {
     /// The index of their emitter's handle.
     pub owner: u32,
     pub count: u32,
-    /// An event's position and velocity, which stand in for the emitter's.
-    pub from: Option<(Vector, Vector)>,
+    /// What stands in for the emitter's, if an event asks.
+    pub source: Option<Motion>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Motion {
+    pub position: Vec3,
+    pub velocity: Vec3,
 }
 
 /// An emitter's variable that its particles have a copy of.
@@ -53,58 +59,44 @@ pub(super) struct Watched {
     pub is_stale: bool,
 }
 
+/// Notes that particles' copies of what the pass assigns are out of date.
+pub(super) fn mark_stale(watched: &mut [Watched], pass: &EffectPass) {
+    for watched in watched {
+        watched.is_stale = watched.is_stale || pass.slots.assigned.contains(&watched.slot);
+    }
+}
+
 pub(super) struct Emitters {
     /// The effect's index in its scene.
     pub effect: u32,
-    pub table: Table,
+    pub table: OwnedTable,
     pub records: Vec<Record>,
-    pub stages: EmitterStages<Stage>,
+    pub passes: EmitterPasses<EffectPass>,
     pub watched: Vec<Watched>,
+    /// Whether any Molang could tell that the `advance` pass had not run.
+    pub is_clock_watched: bool,
+    pub lists: Lists,
+}
+
+/// Which emitters have something pending.
+#[derive(Default)]
+pub(super) struct Lists {
     pub requests: Vec<Request>,
     /// The rows from this one on have not begun their first loop.
-    begun: usize,
+    pub begun: usize,
     /// The handles' indices of those that are to expire once they have begun.
     pub endings: Vec<u32>,
     /// Likewise of those that may have nothing left to do.
     pub idle: Vec<u32>,
     /// How many are bound to another.
     pub followers: usize,
-    /// How many are in the state of that name.
+    /// How many are [emitting](State::Emitting).
     pub emitting: usize,
-    /// Whether any Molang could tell that the `advance` stage had not run.
-    pub is_clock_watched: bool,
+    /// Scratch.
     pub rows: Vec<u32>,
 }
 
 impl Emitters {
-    pub fn new(
-        effect: u32,
-        table: Table,
-        stages: EmitterStages<Stage>,
-        watched: &[u32],
-        is_clock_watched: bool,
-    ) -> Self {
-        let is_stale = false;
-        Self {
-            effect,
-            table,
-            records: Vec::new(),
-            stages,
-            watched: watched
-                .iter()
-                .map(|&slot| Watched { slot, is_stale })
-                .collect(),
-            requests: Vec::new(),
-            begun: 0,
-            endings: Vec::new(),
-            idle: Vec::new(),
-            followers: 0,
-            emitting: 0,
-            is_clock_watched,
-            rows: Vec::new(),
-        }
-    }
-
     pub fn add(
         &mut self,
         placement: Placement,
@@ -112,16 +104,19 @@ impl Emitters {
         rules: &Rules,
         shared: &mut Shared,
     ) -> Emitter {
-        let row = self.table.len();
-        let emitter = shared.handles.add(self.effect, row as u32);
-        self.table.extend(emitter.index(), 1);
+        let (row, slots, lists) = (self.table.len(), &rules.slots, &mut self.lists);
+        let handle = shared.handles.insert(Location {
+            effect: self.effect,
+            row: row as u32,
+            followers: 0,
+        });
+        self.table.extend(handle.index(), 1);
         self.table.reset(row);
-        let slots = &rules.slots;
+        let first_time = time_at(&rules.asset.emitter.events.timeline, 0);
         self.table.set(slots.entity_scale, row, 1.0);
-        self.table.set(slots.next_time, row, rules.emitter.time(0));
+        self.table.set(slots.next_time, row, first_time);
         self.table
             .set(slots.is_idle, row, f32::from(state != State::Emitting));
-        self.emitting += usize::from(state == State::Emitting);
         self.records.push(Record {
             placement,
             leader: None,
@@ -130,177 +125,107 @@ impl Emitters {
             is_stopped: false,
             is_created: false,
             last_position: placement.position,
-            velocity: [0.0; 3],
+            velocity: Vec3::default(),
             travelled: 0.0,
         });
-        self.idle
-            .extend((state == State::Passing).then_some(emitter.index()));
+        match state {
+            State::Emitting => lists.emitting += 1,
+            _ => lists.idle.push(handle.index()),
+        }
         // These lists grow with the table, and so never in a step that adds no row to it.
-        for list in [&mut self.rows, &mut self.idle] {
+        for list in [&mut lists.rows, &mut lists.idle] {
             list.reserve(self.table.capacity().saturating_sub(list.len()));
         }
-        emitter
+        Emitter(handle)
     }
 
+    /// Whether any is yet to begin, to give particles or to end.
+    #[inline]
     pub fn is_waiting(&self) -> bool {
-        self.begun < self.table.len() || !self.requests.is_empty() || !self.endings.is_empty()
+        let lists = &self.lists;
+        lists.begun < self.table.len() || !lists.requests.is_empty() || !lists.endings.is_empty()
     }
 
-    /// Runs the creation stage for the newest emitter now, and then another file's script.
-    pub fn prepare_last(&mut self, script: usize, shared: &mut Shared) -> Result<(), Error> {
-        let row = self.table.len() - 1;
-        self.records[row].is_created = true;
-        (self.stages.create).run(&mut self.table, row..row + 1, shared)?;
-        self.run_other(script, row, shared)
-    }
-
-    pub fn run_other(
-        &mut self,
-        stage: usize,
-        row: usize,
-        shared: &mut Shared,
-    ) -> Result<(), Error> {
-        let stage = &mut self.stages.others[stage];
-        if row < self.begun {
-            mark_stale(&mut self.watched, stage);
+    pub fn run_script(&mut self, script: usize, row: usize, turn: &mut Turn) -> Result<(), Error> {
+        let pass = &mut self.passes.scripts[script];
+        if row < self.lists.begun {
+            mark_stale(&mut self.watched, pass);
         }
-        stage.run(&mut self.table, row..row + 1, shared)
+        pass.run(&mut self.table, row..row + 1, turn)
     }
 
-    /// Begins the first loop of those that are new.
-    pub fn begin(&mut self, rules: &Rules, shared: &mut Shared) -> Result<(), Error> {
-        let new = self.begun..self.table.len();
-        self.rows.clear();
-        let uncreated = new.clone().filter(|&row| !self.records[row].is_created);
-        self.rows.extend(uncreated.map(|row| row as u32));
-        (self.stages.create).run_each(&mut self.table, &self.rows, shared)?;
-        (self.stages.begin).run(&mut self.table, new.clone(), shared)?;
-        for row in new {
-            let state = self.records[row].state;
-            if state == State::Emitting && rules.is_instant {
-                self.request_count(row, rules);
-                let ending = self.table.owners[row];
-                self.endings.extend(rules.ends_with_burst.then_some(ending));
-            }
-            if state != State::Removed {
-                self.fire(&rules.emitter.creation, self.cause(row), rules, shared)?;
-            }
-        }
-        self.begun = self.table.len();
-        Ok(())
-    }
-
-    pub fn ask(&mut self, emitter: Emitter, count: u32) {
-        let (owner, from) = (emitter.index(), None);
-        self.requests.push(Request { owner, count, from });
+    pub fn request(&mut self, row: usize, count: u32, source: Option<Motion>) {
+        let owner = self.table.owners[row];
+        self.lists.requests.push(Request {
+            owner,
+            count,
+            source,
+        });
     }
 
     pub fn stop(&mut self, row: usize) {
         if !mem::replace(&mut self.records[row].is_stopped, true) {
-            self.endings.push(self.table.owners[row]);
+            self.lists.endings.push(self.table.owners[row]);
         }
     }
 
-    pub fn run_endings(&mut self, rules: &Rules, shared: &mut Shared) -> Result<(), Error> {
-        for index in 0..self.endings.len() {
-            let row = shared.handles.row(self.endings[index]);
-            self.end(row, State::Expired, rules, shared)?;
-        }
-        self.endings.clear();
-        Ok(())
-    }
-
-    /// Moves an emitter on to a state in which it emits no more.
-    pub fn end(
-        &mut self,
-        row: usize,
-        state: State,
-        rules: &Rules,
-        shared: &mut Shared,
-    ) -> Result<(), Error> {
-        let before = self.records[row].state;
-        self.records[row].state = before.max(state);
-        self.emitting -= usize::from(before == State::Emitting);
+    /// Moves an emitter on to a state in which it emits no more, and gives whether it did until now.
+    pub fn end(&mut self, row: usize, state: State, rules: &Rules) -> bool {
+        let record = &mut self.records[row];
+        let was_emitting = record.state == State::Emitting;
+        record.state = record.state.max(state);
+        self.lists.emitting -= usize::from(was_emitting);
         self.table.set(rules.slots.is_idle, row, 1.0);
         self.table.set(rules.slots.next_time, row, f32::MAX);
-        if before == State::Emitting || state == State::Removed {
-            self.idle.push(self.table.owners[row]);
+        if was_emitting || state == State::Removed {
+            self.lists.idle.push(self.table.owners[row]);
         }
-        match before == State::Emitting && state != State::Removed {
-            true => self.fire(&rules.emitter.expiration, self.cause(row), rules, shared),
-            false => Ok(()),
-        }
-    }
-
-    pub fn request_count(&mut self, row: usize, rules: &Rules) {
-        self.requests.push(Request {
-            owner: self.table.owners[row],
-            count: self.table.get(rules.slots.count, row) as u32,
-            from: None,
-        });
-    }
-
-    pub fn cause(&self, row: usize) -> Cause {
-        Cause {
-            row,
-            position: self.records[row].placement.position,
-            velocity: self.records[row].velocity,
-            is_particle: false,
-        }
+        was_emitting
     }
 
     /// Drops those that have ended and have no particles. All must have begun.
-    pub fn sweep(&mut self, shared: &mut Shared) {
-        self.rows.clear();
-        self.idle.retain(|&owner| {
-            let entry = *shared.handles.entry_mut(owner);
-            let record = &self.records[entry.row as usize];
+    pub fn drop_finished(&mut self, shared: &mut Shared) {
+        let mut rows = mem::take(&mut self.lists.rows);
+        rows.clear();
+        self.lists.idle.retain(|&owner| {
+            let location = shared.handles.at(owner);
+            let record = &self.records[location.row as usize];
             let is_done = record.particles == 0;
-            let is_needed = entry.followers > 0 && record.state != State::Removed;
-            self.rows
-                .extend((is_done && !is_needed).then_some(entry.row));
+            let is_needed = location.followers > 0 && record.state != State::Removed;
+            rows.extend((is_done && !is_needed).then_some(location.row));
             is_done && is_needed
         });
-        self.rows.sort_unstable();
-        self.rows.dedup();
-        for index in (0..self.rows.len()).rev() {
-            let row = self.rows[index] as usize;
-            self.release(row, shared);
-            self.records.swap_remove(row);
+        rows.sort_unstable();
+        rows.dedup();
+        for &row in rows.iter().rev() {
+            self.release(row as usize, shared);
+            self.records.swap_remove(row as usize);
         }
-        self.table.remove(&self.rows);
+        self.table.remove(&rows);
         if is_wasteful(self.records.len(), self.records.capacity()) {
             self.records.shrink_to_fit();
         }
-        self.begun = self.table.len();
-        for &row in &self.rows {
+        for &row in &rows {
             if let Some(&owner) = self.table.owners.get(row as usize) {
-                shared.handles.entry_mut(owner).row = row;
+                shared.handles.at_mut(owner).row = row;
             }
         }
+        (self.lists.begun, self.lists.rows) = (self.table.len(), rows);
     }
 
     pub fn clear(&mut self, shared: &mut Shared) {
         (0..self.records.len()).for_each(|row| self.release(row, shared));
         self.table.clear();
-        (self.records, self.requests, self.endings) = Default::default();
-        (self.idle, self.rows, self.begun, self.emitting) = Default::default();
+        (self.records, self.lists) = Default::default();
     }
 
     fn release(&mut self, row: usize, shared: &mut Shared) {
         shared.handles.remove(self.table.owners[row]);
-        if let Some(leader) = self.records[row].leader {
-            self.followers -= 1;
-            if shared.handles.find(leader).is_some() {
-                shared.handles.entry_mut(leader.index()).followers -= 1;
+        if let Some(Emitter(leader)) = self.records[row].leader {
+            self.lists.followers -= 1;
+            if shared.handles.get(leader).is_some() {
+                shared.handles.at_mut(leader.index()).followers -= 1;
             }
         }
-    }
-}
-
-/// Notes that particles' copies of what the stage assigns are out of date.
-pub(super) fn mark_stale(watched: &mut [Watched], stage: &Stage) {
-    for watched in watched {
-        watched.is_stale = watched.is_stale || stage.usage.assigned.contains(&watched.slot);
     }
 }

@@ -1,36 +1,42 @@
 //! Particle effects.
 //!
-//! An effect is compiled to a few *stages*, each one function with the pack's expressions inside
-//! it. All of the effect's emitters are the rows of one table and all their particles the rows of
-//! another, so a stage is one batch however they are shared out. What is rare, such as a death or
-//! an event, is signalled by a stage and then handled for that row alone.
+//! An effect is lowered to a few *passes*, each one function with the pack's expressions inside it.
+//! All of the effect's emitters are the rows of one table and all their particles the rows of
+//! another, so a pass is one loop however they are shared out. What is rare, such as a death or an
+//! event, is signalled by a pass and then handled for that row alone.
 
+// What the host gives and gets.
 mod camera;
-mod cast;
-mod clock;
-mod compose;
-mod contact;
-mod draw;
-mod effect;
-mod emitters;
-mod events;
-mod follow;
-mod handles;
-mod layout;
+mod event;
+mod layer;
 mod placement;
-mod scene;
-mod shared;
-mod slots;
-mod spawn;
-mod stage;
-mod swarm;
-mod table;
 mod world;
 
+// From an asset to functions.
+mod lower;
+mod rules;
+mod slots;
+
+// One effect at play.
+mod contact;
+mod effect;
+mod emitters;
+mod firing;
+mod lifecycle;
+mod pass;
+mod pool;
+mod turn;
+
+// All effects of a scene.
+mod catalog;
+mod draw;
+mod follow;
+mod scene;
+mod stepper;
+
 pub use camera::Camera;
-pub use draw::{Blending, Instance, Layer, Particle};
-pub use events::{ParticleEvent, ParticleEventKind};
-pub use handles::Emitter;
+pub use event::{Emitter, ParticleEvent, ParticleEventKind};
+pub use layer::{Blending, Instance, Layer, Particle};
 pub use placement::Placement;
 pub use scene::Particles;
 pub use world::{Floor, Sweep, World};

@@ -3,57 +3,47 @@
 use std::fmt;
 use std::mem;
 
-use foldhash::HashMap;
-
-use super::contact::Questions;
-use super::draw::{Easel, Layer};
+use super::camera::Camera;
+use super::contact::{QueryBuffers, Surroundings};
+use super::draw::{self, Sorter};
 use super::effect::Effect;
-use super::emitters::{Record, State};
-use super::follow::Following;
-use super::shared::Shared;
-use super::stage::Stage;
-use super::{Emitter, ParticleEvent, Placement, World};
+use super::emitters::State;
+use super::event::{Emitter, ParticleEvent};
+use super::follow::Herds;
+use super::layer::{Layer, Particle};
+use super::pass::EffectPass;
+use super::placement::Placement;
+use super::stepper::Stepper;
+use super::world::World;
+use crate::api::engine::Engine;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::Problem;
-use crate::play::{InputName, Library};
+use crate::play::{Caller, Entity, Herd, InputName, Library};
+use crate::state::measure;
 use crate::syntax::path::Path;
 use crate::value::Value;
-
-/// How many generations of effects that start effects begin at once. Later ones wait.
-const GENERATIONS: usize = 4;
 
 /// Every particle effect in a scene. [`Library::particles`] makes one.
 ///
 /// What the host asks of an emitter happens at the start of the next [step](Self::step), so an
 /// emitter that has just been started can still be given its variables.
 pub struct Particles {
-    pub(super) library: Library,
-    pub(super) effects: Vec<Effect>,
-    /// By each spelling that has been used.
-    pub(super) indices: HashMap<Box<str>, Result<usize, Error>>,
-    pub(super) shared: Shared,
-    pub(super) layers: Vec<Layer>,
-    pub(super) easel: Easel,
-    pub(super) problems: Vec<Problem>,
-    /// By their stamps.
-    pub(super) herds: HashMap<u64, Following>,
-    questions: Questions,
+    stepper: Stepper,
+    herds: Herds,
+    queries: QueryBuffers,
+    sorter: Sorter,
 }
 
 impl Library {
-    /// An empty scene of particle effects. Each effect is compiled when it is first used.
+    /// An empty scene of particle effects. Each effect is compiled when it is first used, or when it is
+    /// [prepared](Particles::prepare).
     pub fn particles(&self) -> Particles {
         Particles {
-            library: self.clone(),
-            effects: Vec::new(),
-            indices: HashMap::default(),
-            shared: Shared::new(self.limits().clone()),
-            layers: Vec::new(),
-            easel: Easel::default(),
-            problems: Vec::new(),
-            herds: HashMap::default(),
-            questions: Questions::new(),
+            stepper: Stepper::new(self),
+            herds: Herds::default(),
+            queries: QueryBuffers::default(),
+            sorter: Sorter::default(),
         }
     }
 }
@@ -62,13 +52,23 @@ impl Particles {
     /// Chooses the random numbers. The seed is 0 at first, and one seed with the same calls gives
     /// the same bits on every back end.
     pub fn seed(&mut self, seed: u64) {
-        self.shared.seed = seed;
+        self.stepper.shared.seed = seed;
     }
 
     /// Whether large effects may use rayon's threads, given the `parallel` feature. They may at
     /// first. Results are the same either way.
     pub fn set_parallel(&mut self, is_parallel: bool) {
-        self.shared.is_serial = !is_parallel;
+        self.stepper.shared.is_parallel = is_parallel;
+    }
+
+    /// Compiles an effect now, with all the effects that it starts, so that playing it generates no
+    /// code later.
+    ///
+    /// # Errors
+    ///
+    /// If the packs have no such effect, or it is past a limit.
+    pub fn prepare(&mut self, effect: &str) -> Result<(), Error> {
+        self.stepper.catalog.find(effect).map(drop)
     }
 
     /// Plays an effect as the game's `/particle` does: a manual one gives one particle and ends
@@ -78,8 +78,11 @@ impl Particles {
     ///
     /// As for `start`.
     pub fn emit(&mut self, effect: &str, at: impl Into<Placement>) -> Result<Emitter, Error> {
-        let effect = self.find(effect)?;
-        self.counting(effect, |effect, shared| effect.emit(at.into(), shared))
+        let (effect, at) = (self.stepper.catalog.find(effect)?, at.into());
+        self.stepper.make_room(effect, 1, 0)?;
+        Ok(self
+            .stepper
+            .counting(effect, |it, shared| it.emit(at, shared)))
     }
 
     /// Starts an emitter. A manual one waits to be [asked](Self::ask) for particles.
@@ -88,10 +91,11 @@ impl Particles {
     ///
     /// If the packs have no such effect, or it or the scene is past a limit.
     pub fn start(&mut self, effect: &str, at: impl Into<Placement>) -> Result<Emitter, Error> {
-        let effect = self.find(effect)?;
-        self.counting(effect, |effect, shared| {
-            effect.add(at.into(), State::Emitting, shared)
-        })
+        let (effect, at) = (self.stepper.catalog.find(effect)?, at.into());
+        self.stepper.make_room(effect, 1, 0)?;
+        Ok(self
+            .stepper
+            .counting(effect, |it, shared| it.add(at, State::Emitting, shared)))
     }
 
     /// The names that an effect reads and never assigns, such as `variable.color.r`: what the host
@@ -101,8 +105,8 @@ impl Particles {
     ///
     /// If the packs have no such effect, or it is past a limit.
     pub fn inputs(&mut self, effect: &str) -> Result<Vec<InputName>, Error> {
-        let effect = self.find(effect)?;
-        let Effect { engine, inputs, .. } = &self.effects[effect];
+        let effect = self.stepper.catalog.find(effect)?;
+        let Effect { engine, inputs, .. } = self.stepper.effect(effect);
         let tree = &engine.registry.names().tree;
         let name = |&slot: &u32| InputName::of(&tree.full_name(slot));
         Ok(inputs.iter().map(name).collect())
@@ -113,24 +117,21 @@ impl Particles {
     ///
     /// # Errors
     ///
-    /// If the value is an array or an entity, or `name` is not one that a host can set. One that the
-    /// effect does not read is ignored.
+    /// If the value holds an array or an entity or is past a limit, or `name` is not one that a host
+    /// can set. Nothing changes then. A name that the effect does not read is ignored.
     pub fn set_value(
         &mut self,
         emitter: Emitter,
         name: &str,
         value: impl Into<Value>,
     ) -> Result<(), Error> {
-        let value = value.into();
-        if matches!(value, Value::Array(_) | Value::Entity(_)) {
-            let message = "an emitter cannot keep an array or an entity";
-            return Err(Error::new(ErrorKind::Usage, message));
-        }
-        let Some((effect, row)) = self.locate(emitter) else {
+        let Some((effect, row)) = self.stepper.locate(emitter) else {
             return Ok(());
         };
-        let effect = &mut self.effects[effect];
+        let (effect, value) = (self.stepper.effect(effect), value.into());
         let registry = &effect.engine.registry;
+        measure(&value, &registry.limits)?;
+        check_value(&value, &effect.engine)?;
         let path = Path::parse_input(name, &registry.limits)?;
         if !path.is_input() {
             let message = format!("the host cannot set {}", quoted(name));
@@ -146,73 +147,50 @@ impl Particles {
     /// Asks a manual emitter for particles, from where it is at the next step. It gives as many as
     /// its `max_particles` allows, and none once it has expired. Other emitters keep to their rate.
     pub fn ask(&mut self, emitter: Emitter, count: u32) {
-        if let Some((effect, row)) = self.locate(emitter) {
-            let Effect {
-                emitters, rules, ..
-            } = &mut self.effects[effect];
-            if rules.is_manual && emitters.records[row].state < State::Expired {
-                emitters.ask(emitter, count);
+        self.stepper.with(emitter, |effect, row| {
+            if effect.rules.is_manual && effect.emitters.records[row].state < State::Expired {
+                effect.emitters.request(row, count, None);
             }
-        }
+        });
     }
 
     /// Moves an emitter. Its particles go with it if the effect is in local space.
     pub fn place(&mut self, emitter: Emitter, at: impl Into<Placement>) {
-        if let Some((effect, row)) = self.locate(emitter) {
-            self.effects[effect].place(row, at.into());
-        }
+        self.stepper
+            .with(emitter, |it, row| it.place(row, at.into()));
     }
 
     /// Has an emitter expire, with those that are bound to it. Their particles live on.
     pub fn stop(&mut self, emitter: Emitter) {
-        if let Some((effect, row)) = self.locate(emitter) {
-            self.effects[effect].emitters.stop(row);
-        }
+        self.stepper.with(emitter, |it, row| it.emitters.stop(row));
     }
 
     /// Takes an emitter away with its particles and those that are bound to it, firing no event.
     pub fn remove(&mut self, emitter: Emitter) {
-        if let Some((effect, row)) = self.locate(emitter) {
-            self.effects[effect].remove(row, &mut self.shared);
-        }
+        self.stepper.with(emitter, Effect::remove);
     }
 
     /// Whether an emitter may still emit, or has particles or bound emitters.
     pub fn is_alive(&self, emitter: Emitter) -> bool {
-        self.locate(emitter).is_some()
-    }
-
-    /// Gives a new scene handles that are far from those of other scenes, so that one is refused there.
-    #[cfg(feature = "capi")]
-    pub(crate) fn set_apart(mut self) -> Self {
-        use std::sync::atomic::{AtomicU32, Ordering};
-
-        /// The golden ratio's share of 2^31.
-        const STRIDE: u32 = 0x4F1B_BCDD;
-        static NEXT: AtomicU32 = AtomicU32::new(STRIDE);
-        self.shared.handles.first_use = NEXT.fetch_add(STRIDE, Ordering::Relaxed);
-        self
+        self.stepper.locate(emitter).is_some()
     }
 
     #[cfg(feature = "capi")]
     pub(crate) fn has_had(&self, emitter: Emitter) -> bool {
-        self.shared.handles.has_had(emitter)
+        self.stepper.shared.handles.has_given(emitter.0)
     }
 
     /// How many particles are alive.
     pub fn count(&self) -> usize {
-        self.effects
-            .iter()
-            .map(|effect| effect.swarm.table.len())
-            .sum()
+        self.effects().map(|effect| effect.pool.table.len()).sum()
     }
 
     /// Whether every effect has last run as vector loops. One that uses an array, a struct as a whole
     /// or a long loop goes a particle at a time, which is many times slower.
     pub fn is_vectorised(&self) -> bool {
-        self.effects.iter().all(|effect| {
-            let mut stages = (effect.emitters.stages.iter()).chain(effect.swarm.stages.iter());
-            stages.all(Stage::is_vectorised)
+        self.effects().all(|Effect { emitters, pool, .. }| {
+            let passes = emitters.passes.iter().chain(pool.passes.scripted());
+            passes.chain(&pool.listing).all(EffectPass::is_vectorised)
         })
     }
 
@@ -227,137 +205,74 @@ impl Particles {
             let message = format!("a step cannot last {seconds} seconds");
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        self.shared.events.clear();
-        self.renew_work();
-        self.shared.uniforms[0] = seconds;
-        for index in 0..self.effects.len() {
-            self.catch_up(index);
-            if self.effects[index].rules.minds_travel() {
-                self.turn(index, |effect, shared| {
-                    effect.emitters.travel(seconds, &effect.rules, shared)
-                });
-            }
-        }
-        self.launch(false);
-        for index in 0..self.effects.len() {
-            if !self.effects[index].is_idle() {
-                let mut questions = mem::take(&mut self.questions);
-                self.turn(index, |effect, shared| {
-                    effect.update(shared, (&mut *world, &mut questions))
-                });
-                self.questions = questions;
-            }
-        }
-        self.launch(true);
-        for index in 0..self.effects.len() {
-            if !self.effects[index].emitters.idle.is_empty() {
-                self.turn(index, |effect, shared| {
-                    effect.emitters.sweep(shared);
-                    Ok(())
-                });
-            }
-        }
+        let buffers = &mut self.queries;
+        self.stepper
+            .step(seconds, &mut Surroundings { world, buffers });
         Ok(())
     }
 
     /// What the effects' events did in the last step.
     pub fn events(&self) -> &[ParticleEvent] {
-        &self.shared.events
+        &self.stepper.shared.events
     }
 
     /// What has gone wrong since the last call: faults in the effects' files, and effects that
     /// were stopped. Each is given once.
     pub fn take_problems(&mut self) -> Vec<Problem> {
-        mem::take(&mut self.problems)
+        mem::take(&mut self.stepper.catalog.problems)
     }
 
-    pub(super) fn renew_work(&mut self) {
-        self.shared.renew_work();
-        for effect in &mut self.effects {
-            (effect.spent, effect.is_halted) = (0, false);
+    /// Starts and stops the effects that a herd's last step asks for, and moves those that are
+    /// bound to its entities. Call it once after each step of the herd.
+    ///
+    /// `place` says where an entity is. With the world's axes it faces -z, and its geometry is
+    /// mirrored in x, as the game draws it. A new emitter takes the inputs that it reads from its
+    /// entity, and then runs its `pre_effect_script`. It is removed with the entity if it is bound.
+    pub fn follow<P: Into<Placement>>(&mut self, herd: &Herd, mut place: impl FnMut(Entity) -> P) {
+        self.herds
+            .follow(&mut self.stepper, herd, &mut |entity| place(entity).into());
+    }
+
+    /// The instances of all particles, as a camera sees them. A layer keeps its place in the list
+    /// for good, and may be empty.
+    ///
+    /// This is the game's drawn frame, so it runs each `per_render_expression`.
+    pub fn draw(&mut self, camera: &Camera, world: &mut dyn World) -> &[Layer] {
+        draw::draw(&mut self.stepper, camera, world, &mut self.sorter);
+        self.layers()
+    }
+
+    /// What the last [`draw`](Self::draw) gave.
+    pub fn layers(&self) -> &[Layer] {
+        &self.stepper.catalog.layers
+    }
+
+    /// Every particle as the next [`draw`](Self::draw) would show it. No variable changes.
+    pub fn list(&mut self, camera: &Camera) -> Vec<Particle> {
+        draw::list(&mut self.stepper, camera)
+    }
+
+    fn effects(&self) -> impl Iterator<Item = &Effect> {
+        self.stepper.catalog.entries.iter().map(|it| &it.effect)
+    }
+}
+
+/// Checks that each part of a value fits a cell, and interns its strings.
+fn check_value(value: &Value, engine: &Engine<Caller>) -> Result<(), Error> {
+    match value {
+        Value::Struct(members) => members.iter().try_for_each(|it| check_value(it.1, engine)),
+        Value::Array(_) | Value::Entity(_) => {
+            let message = "an emitter cannot keep an array or an entity";
+            Err(Error::new(ErrorKind::Usage, message))
         }
-    }
-
-    /// Applies what the host has done since the last step.
-    #[inline]
-    pub(super) fn catch_up(&mut self, index: usize) {
-        if self.effects[index].emitters.followers > 0 {
-            self.follow_leaders(index);
-        }
-        if self.effects[index].has_moved || self.effects[index].has_removals {
-            self.counting(index, |effect, shared| effect.catch_up(shared));
-        }
-    }
-
-    fn launch(&mut self, after_update: bool) {
-        for _ in 0..GENERATIONS {
-            self.spawn_all();
-            for index in 0..self.effects.len() {
-                if self.effects[index].emitters.is_waiting() {
-                    self.turn(index, |effect, shared| effect.launch(after_update, shared));
-                }
-            }
-            if self.shared.spawns.is_empty() {
-                break;
-            }
-        }
-    }
-
-    /// Lets an effect do something within the limits, and stops it if it passes one.
-    pub(super) fn turn(
-        &mut self,
-        index: usize,
-        act: impl FnOnce(&mut Effect, &mut Shared) -> Result<(), Error>,
-    ) {
-        if let Err(error) = self.counting(index, act) {
-            self.halt(index, &error);
-        }
-    }
-
-    fn counting<T>(&mut self, index: usize, act: impl FnOnce(&mut Effect, &mut Shared) -> T) -> T {
-        let (effect, shared) = (&mut self.effects[index], &mut self.shared);
-        shared.values = shared.values.saturating_sub(effect.values(0, 0));
-        let mut spent = effect.spent;
-        let result = shared.allowing(&mut spent, |shared| act(effect, shared));
-        effect.spent = spent;
-        shared.values += effect.values(0, 0);
-        result
-    }
-
-    #[cold]
-    fn halt(&mut self, index: usize, error: &Error) {
-        self.counting(index, Effect::clear);
-        (self.shared.spawns).retain(|spawn| spawn.effect as usize != index);
-        let (effect, cause) = (&mut self.effects[index], error.diagnostic());
-        effect.is_halted = true;
-        if !effect.stops.iter().any(|stop| stop == cause.message()) {
-            effect.stops.push(cause.message().to_owned());
-            let id = quoted(&effect.rules.id);
-            let message = format!("the effect {id} is stopped: {}", cause.message());
-            (self.problems).push(effect.rules.place.error(cause.code(), message));
-        }
-    }
-
-    fn find(&mut self, id: &str) -> Result<usize, Error> {
-        self.load(id).map_err(|error| self.with_nearest(error, id))
-    }
-
-    /// The effect and the row of an emitter that is there and has not been removed.
-    pub(super) fn locate(&self, emitter: Emitter) -> Option<(usize, usize)> {
-        let entry = self.shared.handles.find(emitter)?;
-        let (effect, row) = (entry.effect as usize, entry.row as usize);
-        (self.effects[effect].emitters.records[row].state != State::Removed)
-            .then_some((effect, row))
-    }
-
-    pub(super) fn record(&self, emitter: Emitter) -> Option<&Record> {
-        let (effect, row) = self.locate(emitter)?;
-        Some(&self.effects[effect].emitters.records[row])
+        _ => engine.cell(value.clone()).map(drop),
     }
 }
 
 impl fmt::Debug for Particles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("Particles").field("count", &self.count())).finish_non_exhaustive()
+        f.debug_struct("Particles")
+            .field("count", &self.count())
+            .finish_non_exhaustive()
     }
 }

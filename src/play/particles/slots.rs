@@ -3,7 +3,7 @@
 use crate::base::error::Error;
 use crate::play::build::BuildContext;
 
-/// What a stage sets `signal` to the sum of, for the rows that need more than a formula.
+/// The flags that a pass adds up in `signal`, for the rows that the player must attend to.
 pub(super) mod signal {
     /// A time on the timeline has passed.
     pub const DUE: u32 = 1;
@@ -51,11 +51,10 @@ macro_rules! slots {
 }
 
 slots! {
-    // The same for all rows, in the order of `Uniforms`.
-    delta_time: u32 = "query.delta_time";
-    eye: [u32; 3] = "<eye #>";
-    view_right: [u32; 3] = "<view right #>";
-    view_up: [u32; 3] = "<view up #>";
+    // The same for all rows.
+    step: u32 = "query.delta_time";
+    /// The camera's position, its right and its up.
+    camera: [[u32; 3]; 3] = "<camera # #>";
 
     // Of emitters and particles alike.
     signal: u32 = "<signal>";
@@ -76,7 +75,7 @@ slots! {
     count: u32 = "<count>";
     max_particles: u32 = "<max particles>";
     was_active: u32 = "<was active>";
-    /// Whether it has expired, or never emitted by itself.
+    /// Whether it emits nothing by itself, having expired or never begun to.
     is_idle: u32 = "<is idle>";
 
     // Of a particle, given at its birth.
@@ -84,6 +83,9 @@ slots! {
     axes: [[u32; 3]; 3] = "<axis # #>";
     entity_box: [[u32; 3]; 2] = "<entity box # #>";
     inherited_velocity: [u32; 3] = "<inherited velocity #>";
+    /// Where the emitter of a particle in local space has moved to.
+    next_origin: [u32; 3] = "<next origin #>";
+    next_axes: [[u32; 3]; 3] = "<next axis # #>";
 
     // Of a particle. Places and directions are the world's.
     age: u32 = "variable.particle_age";
@@ -98,20 +100,15 @@ slots! {
     collides: u32 = "<collides>";
 }
 
-/// The length of the step, then the camera's place, its right and its up.
-pub type Uniforms = [f32; 10];
-
 impl Slots {
-    /// Where a slot's value lies in [`Uniforms`], if it is one of them.
-    pub fn uniform(&self, slot: u32) -> Option<usize> {
-        let camera = [self.eye, self.view_right, self.view_up];
-        let mut uniforms = [&self.delta_time].into_iter().chain(camera.as_flattened());
-        uniforms.position(|&uniform| uniform == slot)
+    /// Whether it has one value for all rows, and so needs no column.
+    pub fn is_uniform(&self, slot: u32) -> bool {
+        slot == self.step || self.camera.as_flattened().contains(&slot)
     }
 
     /// Whether it is one of these at all. They come first in an effect's engine.
     pub fn holds(&self, slot: u32) -> bool {
-        (self.delta_time..=self.collides).contains(&slot)
+        (self.step..=self.collides).contains(&slot)
     }
 
     /// Whether a particle takes it from its emitter: the pack's names, and the emitter's variables.

@@ -1,6 +1,6 @@
 //! What particles ask of the host's world.
 
-use super::Instance;
+use super::layer::Instance;
 
 /// The blocks and the light around a scene. Each method is asked about many particles of one
 /// effect at once, and by default changes nothing. `()` is a world with only those defaults.

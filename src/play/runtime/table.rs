@@ -112,6 +112,14 @@ impl Table {
         index
     }
 
+    /// Makes a slot's column one that [lasts](Column::lasts), with this cell in each row.
+    pub fn keep(&mut self, slot: u32, cell: Cell) {
+        if let Some(index) = self.index(slot) {
+            self.columns[index].lasts = true;
+            self.at_mut(index).fill(cell);
+        }
+    }
+
     /// The column with an index.
     #[inline]
     pub fn at(&self, index: usize) -> &[Cell] {

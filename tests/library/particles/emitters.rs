@@ -169,20 +169,42 @@ fn the_host_gives_structs_strings_and_queries() {
 
 #[test]
 fn a_closure_is_told_which_emitter_asks() {
-    let builder = Library::builder().function("q.tag", |caller, _| (caller.id() % 100) as f32);
+    let builder = Library::builder().function("q.tag", |caller, _| (caller.id() % 1009) as f32);
     let files = [effect(
         "t:a",
         showing("q.tag(v.particle_age)", "1", json!({})),
     )];
     let mut stage = Stage::with(builder, &files);
     let emitters = [(); 2].map(|()| stage.start("t:a", [0.0; 3]));
-    let tags: Vec<f32> = stage
-        .step(1)
-        .particles()
-        .iter()
-        .map(|p| p.size[0])
-        .collect();
-    assert_eq!(tags, emitters.map(|emitter| (emitter.id() % 100) as f32));
+    let camera = stage.camera;
+    for scene in &mut stage.step(1).scenes {
+        let tags = Vec::from_iter(scene.list(&camera).iter().map(|it| it.size[0]));
+        assert_eq!(tags, emitters.map(|it| (scene.own(it).id() % 1009) as f32));
+    }
+}
+
+#[test]
+fn a_scene_refuses_another_scenes_handles() {
+    let mut stage = Stage::new(&[effect("t:a", json!({}))]);
+    let emitter = stage.start("t:a", [0.0; 3]);
+    let foreign = stage.scenes[0].own(emitter);
+    let other: &mut Particles = &mut stage.scenes[1];
+    assert!(!other.is_alive(foreign));
+    other.remove(foreign);
+    assert_eq!(stage.step(1).count(), 1);
+}
+
+#[test]
+fn a_value_that_an_emitter_cannot_keep_is_refused_and_changes_nothing() {
+    let (mut stage, emitter) = Stage::playing(showing("v.a.x", "1", json!({})));
+    let array = Value::Array([1.0.into()].into());
+    let with_array = Value::structure([("x", 5.0.into()), ("y", array)]);
+    let deep = (0..999).fold(Value::from(1.0), |it, _| Value::structure([("x", it)]));
+    stage.all(|scene| scene.set_value(emitter, "v.a.x", 2.0).unwrap());
+    for value in [with_array, deep] {
+        assert!(stage.all(|scene| scene.set_value(emitter, "v.a", value.clone()).is_err()));
+    }
+    assert_eq!(stage.step(1).one().size, [2.0, 1.0]);
 }
 
 #[test]

@@ -1,12 +1,13 @@
-//! Which slots need a column. A variable that every stage assigns before reading it needs none.
+//! Which slots need a column. A variable that every pass assigns before reading it needs none.
 
 use std::collections::BTreeSet;
 
-use super::compose::{Composed, Rules};
-use super::table::{Column, Table};
+use super::functions::Functions;
 use crate::base::error::Error;
 use crate::ir::{Function, Inst, Place};
 use crate::play::build::{SlotUse, members};
+use crate::play::particles::rules::Rules;
+use crate::play::runtime::{Column, Table};
 use crate::state::Registry;
 
 type SlotSet = BTreeSet<u32>;
@@ -44,36 +45,36 @@ fn name_copied_members(function: &Function, registry: &Registry) -> Result<(), E
     Ok(())
 }
 
-pub(super) struct Layout {
+pub struct Layout {
     pub emitters: Table,
     pub particles: Table,
-    /// The particles' columns that must be filled before their birth stage.
+    /// The particles' columns that must be filled before their birth pass.
     pub filled: Vec<u32>,
     /// The emitter's variables that particles go on reading, and never assign.
     pub watched: Vec<u32>,
-    /// The pack's names that some stage reads and none assigns.
+    /// The pack's names that some pass reads and none assigns.
     pub inputs: Vec<u32>,
-    /// Whether another stage reads an emitter's age, or its clock assigns any of the pack's names.
+    /// Whether another pass reads an emitter's age, or its clock assigns any of the pack's names.
     pub is_clock_watched: bool,
 }
 
 impl Layout {
-    pub fn of(composed: &Composed, registry: &Registry) -> Result<Self, Error> {
-        let (rules, slots) = (&composed.rules, &composed.rules.slots);
-        let functions = || composed.emitter.iter().chain(composed.particle.iter());
+    pub fn of(composed: &Functions, rules: &Rules, registry: &Registry) -> Result<Self, Error> {
+        let (slots, local_space) = (&rules.slots, rules.asset.emitter.local_space);
+        let collides = rules.asset.particle.collision.is_some();
+        let of_particles = composed.particle.scripted().map(|it| &it.general);
+        let functions = || composed.emitter.iter().chain(of_particles);
         for function in functions().rev() {
             name_copied_members(function, registry)?;
         }
         let names = registry.names();
         let usage = |function| SlotUse::of(function, &names.tree);
         let emitter: Vec<SlotUse> = composed.emitter.iter().map(usage).collect();
-        let particle: Vec<SlotUse> = composed.particle.iter().map(usage).collect();
+        let particle: Vec<SlotUse> = of_particles.map(usage).into();
         let (birth, later) = (&particle[0], &particle[1..]);
         let inputs = |usages: &[SlotUse]| -> SlotSet {
             let inputs = usages.iter().flat_map(|usage| &usage.inputs).copied();
-            inputs
-                .filter(|&slot| slots.uniform(slot).is_none())
-                .collect()
+            inputs.filter(|&slot| !slots.is_uniform(slot)).collect()
         };
         let assigned = |usages: &[SlotUse]| -> SlotSet {
             let assigned = usages.iter().flat_map(|usage| &usage.assigned);
@@ -85,16 +86,23 @@ impl Layout {
         let mut passing = inputs(&particle[..1]);
         if particle_assigns.contains(&slots.signal) {
             passing.insert(slots.signal);
-        } else if rules.collision.is_some() || !rules.block_tests.is_empty() {
+        } else if collides || !rules.block_tests.is_empty() {
             lasting.insert(slots.signal);
         }
-        if rules.collision.is_some() {
+        if collides {
             passing.extend(slots.last_position.into_iter().chain([slots.collides]));
         }
         let all = &lasting | &passing;
         let is_filled =
             |slot: &u32| birth.inputs.contains(slot) || !birth.surely_assigned.contains(slot);
         let filled: Vec<u32> = all.iter().copied().filter(is_filled).collect();
+        let mut all = all;
+        if local_space.position {
+            all.extend(slots.next_origin);
+        }
+        if local_space.rotation {
+            all.extend(slots.next_axes.as_flattened());
+        }
         let inherited = filled
             .iter()
             .copied()
@@ -118,32 +126,26 @@ impl Layout {
         let readers = readers.filter(|usage| usage.inputs.contains(&slots.emitter_age));
         let is_clock_watched =
             readers.count() > 1 || clock.assigned.iter().any(|&slot| !slots.holds(slot));
-        // Only the value of a number shows, unless a stage takes the variable or its struct whole.
-        let loads = composed
-            .particle
-            .iter()
-            .flat_map(|function| &function.insts);
+        // Only the value of a number shows, unless a pass takes the variable or its struct whole.
+        let loads = of_particles.iter().flat_map(|function| &function.insts);
         let loads = loads.filter(|inst| matches!(inst, Inst::Load(_)));
         let wholes: SlotSet = loads
             .filter_map(|inst| Some(names.tree.root(inst.slot()?)))
             .collect();
         let is_axis = |slot| slots.axes.as_flattened().contains(&slot);
         let of_particle = |&slot: &u32| Column {
-            slot,
-            lasts: lasting.contains(&slot),
-            is_asleep: is_axis(slot) && !rules.local_space.rotation,
+            lasts: lasting.contains(&slot) && (local_space.rotation || !is_axis(slot)),
             is_numbers: !wholes.contains(&names.tree.root(slot))
                 && names.tree.members(slot).len() == 0,
+            ..Column::cells(slot)
         };
-        let of_emitter = |&slot: &u32| Column {
-            slot,
-            lasts: true,
-            is_asleep: false,
-            is_numbers: slots.holds(slot),
+        let of_emitter = |&slot: &u32| match slots.holds(slot) {
+            true => Column::numbers(slot, 0.0),
+            false => Column::cells(slot),
         };
         Ok(Self {
-            emitters: Table::new(of_emitters.iter().map(of_emitter).collect()),
-            particles: Table::new(all.iter().map(of_particle).collect()),
+            emitters: Table::new(of_emitters.iter().map(of_emitter)),
+            particles: Table::new(all.iter().map(of_particle)),
             watched: inherited.filter(is_watched).collect(),
             inputs: of_emitters.iter().copied().filter(is_input).collect(),
             filled,
@@ -156,13 +158,13 @@ impl Layout {
 fn read_by_the_player(rules: &Rules) -> SlotSet {
     let slots = &rules.slots;
     let mut read = SlotSet::from(slots.position);
-    if rules.collision.is_some() {
+    if rules.asset.particle.collision.is_some() {
         read.extend(slots.velocity);
     }
-    if rules.local_space.position {
+    if rules.asset.emitter.local_space.position {
         read.extend(slots.origin);
     }
-    if rules.local_space.rotation {
+    if rules.asset.emitter.local_space.rotation {
         read.extend(slots.axes.as_flattened());
     }
     read

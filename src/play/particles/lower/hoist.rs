@@ -28,21 +28,20 @@ pub struct Hoisted {
 }
 
 impl Hoisted {
-    /// Rewrites the stages that follow birth.
-    pub fn from(
-        stages: [&mut Function; 2],
+    /// Rewrites the functions that follow birth.
+    pub fn out_of(
+        functions: Vec<&mut Function>,
         slots: &Slots,
         cx: &BuildContext,
     ) -> Result<Self, Error> {
         let mut constant = [&slots.randoms[..], &[slots.lifetime]].concat();
         constant.retain(|&slot| {
-            stages
-                .iter()
-                .all(|stage| stage.assigns().all(|other| other != slot))
+            let mut assigned = functions.iter().flat_map(|function| function.assigns());
+            assigned.all(|other| other != slot)
         });
         let mut hoisted = Self::default();
-        for stage in stages {
-            hoisted.rewrite(stage, &constant, cx)?;
+        for function in functions {
+            hoisted.rewrite(function, &constant, cx)?;
         }
         Ok(hoisted)
     }
@@ -104,7 +103,7 @@ impl Hoisted {
         Ok((self.kept.iter()).find_map(|&(reg, slot)| (reg == fixed).then_some(slot)))
     }
 
-    /// Computes them, at the end of the birth stage.
+    /// Computes them, at the end of the birth pass.
     pub fn compose(&self, Code { c, .. }: Code) {
         let needed = self.kept.iter().map(|(reg, _)| reg.index() + 1).max();
         let mut values: Vec<Number> = Vec::new();

@@ -1,0 +1,100 @@
+//! Firing an effect's events.
+
+use super::emitters::{Emitters, Motion};
+use super::event::{ParticleEvent, ParticleEventKind};
+use super::rules::{Node, time_at};
+use super::turn::{Spawn, Turn};
+use crate::base::error::Error;
+use crate::pack::assets::effect::Timeline;
+
+/// The work of one node of an event. It also bounds the memory of a step's events.
+const NODE_WORK: usize = 128;
+
+/// The emitter or particle that fires an event.
+pub(super) struct Cause<'a> {
+    pub emitters: &'a mut Emitters,
+    /// The emitter's row.
+    pub row: usize,
+    pub motion: Motion,
+    pub is_particle: bool,
+}
+
+impl<'a> Cause<'a> {
+    pub fn emitter(emitters: &'a mut Emitters, row: usize) -> Self {
+        let record = &emitters.records[row];
+        let (position, velocity) = (record.placement.position, record.velocity);
+        Self {
+            emitters,
+            row,
+            motion: Motion { position, velocity },
+            is_particle: false,
+        }
+    }
+
+    pub fn fire(&mut self, events: &[usize], turn: &mut Turn) -> Result<(), Error> {
+        let nodes = &turn.rules.events;
+        events
+            .iter()
+            .try_for_each(|&event| self.run(&nodes[event], turn))
+    }
+
+    /// Fires a timeline's entries from the one at `next` while `is_due`, and gives the time after.
+    pub fn fire_timeline(
+        &mut self,
+        timeline: &Timeline,
+        next: f32,
+        is_due: impl Fn(f32) -> bool,
+        turn: &mut Turn,
+    ) -> Result<f32, Error> {
+        let mut index = timeline.partition_point(|entry| entry.key < next);
+        while let Some(entry) = timeline.get(index).filter(|entry| is_due(entry.key)) {
+            turn.spend(1)?;
+            self.fire(&entry.value, turn)?;
+            index += 1;
+        }
+        Ok(time_at(timeline, index))
+    }
+
+    fn run(&mut self, node: &Node, turn: &mut Turn) -> Result<(), Error> {
+        turn.spend(NODE_WORK)?;
+        for step in &node.sequence {
+            self.run(step, turn)?;
+        }
+        if let Some(last) = node.choices.last() {
+            let random = turn.shared.random() * last.threshold;
+            let chosen = node.choices.partition_point(|it| it.threshold <= random);
+            if let Some(choice) = node.choices.get(chosen) {
+                self.run(&choice.node, turn)?;
+            }
+        }
+        if let Some(script) = node.script {
+            self.emitters.run_script(script, self.row, turn)?;
+        }
+        let emitter = turn.shared.emitter(self.emitters.table.owners[self.row]);
+        let child = node.child.map(|it| &turn.rules.children[it].effect.written);
+        for (kind, name) in [
+            (ParticleEventKind::Sound, node.sound.as_ref()),
+            (ParticleEventKind::Log, node.log.as_ref()),
+            (ParticleEventKind::Effect, child),
+        ] {
+            turn.shared.events.extend(name.map(|name| ParticleEvent {
+                kind,
+                name: name.clone(),
+                position: self.motion.position.0,
+                emitter,
+            }));
+        }
+        if let Some(child) = node.child {
+            let record = &self.emitters.records[self.row];
+            let can_bind = !self.is_particle || record.placement.entity_box.is_some();
+            turn.shared.spawns.push(Spawn {
+                effect: self.emitters.effect,
+                child,
+                position: self.motion.position,
+                velocity: self.motion.velocity,
+                leader: can_bind.then_some(record.leader.unwrap_or(emitter)),
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! What a renderer gets: instances, in a layer for each texture and material.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::event::Emitter;
+use crate::play::runtime::{LANES, is_wasteful};
+
+/// The numbers in an [`Instance`].
+pub(super) const FIELDS: usize = size_of::<Instance>() / size_of::<f32>();
+
+/// One particle's quad, whose corners are `position` ± `right` ± `up`. It is `bytemuck::Pod`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Instance {
+    /// Its centre.
+    pub position: [f32; 3],
+    /// From its centre to the middle of the texture's right edge. It is zero if the particle's
+    /// size is negative, as is `up`.
+    pub right: [f32; 3],
+    /// From its centre to the middle of the texture's top edge.
+    pub up: [f32; 3],
+    /// Its part of the texture: left, top, right and bottom, from 0 to 1.
+    pub uv: [f32; 4],
+    /// Multiplies the texture: red, green, blue and alpha, from 0 to 1.
+    pub color: [f32; 4],
+}
+
+/// The particles that have one texture and one material.
+#[derive(Debug)]
+pub struct Layer {
+    texture: Box<str>,
+    material: Box<str>,
+    /// Longer than `len`, so that a frame need not clear it.
+    pub(super) instances: Vec<Instance>,
+    pub(super) len: usize,
+}
+
+/// How a [`Layer`] is drawn over what is behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Blending {
+    /// `particles_opaque`: alpha is ignored.
+    Opaque,
+    /// `particles_alpha`, and any unknown material: opaque, but where the texture's alpha is 0.
+    /// The colour's alpha is ignored.
+    CutOut,
+    /// `particles_blend`: mixed in by its alpha.
+    Blend,
+    /// `particles_add`: its colour times its alpha is added.
+    Add,
+}
+
+impl Layer {
+    pub(super) fn new(texture: &str, material: &str) -> Self {
+        Self {
+            texture: texture.into(),
+            material: material.into(),
+            instances: Vec::new(),
+            len: 0,
+        }
+    }
+
+    /// A path in the packs without its extension, such as `textures/particle/particles`, or the
+    /// name of one of the game's atlases, such as `atlas.terrain`.
+    pub fn texture(&self) -> &str {
+        &self.texture
+    }
+
+    /// The material's name.
+    pub fn material(&self) -> &str {
+        &self.material
+    }
+
+    /// What that material does.
+    pub fn blending(&self) -> Blending {
+        match self.material() {
+            "particles_opaque" => Blending::Opaque,
+            "particles_blend" => Blending::Blend,
+            "particles_add" => Blending::Add,
+            _ => Blending::CutOut,
+        }
+    }
+
+    /// The quads, to upload as they are.
+    pub fn instances(&self) -> &[Instance] {
+        &self.instances[..self.len]
+    }
+
+    /// The place of the next `count` instances, and after it that of a table's padding.
+    pub(super) fn reserve(&mut self, count: usize) -> &mut [Instance] {
+        let end = self.len + count + LANES;
+        if end > self.instances.len() {
+            self.instances.resize(end + end / 4, Instance::default());
+        }
+        &mut self.instances[self.len..end]
+    }
+
+    /// Gives back memory, if far more is held than the last frame needed.
+    pub(super) fn shrink(&mut self) {
+        if is_wasteful(self.len, self.instances.len()) {
+            self.instances = self.instances().to_vec();
+        }
+    }
+}
+
+/// One particle as [`Particles::list`](super::Particles::list) gives it, for tools and tests.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Particle {
+    /// Its effect's identifier.
+    pub effect: String,
+    /// The emitter that it came from.
+    pub emitter: Emitter,
+    /// In seconds.
+    pub age: f32,
+    /// Half its width and height, as the pack gives them.
+    pub size: [f32; 2],
+    /// In degrees, anticlockwise as seen from its front.
+    pub rotation: f32,
+    /// Its quad, without light.
+    pub instance: Instance,
+}

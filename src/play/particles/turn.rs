@@ -1,0 +1,103 @@
+//! What the effects of one scene share, and what one of them works with in its turn.
+
+use super::event::{Emitter, ParticleEvent};
+use super::rules::Rules;
+use crate::base::error::Error;
+use crate::math::Op;
+use crate::play::Limits;
+use crate::play::runtime::{Budget, SlotMap, Workspace};
+use crate::play::vector::Vec3;
+use crate::value::cell::Cell;
+
+/// Where an emitter is kept.
+#[derive(Clone, Copy)]
+pub(super) struct Location {
+    pub effect: u32,
+    pub row: u32,
+    /// How many emitters are bound to this one, which stays for their sake.
+    pub followers: u32,
+}
+
+/// An event's request for another effect.
+#[derive(Clone, Copy)]
+pub(super) struct Spawn {
+    /// The effect that fired, and which of its children it wants.
+    pub effect: u32,
+    pub child: usize,
+    pub position: Vec3,
+    pub velocity: Vec3,
+    /// What a bound emitter would follow.
+    pub leader: Option<Emitter>,
+}
+
+pub(super) struct Shared {
+    pub limits: Limits,
+    pub handles: SlotMap<Location>,
+    pub seed: u64,
+    pub is_parallel: bool,
+    /// The length of the step.
+    pub seconds: f32,
+    pub events: Vec<ParticleEvent>,
+    pub spawns: Vec<Spawn>,
+    /// The work that the effect whose turn it is may still do.
+    pub budget: Budget,
+    /// Scratch, with a cell for each handle's index.
+    pub by_owner: Vec<Cell>,
+    /// How many random numbers events have taken.
+    randoms: u32,
+}
+
+impl Shared {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            budget: Budget::new("particle_work", limits.particle_work),
+            limits,
+            handles: SlotMap::default(),
+            seed: 0,
+            is_parallel: true,
+            seconds: 0.0,
+            events: Vec::new(),
+            spawns: Vec::new(),
+            by_owner: Vec::new(),
+            randoms: 0,
+        }
+    }
+
+    /// The row of the emitter whose handle has this index.
+    #[inline]
+    pub fn row(&self, owner: u32) -> usize {
+        self.handles.at(owner).row as usize
+    }
+
+    #[inline]
+    pub fn emitter(&self, owner: u32) -> Emitter {
+        Emitter(self.handles.handle(owner))
+    }
+
+    /// A random number in [0, 1).
+    pub fn random(&mut self) -> f32 {
+        self.randoms = self.randoms.wrapping_add(1);
+        let key = (self.seed ^ self.seed >> 32) as u32;
+        Op::Unit.apply([key, self.randoms, 0].map(f32::from_bits))
+    }
+}
+
+/// All that an effect's emitters and particles need besides themselves.
+pub(super) struct Turn<'a> {
+    pub rules: &'a Rules,
+    pub workspace: &'a mut Workspace,
+    pub shared: &'a mut Shared,
+}
+
+impl Turn<'_> {
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> Result<(), Error> {
+        self.shared.budget.spend(work)
+    }
+
+    /// Gives a value to a slot that has no column.
+    #[inline]
+    pub fn set_uniform(&mut self, slot: u32, number: f32) {
+        self.workspace.context.cells[slot as usize] = Cell::from(number);
+    }
+}
