@@ -3,7 +3,6 @@
 #![no_main]
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
-use molang_jit::Dialect;
 use molang_jit::pack::check::{Checker, Listener, Settings};
 use molang_jit::pack::{Json, Limits, Problem, Stack};
 use molang_jit_fuzz::{Input, mutate, replace};
@@ -36,34 +35,25 @@ fn walk(json: Json<'_>) {
 struct Drawer;
 
 impl Listener for Drawer {
-    fn file(&mut self, _: &str) {}
-
-    fn source(&mut self, _: bool) {}
-
     fn problem(&mut self, problem: Problem) {
         assert!(problem.line() > 0 && !problem.render(false).contains('\u{1b}'));
     }
 }
 
 fuzz_target!(|bytes: &[u8]| {
-    let settings = Settings {
-        dialect: Dialect::Bedrock,
-        engine_version: None,
-        declared: Vec::new(),
-        limits: Limits::new().unpacked_bytes(1 << 20),
-    };
-    let mut stack = Stack::with_limits(settings.limits.clone());
+    let limits = Limits::new().unpacked_bytes(1 << 20);
+    let mut stack = Stack::with_limits(limits.clone());
     let mut drawer = Drawer;
-    let mut checker = Checker::new(&settings, &mut drawer);
+    let mut checker = Checker::new(Settings::new().reader_limits(limits), &mut drawer);
     let mut read = |name: &str, bytes: &[u8]| {
         stack.add_bytes(name, bytes);
-        checker.check_bytes(name, bytes);
+        checker.check_files([(name, bytes)]);
     };
     match Input::read(bytes) {
         Some(pack) => read("a.mcpack", &pack.zipped(None)),
         None => NAMES.iter().for_each(|name| read(name, bytes)),
     }
-    checker.finish("");
+    checker.finish();
     stack.files().filter_map(|file| file.json()).for_each(walk);
     if let Some(path) = stack.texture("textures/a") {
         assert!(stack.read(path).is_some());

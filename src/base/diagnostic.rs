@@ -100,11 +100,25 @@ impl Diagnostic {
     /// `coloured` adds ANSI styles. A long line is cut to the part around the span, and a span that
     /// does not fit `source` is moved to the nearest place that does.
     pub fn render(&self, source: &str, origin: Option<&str>, coloured: bool) -> String {
+        self.render_at(source, None, origin, coloured)
+    }
+
+    /// If `source` is only a part of a file, `start` is the span's line and column in all of it.
+    pub(crate) fn render_at(
+        &self,
+        source: &str,
+        start: Option<(usize, usize)>,
+        origin: Option<&str>,
+        coloured: bool,
+    ) -> String {
         let level: Level<'_> = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        let excerpt: Option<Excerpt> = self.span().map(|span| Excerpt::new(source, span));
+        let mut excerpt = self.span().map(|span| Excerpt::new(source, span));
+        if let (Some(excerpt), Some(start)) = (&mut excerpt, start) {
+            (excerpt.line, excerpt.column) = start;
+        }
         let mut group: Group<'_> =
             Group::with_title(level.primary_title(&self.message).id(self.code));
         if let Some(excerpt) = &excerpt {

@@ -28,7 +28,7 @@ macro_rules! limits {
         }
     };
 }
-#[cfg(feature = "play")]
+#[cfg(feature = "pack")]
 pub(crate) use limits;
 
 limits! {

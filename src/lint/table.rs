@@ -142,11 +142,19 @@ lints! {
     UnsetVariable "unset-variable" on |_, _| (),
         "a variable that an entity or effect reads, and that neither it nor the game sets";
     UndeclaredName "undeclared-name" on |_, _| (),
-        "an array, resource, animation, state or property that is used and not declared";
+        "an identifier, short name, array, state, bone, event or property that is used and not declared";
     WrongResource "wrong-resource" on |_, _| (),
         "a resource of the wrong type for its field";
     MisplacedQuery "misplaced-query" game |_, _| (),
         "a query that does not exist in this kind of field";
+    UnknownKey "unknown-key" on |_, _| (),
+        "a key of a definition that is ignored, and looks like one that is not";
+    TooManyParticles "too-many-particles" game |_, _| (),
+        "an emitter with more particles at once than the 1,000 that the game keeps";
+    MisplacedEffect "misplaced-effect" game |_, _| (),
+        "an effect that the game puts at the world's origin, and not where it is started";
+    SharedVariable "shared-variable" game |_, _| (),
+        "a variable that each particle assigns in one pass and reads in another";
 }
 
 impl fmt::Display for Lint {

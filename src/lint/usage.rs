@@ -8,13 +8,28 @@ use crate::syntax::tree::{Expr, Kind, Name, Span};
 
 #[derive(Default)]
 pub(crate) struct Usage {
-    /// The `variable.` and `temp.` names that it assigns, without their members.
+    /// The `variable.` and `temp.` names that it assigns, without their members and but for the
+    /// `updated`.
     pub assigned: Vec<String>,
+    /// The variables that it only ever works out from themselves, as `v.n = v.n + 1` does. The game
+    /// ends a source at a variable that is not set, so they need a first value from elsewhere.
+    pub updated: Vec<String>,
     /// The names that it reads in its own entity, but for those that it or the host sets or that a
     /// `??` guards.
     pub read: Vec<Mention>,
     /// The names that may be its result, or whose elements may.
     pub results: Vec<Mention>,
+    /// In the order in which they take effect.
+    pub assignments: Vec<Assignment>,
+}
+
+/// Its names are without their members.
+pub(crate) struct Assignment {
+    pub target: String,
+    /// All that its value reads or calls. For an assignment inside it, that is only the target.
+    pub operands: Vec<String>,
+    /// Whether it replaces all of the target, by a value with no `?` that could skip an operand.
+    is_plain: bool,
 }
 
 pub(crate) struct Mention {
@@ -27,8 +42,15 @@ pub(crate) struct Mention {
 
 impl Usage {
     pub fn of(subject: &Subject<'_>) -> Self {
-        let settled = subject.targets().chain(subject.guarded());
-        let settled: HashSet<&str> = settled.map(root).collect();
+        let assignments = assignments(subject);
+        let updated = updated(subject, &assignments);
+        let targets = || {
+            subject
+                .targets()
+                .map(root)
+                .filter(|name| !updated.contains(name))
+        };
+        let settled: HashSet<&str> = targets().chain(subject.guarded().map(root)).collect();
         let mut read = Vec::new();
         // What stands right of a `->` is another entity's. The first of these to end is on top.
         let mut foreign: Vec<&Span> = Vec::new();
@@ -49,12 +71,11 @@ impl Usage {
             }
         }
         Self {
-            assigned: subject
-                .targets()
-                .map(|name| root(name).to_owned())
-                .collect(),
+            assigned: targets().map(str::to_owned).collect(),
+            updated: updated.iter().map(|&name| name.to_owned()).collect(),
             read,
             results: results(subject),
+            assignments,
         }
     }
 }
@@ -74,6 +95,60 @@ impl Mention {
             }),
         }
     }
+}
+
+fn assignments(subject: &Subject<'_>) -> Vec<Assignment> {
+    let mut finished = Vec::new();
+    // Those around the current expression, each with its end.
+    let mut open: Vec<(usize, Assignment)> = Vec::new();
+    for expr in &subject.exprs {
+        while let Some((_, assignment)) = open.pop_if(|it| it.0 <= expr.span.start) {
+            finished.push(assignment);
+        }
+        let target = match &expr.kind {
+            Kind::Assign(name, _) => Some(name),
+            _ => None,
+        };
+        if let Some((_, around)) = open.last_mut() {
+            around.is_plain &= !matches!(expr.kind, Kind::Conditional(..));
+            let name = target.or(Use::of(expr).map(|used| used.name));
+            around
+                .operands
+                .extend(name.map(|name| root(name).to_owned()));
+        }
+        if let Some(name) = target {
+            let (target, operands) = (root(name).to_owned(), Vec::new());
+            open.push((
+                expr.span.end,
+                Assignment {
+                    target,
+                    operands,
+                    is_plain: root(name) == name.text,
+                },
+            ));
+        }
+    }
+    finished.extend(open.into_iter().rev().map(|(_, assignment)| assignment));
+    finished
+}
+
+fn updated<'a>(subject: &Subject<'a>, assignments: &[Assignment]) -> HashSet<&'a str> {
+    let targets = |are_updates: bool| {
+        let is_update = |it: &Assignment| it.is_plain && it.operands.contains(&it.target);
+        let chosen = assignments.iter().filter(|it| is_update(it) == are_updates);
+        chosen.map(|it| it.target.as_str()).collect::<HashSet<_>>()
+    };
+    let (updates, mut settled) = (targets(true), targets(false));
+    for name in subject.guarded() {
+        settled.insert(root(name));
+    }
+    let variables = subject
+        .targets()
+        .map(root)
+        .filter(|name| name.starts_with("variable."));
+    variables
+        .filter(|name| updates.contains(*name) && !settled.contains(*name))
+        .collect()
 }
 
 fn results(subject: &Subject<'_>) -> Vec<Mention> {

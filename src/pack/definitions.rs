@@ -172,6 +172,18 @@ impl<T> Catalog<T> {
         winner(self.0.get(&(kind, id.to_lowercase()))?, engine)
     }
 
+    /// How many definitions [`get`](Self::get) chooses from.
+    pub fn count(&self, kind: Kind, id: &str) -> usize {
+        self.0.get(&(kind, id.to_lowercase())).map_or(0, Vec::len)
+    }
+
+    /// The identifiers of one kind, in lower case.
+    pub fn ids(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        let keys = self.0.range((kind, String::new())..).map(|(key, _)| key);
+        keys.take_while(move |key| key.0 == kind)
+            .map(|key| key.1.as_str())
+    }
+
     /// What [`get`](Self::get) gives for each identifier of one kind, in their order.
     pub fn all(&self, kind: Kind, engine: EngineVersion) -> impl Iterator<Item = &T> {
         let from_first = self.0.range((kind, String::new())..);

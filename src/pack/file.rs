@@ -19,6 +19,7 @@ pub(super) struct Pack {
     pub version: EngineVersion,
     /// A behaviour pack's animations and controllers run on the server, apart from the client's.
     pub is_behaviour: bool,
+    pub has_manifest: bool,
 }
 
 /// A JSON or Molang file that has been read.
@@ -131,6 +132,7 @@ impl File {
             order,
             version,
             is_behaviour: (has_module("data") || has_module("script")) && !has_module("resources"),
+            has_manifest: true,
         })
     }
 

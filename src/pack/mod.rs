@@ -24,7 +24,6 @@
 mod archive;
 #[allow(dead_code, unused_imports)]
 pub(crate) mod assets;
-#[doc(hidden)]
 pub mod check;
 mod definitions;
 #[allow(dead_code)]

@@ -7,9 +7,13 @@ use std::sync::{Arc, OnceLock};
 
 use super::limits::exceeded;
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::lint::Lint;
 
 /// The distance between the offsets whose line and column are remembered.
 const MILESTONE_BYTES: usize = 256;
+
+/// How far on each side of a problem its excerpt may reach. A line is cut well before that.
+const NEARBY_BYTES: usize = 4096;
 
 /// A file's name and content, which its problems keep alive.
 pub(super) struct Text {
@@ -134,23 +138,39 @@ impl Problem {
     /// Draws it as [`Diagnostic::render`] does, with the file's name and an excerpt.
     pub fn render(&self, coloured: bool) -> String {
         let Text { name, content, .. } = &*self.text;
-        self.diagnostic.render(content, Some(name), coloured)
+        let Some(span) = self.diagnostic.span() else {
+            return self.diagnostic.render("", Some(name), coloured);
+        };
+        // Only the text nearby is searched, so that a large file's problems are quick to draw.
+        let start = content.floor_char_boundary(span.start.saturating_sub(NEARBY_BYTES));
+        let nearby = &content[start..content.floor_char_boundary(span.start + NEARBY_BYTES)];
+        let moved = self
+            .diagnostic
+            .clone()
+            .with_span(span.start - start..span.end - start);
+        moved.render_at(nearby, Some(self.line_and_column()), Some(name), coloured)
     }
 
-    /// Says how it might be mended. It is public only for the command.
-    #[doc(hidden)]
+    /// Replaces its hint on how to mend it.
     #[must_use]
     pub fn with_help(mut self, help: &str) -> Self {
         *self.diagnostic = self.diagnostic.with_help(help);
         self
     }
 
-    /// Changes its severity, to deny a lint. It is public only for the command.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_severity(mut self, severity: Severity) -> Self {
+    pub(super) fn with_any_help(self, help: Option<String>) -> Self {
+        help.iter()
+            .fold(self, |problem, help| problem.with_help(help))
+    }
+
+    pub(super) fn with_severity(mut self, severity: Severity) -> Self {
         *self.diagnostic = self.diagnostic.with_severity(severity);
         self
+    }
+
+    pub(super) fn into_warning_of(self, lint: Lint) -> Self {
+        let warning = self.place().warning(lint.name(), self.diagnostic.message());
+        warning.with_any_help(self.diagnostic.help().map(str::to_owned))
     }
 
     pub(super) fn place(&self) -> Place {

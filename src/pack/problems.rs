@@ -14,16 +14,12 @@ use crate::lint::nearest::nearest;
 /// The most problems that one list holds, besides those about limits.
 const MOST_PROBLEMS: usize = 1000;
 
-/// How many pairs of letters one list compares for its suggestions. A pack may bring any number of
-/// names, and misspell as many.
-const MOST_COMPARISONS: usize = 20_000_000;
-
 /// Problems in the order of their reports, each once.
 #[derive(Default)]
 pub(crate) struct Problems {
     list: RefCell<Vec<Problem>>,
     seen: RefCell<HashSet<Identity>>,
-    comparisons: Cell<usize>,
+    suggester: Suggester,
 }
 
 /// What two reports of one problem have in common.
@@ -41,6 +37,15 @@ impl Identity {
             file: Arc::as_ptr(&problem.text).addr(),
             span: problem.diagnostic().span(),
             message: problem.diagnostic().message().to_owned(),
+        }
+    }
+
+    /// Of a problem that is about `name`, however it is worded.
+    pub fn at(place: &Place, name: &str) -> Self {
+        Self {
+            file: Arc::as_ptr(&place.text).addr(),
+            span: Some(place.span.clone()),
+            message: name.to_owned(),
         }
     }
 }
@@ -78,15 +83,49 @@ impl Problems {
         if self.list.borrow().len() > MOST_PROBLEMS {
             return;
         }
-        self.report(match self.suggest(name, known) {
-            Some(help) => problem.with_help(&help),
-            None => problem,
-        });
+        self.report(problem.with_any_help(self.suggest(name, known)));
     }
 
     /// Reports that `what` goes past the limit called `name`.
     pub fn report_limit(&self, place: &Place, what: &str, name: &'static str, limit: impl Display) {
         self.report(place.exceeded(what, name, limit));
+    }
+
+    /// "Did you mean", as [`Suggester::suggest`] gives it.
+    pub fn suggest<'n>(
+        &self,
+        name: &str,
+        known: impl IntoIterator<Item = &'n str>,
+    ) -> Option<String> {
+        self.suggester.suggest(name, known)
+    }
+
+    /// A copy of the list.
+    pub fn to_vec(&self) -> Vec<Problem> {
+        self.list.borrow().clone()
+    }
+
+    /// Gives the list, and starts a new one.
+    pub fn take(&self) -> Vec<Problem> {
+        self.seen.take();
+        self.suggester.comparisons.take();
+        self.list.take()
+    }
+}
+
+/// Finds the names that misspelt ones were meant to be. A pack may bring any number of names and
+/// misspell as many, so it gives up once it has compared a number of pairs of letters.
+pub(super) struct Suggester {
+    comparisons: Cell<usize>,
+    most_comparisons: usize,
+}
+
+impl Suggester {
+    pub fn new(most_comparisons: usize) -> Self {
+        Self {
+            comparisons: Cell::new(0),
+            most_comparisons,
+        }
     }
 
     /// "Did you mean", from among the names in the namespace of `name`. The namespace itself does
@@ -99,23 +138,17 @@ impl Problems {
         let affordable = known.into_iter().take_while(|other| {
             let cost = name.len().saturating_mul(other.len()).max(16);
             self.comparisons.update(|spent| spent.saturating_add(cost));
-            self.comparisons.get() <= MOST_COMPARISONS
+            self.comparisons.get() <= self.most_comparisons
         });
         let (namespace, rest) = name.split_at(name.find(['.', ':']).map_or(0, |end| end + 1));
         let candidates = affordable.filter_map(|other| other.strip_prefix(namespace));
         let near = format!("{namespace}{}", nearest(rest, candidates)?);
         Some(format!("did you mean {}?", quoted(&near)))
     }
+}
 
-    /// A copy of the list.
-    pub fn to_vec(&self) -> Vec<Problem> {
-        self.list.borrow().clone()
-    }
-
-    /// Gives the list, and starts a new one.
-    pub fn take(&self) -> Vec<Problem> {
-        self.seen.take();
-        self.comparisons.take();
-        self.list.take()
+impl Default for Suggester {
+    fn default() -> Self {
+        Self::new(20_000_000)
     }
 }

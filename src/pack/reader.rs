@@ -9,7 +9,7 @@ use super::archive::Member;
 use super::file::{File, Pack};
 use super::folder::{self, Found};
 use super::limits::Limits;
-use super::names::{self, Format, reading_order};
+use super::names::{self, Format, is_clutter, reading_order};
 use super::problem::{Fault, Problem};
 use crate::base::error::{Error, ErrorKind};
 
@@ -96,6 +96,18 @@ impl<'a> Reader<'a> {
             self.read_found(found);
         }
         Ok(())
+    }
+
+    /// As [`read_memory`](Self::read_memory), without those that a search of a folder would skip.
+    pub fn read_files(
+        self,
+        files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>,
+    ) {
+        let files = files
+            .into_iter()
+            .map(|(name, bytes)| (name.into(), bytes.into()));
+        let is_wanted = |file: &(String, Vec<u8>)| !file.0.split('/').any(is_clutter);
+        self.read_memory(files.filter(is_wanted).collect());
     }
 
     /// Reads files as if they lay in one folder.

@@ -1,5 +1,6 @@
 //! Packs laid one on another.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
@@ -11,7 +12,7 @@ use super::definitions::{self, Catalog, Definition, Kind, Nodes};
 use super::field::Reading;
 use super::file::{File, Pack};
 use super::limits::{Limits, exceeded};
-use super::names::{Format, is_clutter};
+use super::names::Format;
 use super::problem::Problem;
 use super::reader::{Asset, Reader, Visitor};
 use crate::base::dialect::EngineVersion;
@@ -109,12 +110,7 @@ impl Stack {
         &mut self,
         files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>,
     ) {
-        let files = files.into_iter();
-        let mut files: Vec<(String, Vec<u8>)> = files
-            .map(|(name, bytes)| (name.into(), bytes.into()))
-            .collect();
-        files.retain(|(name, _)| !name.split('/').any(is_clutter));
-        self.reader().read_memory(files);
+        self.reader().read_files(files);
     }
 
     /// The JSON and Molang files, in the order in which they were read.
@@ -176,7 +172,10 @@ impl Stack {
                 taken_bytes: asset_bytes.load(Ordering::Relaxed),
                 lists_quoted_numbers: false,
             };
-            let loaded = Loaded::<A>::read(self.definition(slot), reading);
+            let mut loaded = Loaded::<A>::read(self.definition(slot), reading);
+            if let Some(entity) = (&mut loaded as &mut dyn Any).downcast_mut::<Loaded<Entity>>() {
+                entity.problems.extend(entity.version_warning(*engine));
+            }
             asset_bytes.fetch_add(loaded.bytes, Ordering::Relaxed);
             Arc::new(loaded) as Arc<dyn Shareable>
         };

@@ -12,6 +12,9 @@ use zip::write::SimpleFileOptions;
 
 use crate::molang;
 
+mod assets;
+mod effects;
+mod limits;
 mod names;
 mod rules;
 
@@ -33,6 +36,15 @@ impl Folder {
             fs::write(path, bytes).unwrap();
         }
         Self(root)
+    }
+
+    fn of_json(test: &str, files: &[(&str, Value)]) -> Self {
+        let texts: Vec<String> = files.iter().map(|file| file.1.to_string()).collect();
+        let files = files.iter().zip(&texts);
+        Self::with(
+            test,
+            &Vec::from_iter(files.map(|(file, text)| (file.0, text.as_bytes()))),
+        )
     }
 
     fn check(&self, part: &str, flags: &[&str]) -> Report {
@@ -77,6 +89,20 @@ fn check(path: &str, flags: &[&str]) -> Report {
 fn animation(slot: impl Into<Value>) -> Vec<u8> {
     let file = json!({"animations": {"a": {"blend_weight": slot.into()}}});
     file.to_string().into()
+}
+
+/// One animation with each of these values, in their order.
+fn channels(values: &[impl AsRef<str>]) -> Vec<u8> {
+    let bone = |(index, value): (usize, &_)| {
+        (
+            format!("b{index:06}"),
+            json!({"scale": AsRef::<str>::as_ref(value)}),
+        )
+    };
+    let bones: serde_json::Map<String, Value> = values.iter().enumerate().map(bone).collect();
+    json!({"animations": {"a": {"bones": bones}}})
+        .to_string()
+        .into()
 }
 
 fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
@@ -172,7 +198,7 @@ fn molang_is_found_in_its_slots_and_nowhere_else() {
             "scripts": {"scalex": "%", "animate": ["!", {"a": "%"}], "initialize": []},
             "animations": {"!": "!", "a": "!"}}}}"#,
         r#"{"minecraft:geometry": [{"bones": [{"name": "!", "binding": "%"}]}]}"#,
-        r#"{"particle_effect": {"curves": {"a": {"type": "!", "nodes": {"0": {"slope": "%"}}}},
+        r#"{"particle_effect": {"curves": {"v.a": {"type": "!", "nodes": ["%"]}},
             "events": {"a": {"sequence": [{"expression": "%", "log": "!"}]}},
             "components": {"minecraft:emitter_shape_disc": {
                 "plane_normal": "y", "radius": "%", "comment": "!"}}}}"#,
@@ -194,7 +220,9 @@ fn molang_is_found_in_its_slots_and_nowhere_else() {
         let report = Folder::with("slots", &[("a.json", file.as_bytes())]).check("", &[]);
         let slots = file.match_indices('%');
         let expected: Vec<String> = slots.map(|(at, _)| format!("syntax {}", at + 1)).collect();
-        assert_eq!(report.list(&["code", "column"]), expected, "{file}");
+        let mut found = report.list(&["code", "column"]);
+        found.retain(|row| row.starts_with("syntax"));
+        assert_eq!(found, expected, "{file}");
     }
 }
 
@@ -459,7 +487,7 @@ fn control_characters_in_a_pack_never_reach_the_output() {
 fn a_flood_of_warnings_is_cut_short_but_counted_and_hides_no_error() {
     let mut slots: Vec<String> = (0..205).map(|n| format!("t.a{n}")).collect();
     slots.push("%".to_owned());
-    let folder = Folder::with("flood", &[("a.json", &animation(slots))]);
+    let folder = Folder::with("flood", &[("a.json", &channels(&slots))]);
     let text = molang(&["check", folder.0.to_str().unwrap()]).stdout;
     assert_eq!(text.matches("warning[").count(), 200);
     assert!(text.contains("error[syntax]") && text.contains("has 5 more"));
@@ -486,7 +514,7 @@ fn a_closed_pipe_is_silent_and_keeps_the_status() {
 
 #[test]
 fn the_same_warning_is_drawn_five_times_and_counted() {
-    let file = animation(vec!["ysm.a"; 10]);
+    let file = channels(&["ysm.a"; 10]);
     let folder = Folder::with("repeats", &[("a.json", &file), ("b.json", &file)]);
     let text = molang(&["check", folder.0.to_str().unwrap()]).stdout;
     assert_eq!(text.matches("warning[unknown-name]").count(), 5);
@@ -568,7 +596,7 @@ fn a_blank_screen_is_no_fault() {
 #[test]
 fn checking_needs_no_thread() {
     let slots: Vec<String> = (0..300).map(|n| format!("v.a * {n}")).collect();
-    let folder = Folder::with("threads", &[("a.json", &animation(slots))]);
+    let folder = Folder::with("threads", &[("a.json", &channels(&slots))]);
     let output = Command::new(env!("CARGO_BIN_EXE_molang"))
         .args(["check", folder.0.to_str().unwrap()])
         .env("RUST_MIN_STACK", "999999999999999")
@@ -583,14 +611,19 @@ fn checking_needs_no_thread() {
 fn neither_diagnostics_nor_a_long_array_take_much_memory() {
     let zeros = format!("[{}0]", "0,".repeat(500_000));
     let files: [(&str, &[u8]); 2] = [
-        ("a.json", &animation(vec!["%"; 60_000])),
+        (
+            "a.json",
+            &json!({"minecraft:item": {"condition": vec!["%"; 60_000]}})
+                .to_string()
+                .into_bytes(),
+        ),
         ("b.json", zeros.as_bytes()),
     ];
     let folder = Folder::with("memory", &files);
     let output = Command::new("sh")
         .args([
             "-c",
-            r#"ulimit -d 16000 && exec "$0" check "$1" --format json"#,
+            r#"ulimit -d 16000 && exec "$0" check "$1" --format json --max-diagnostics 60000"#,
         ])
         .args([env!("CARGO_BIN_EXE_molang"), folder.0.to_str().unwrap()])
         .output()

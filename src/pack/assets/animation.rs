@@ -91,6 +91,11 @@ impl Asset for Animation {
 }
 
 impl Animation {
+    /// Its events, without their times.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.events.iter().map(|event| &event.value)
+    }
+
     /// In seconds: what is given, or else the time of the last key or event. 0 never ends.
     pub fn length(&self) -> f32 {
         let last_event = self.events.last().map_or(0.0, |event| event.key);

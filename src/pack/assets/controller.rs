@@ -74,6 +74,15 @@ impl Asset for Controller {
     }
 }
 
+impl Controller {
+    /// What entering or leaving any of its states sets off.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.states
+            .iter()
+            .flat_map(|state| state.on_entry.iter().chain(&state.on_exit))
+    }
+}
+
 struct StateNames<'a> {
     indices: HashMap<&'a str, usize>,
     controller: Field<'a>,

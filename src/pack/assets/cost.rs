@@ -103,6 +103,15 @@ impl BuildBudget {
         self.admit(Kind::Particle, &effect.id, || estimate::effect(effect))
     }
 
+    /// Starts on another pack, in which the same identifiers may stand for other things.
+    pub fn forget_identifiers(&self) {
+        let mut ledger = self.ledger();
+        *ledger = Ledger {
+            spent: ledger.spent,
+            ..Ledger::default()
+        };
+    }
+
     /// Whether the `library_instructions` limit has been passed, so that all else will be refused.
     pub fn is_spent(&self) -> bool {
         self.ledger().spent > self.library_instructions

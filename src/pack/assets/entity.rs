@@ -5,11 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::geometry::Locator;
-use super::{Asset, Entry, Name, Purpose, Term};
+use super::{Asset, Entry, Loaded, Name, Purpose, Term};
 use crate::base::dialect::EngineVersion;
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::{Field, Object};
-use crate::pack::{Molang, version};
+use crate::pack::{Molang, Problem, version};
 
 #[derive(Debug)]
 pub(crate) struct Entity {
@@ -111,6 +111,17 @@ impl Asset for Entity {
             held_item_ignores_lighting: description.get("held_item_ignores_lighting").is_set(),
             held_item_scale: description.get("held_item_scale").term(),
         }
+    }
+}
+
+impl Loaded<Entity> {
+    /// The warning for the version that is in use, if the game would not read even that one.
+    pub fn version_warning(&self, engine: EngineVersion) -> Option<Problem> {
+        let needed = self.min_engine_version.filter(|&needed| needed > engine)?;
+        let message = format!(
+            "the game ignores this, since it asks for engine version {needed} and the top pack for {engine}"
+        );
+        Some(self.id.place.warning("unsupported", message))
     }
 }
 

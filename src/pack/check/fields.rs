@@ -2,94 +2,76 @@
 
 use std::collections::BTreeMap;
 
-use super::piece::{Role, arrays};
-use super::search::text;
-use super::table::Slot;
+use super::table::Content;
 use crate::base::diagnostic::{Diagnostic, Severity, quoted};
-use crate::base::limits::Limits;
-use crate::ir::options::Options;
 use crate::lint::report::REFUSES;
 use crate::lint::usage::Mention;
 use crate::lint::{Lint, arrays::sole_resource, lint_array};
-use crate::pack::Json;
+use crate::pack::Problem;
+use crate::pack::assets::render::Array;
+use crate::pack::assets::{Purpose, RenderController};
 
-/// What is known of a render controller's arrays before its sources are compiled.
-#[derive(Default)]
-pub(super) struct Arrays {
-    /// These define them.
-    pub options: Options,
-    /// The type of each one's first resource, by its name in lower case.
-    types: BTreeMap<String, &'static str>,
-    /// Warnings, by where the element that they are about starts in the file.
-    pub mixed: BTreeMap<usize, Diagnostic>,
+/// The part of the game that evaluates a source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Host {
+    Client,
+    Server,
+    WorldGeneration,
+    /// A source that may be meant for any field.
+    Unknown,
 }
 
-impl Arrays {
-    pub fn of(controller: Json<'_>) -> Self {
-        let mut known = Self::default();
-        // No program can hold more than this, so arrays past it are left to the host.
-        let mut room = Limits::new().stored_values;
-        for (name, array) in arrays(controller) {
-            let elements = array
-                .one_or_many()
-                .filter(|&element| text(element).is_some());
-            let elements: Vec<Json<'_>> = elements.take(room).collect();
-            let Some(left) = room.checked_sub(elements.len() + 1) else {
-                break;
-            };
-            room = left;
-            let texts: Vec<&str> = elements.iter().copied().filter_map(text).collect();
-            if let Some((index, warning)) = lint_array(&texts) {
-                known.mixed.insert(elements[index].span().start, warning);
-            }
-            if let Some((resource, _)) = texts.iter().copied().find_map(sole_resource) {
-                known.types.insert(name.trim().to_lowercase(), resource);
-            }
-            // An array with computed elements is left to the host too. A refusal consumes the
-            // options, so the array is tried on empty ones first.
-            if Options::new().array(name, &texts).is_ok() {
-                known.options = known.options.array(name, &texts).unwrap_or_default();
-            }
-        }
-        known
+/// The namespace of the first resource in each of a render controller's arrays, by the array's name.
+#[derive(Default)]
+pub(super) struct ArrayTypes(BTreeMap<String, &'static str>);
+
+impl ArrayTypes {
+    pub fn of(controller: &RenderController) -> Self {
+        let typed = |array: &Array| {
+            let (namespace, _) = array
+                .elements
+                .iter()
+                .find_map(|it| sole_resource(it.text()))?;
+            Some((array.name.lower.trim().to_owned(), namespace))
+        };
+        Self(controller.arrays.iter().filter_map(typed).collect())
     }
 
-    /// The warning for a source's `result`, if it is a resource of another type than `slot` takes.
-    pub fn wrong_resource(&self, result: &Mention, slot: Slot) -> Option<Diagnostic> {
-        let Slot::Resource(wanted) = slot else {
+    /// The warning for a source's `result`, if it is a resource of another type than is wanted.
+    pub fn wrong_resource(&self, result: &Mention, purpose: Purpose) -> Option<Diagnostic> {
+        let Purpose::Resource(wanted) = purpose else {
             return None;
         };
         let found = match result.name.split_once('.')?.0 {
-            "array" => self.types.get(&result.name)?,
+            "array" => self.0.get(&result.name)?,
             found @ ("geometry" | "material" | "texture") => found,
             _ => return None,
         };
         (found != wanted).then(|| {
-            let message = format!(
-                "{} gives a {found}, and this field takes a {wanted}",
-                quoted(&result.name)
-            );
+            let name = quoted(&result.name);
+            let message = format!("{name} gives a {found}, and this field takes a {wanted}");
             warning(Lint::WrongResource, &message, result)
         })
     }
 }
 
+pub(super) fn mixed_array(array: &Array) -> Option<Problem> {
+    let texts: Vec<&str> = array.elements.iter().map(|it| it.text()).collect();
+    let (index, warning) = lint_array(&texts)?;
+    Some(array.elements[index].problem(&warning))
+}
+
 /// The warning for a query that the game has only in other kinds of field.
-pub(super) fn misplaced_query(
-    query: &Mention,
-    role: Role,
-    slot: Slot,
-    is_on_server: bool,
-) -> Option<Diagnostic> {
+pub(super) fn misplaced_query(query: &Mention, host: Host, content: Content) -> Option<Diagnostic> {
     let home = match query.name.strip_prefix("query.")? {
-        _ if role == Role::Unknown => return None,
+        _ if host == Host::Unknown => return None,
         "above_top_solid" | "has_biome_tag" | "heightmap" | "noise"
-            if role != Role::WorldGeneration =>
+            if host != Host::WorldGeneration =>
         {
             "world generation"
         }
-        "all_tags" | "any_tag" if slot != Slot::Tags => "a `tags` filter",
-        "is_on_screen" if is_on_server => "a resource pack",
+        "all_tags" | "any_tag" if content != Content::Tags => "a `tags` filter",
+        "is_on_screen" if host != Host::Client => "a resource pack",
         _ => return None,
     };
     let message = format!("{REFUSES} `{}` outside {home}", query.name);

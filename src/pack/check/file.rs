@@ -1,90 +1,79 @@
-//! Checks one file, piece by piece.
+//! Checks one file: its definitions as assets, and the server's and Blockbench's Molang by its paths.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use super::Checker;
 use super::declaration::folded;
-use super::fields::{Arrays, misplaced_query};
-use super::piece::{Piece, Rank, Role, Space};
-use super::search::Trails;
-use super::source::{Examiner, Verdict};
-use super::table::Slot;
-use super::{Checker, Origin};
+use super::fields::{ArrayTypes, Host, misplaced_query};
+use super::links::Origin;
+use super::matcher::PathMatcher;
+use super::names::{Key, Names, Space};
+use super::source::SourceChecker;
+use super::table::Content;
 use crate::api::engine::Engine;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, quoted};
 use crate::base::dialect::Dialect;
+use crate::ir::options::Options;
 use crate::lint::Lint;
 use crate::lint::usage::Usage;
+use crate::pack::assets::Purpose;
 use crate::pack::names::Format;
-use crate::pack::{File, Json, Molang};
+use crate::pack::{File, Json, Molang, Problem, definitions};
 use crate::syntax::path::Path;
 
-/// A piece whose sources are being read.
-struct Draft<'a> {
-    piece: Piece,
-    examiner: Examiner<'a>,
-    arrays: Arrays,
+/// What a source counts as at least, towards the `molang_bytes` limit.
+const LEAST_SOURCE_BYTES: usize = 32;
+
+/// One definition, or one other part of a file, whose sources are being checked.
+pub(super) struct Unit<'a> {
+    engine: &'a Engine,
+    host: Host,
+    pub names: Names,
+    /// These two are about a render controller's arrays.
+    pub options: Options,
+    pub array_types: ArrayTypes,
+    /// For an effect, the warnings about `temp.` names that whatever starts it may assign.
+    pub temps: Option<Vec<(String, Problem)>>,
 }
 
-impl Draft<'_> {
-    /// A source's verdict, with the warnings that depend on where it stands.
-    fn examine(&mut self, holder: Option<Json<'_>>, slot: Slot, source: &Molang) -> Verdict {
-        let mut verdict = self.examiner.examine(source, slot);
-        let (found, usage) = (&mut verdict.diagnostics, &verdict.usage);
-        found.retain(|diagnostic| !self.is_of_kept_temp(diagnostic, source));
-        let results = usage.results.iter();
-        found.extend(results.filter_map(|result| self.arrays.wrong_resource(result, slot)));
-        if self.examiner.settings.dialect != Dialect::Mochafloats {
-            let role = self.piece.role;
-            let is_on_server = self.piece.pack.is_behaviour || role == Role::ServerEntity;
-            let misplaced = |query| misplaced_query(query, role, slot, is_on_server);
-            found.extend(usage.read.iter().filter_map(misplaced));
-            found.extend(holder.and_then(|holder| self.arrays.mixed.remove(&holder.span().start)));
-        }
-        found.sort_by_key(|diagnostic| diagnostic.span().map(|span| span.start));
-        verdict
-    }
-
-    /// Whether it warns of a `temp.` name that an earlier source assigned, which the game keeps.
-    fn is_of_kept_temp(&self, diagnostic: &Diagnostic, source: &Molang) -> bool {
-        diagnostic.code() == Lint::UnassignedTemp.name() && {
-            let name = folded(&source.text()[diagnostic.span().unwrap_or_default()]);
-            let root = Path::new(&name).root().to_owned();
-            self.piece.declared.contains(&(Space::Temp, root))
+impl<'a> Unit<'a> {
+    pub fn new(engine: &'a Engine, host: Host) -> Self {
+        Self {
+            engine,
+            host,
+            names: Names::default(),
+            options: Options::new(),
+            array_types: ArrayTypes::default(),
+            temps: None,
         }
     }
 }
 
-impl<'a> Checker<'a> {
+impl Checker<'_> {
     pub(super) fn check_file(&mut self, file: &File) {
         // One for each file, so that a large pack does not reach the limit on names.
         let engine = Engine::new();
-        let kept = self.links.pieces.len();
-        match file.json() {
-            None => {
-                // Nothing says whether a `.molang` file's value is used, so it counts as a script.
-                let mut draft = self.draft(Role::Unknown, "", file, &engine);
-                self.check_source(&mut draft, None, Slot::Script, &Molang::whole(file));
+        let Some(root) = file.json() else {
+            // Nothing says whether a `.molang` file's value is used, so it counts as a script.
+            let (unit, source) = (&mut Unit::new(&engine, Host::Unknown), Molang::whole(file));
+            self.check_source(unit, &source, Purpose::Script, Content::Value);
+            return;
+        };
+        if file.format == Format::Blockbench {
+            return self.check_project(root, &engine);
+        }
+        let found = definitions::search(file);
+        if !found.is_empty() {
+            self.memory
+                .take((file.name().len() + file.text().len()) as u64);
+        }
+        for nodes in found {
+            if !self.output.has_stopped() {
+                self.check_definition(nodes.in_file(file), &engine);
             }
-            Some(root) if file.format == Format::Blockbench => self.check_project(root, &engine),
-            Some(root) => self.check_json(root, &engine),
         }
-        if self.links.pieces.len() > kept {
-            self.room.take(file.name().len() + file.text().len());
-        }
-        self.report_lack_of_room(file.name());
-    }
-
-    fn check_json(&mut self, root: Json<'_>, engine: &Engine) {
-        let top = Trails::of_pack();
         for (key, value) in root.members() {
-            let (role, trails) = (Role::of(key), top.member(key));
-            if let Role::Animation | Role::RenderController = role {
-                for (id, body) in value.members() {
-                    self.check_piece(role, id, body, &trails.member(id), engine);
-                }
-            } else {
-                let id = value.at("description/identifier").and_then(Json::as_str);
-                self.check_piece(role, id.unwrap_or_default(), value, &trails, engine);
+            // An entity with a description is a definition, and has been checked as one.
+            if key != "minecraft:entity" || value.get("description").is_none() {
+                self.check_server_part(key, value, &engine);
             }
         }
     }
@@ -93,136 +82,188 @@ impl<'a> Checker<'a> {
         // Other formats keep instructions for their mods where Bedrock has scripts.
         let format = root.at("meta/model_format").and_then(Json::as_str);
         let has_scripts = format.is_some_and(|format| format.starts_with("bedrock"));
-        let mut draft = self.draft(Role::Unknown, "", root.file(), engine);
-        Trails::of_blockbench().search(root, &mut |_, slot, source| {
-            if has_scripts || slot != Slot::Lines {
-                self.check_source(&mut draft, None, slot, source);
+        let mut unit = Unit::new(engine, Host::Unknown);
+        PathMatcher::of_blockbench().search(root, &mut |content, source| match content {
+            Content::Lines if !has_scripts => {}
+            Content::Lines => _ = self.check_source(&mut unit, source, Purpose::Script, content),
+            _ => _ = self.check_source(&mut unit, source, Purpose::Value, content),
+        });
+    }
+
+    /// A block, an item, a feature or the like, which nothing else refers to by name.
+    fn check_server_part(&mut self, key: &str, json: Json<'_>, engine: &Engine) {
+        let host = match key {
+            "minecraft:biome" | "minecraft:feature_rules" | "minecraft:conditional_list" => {
+                Host::WorldGeneration
             }
-        });
-    }
-
-    fn check_piece(
-        &mut self,
-        role: Role,
-        id: &str,
-        json: Json<'_>,
-        trails: &Trails,
-        engine: &Engine,
-    ) {
-        let room_before = self.room.0;
-        let mut draft = self.draft(role, id, json.file(), engine);
-        draft.piece.read(json, &mut self.room);
-        if role == Role::RenderController {
-            draft.arrays = Arrays::of(json);
-            draft.examiner.options = draft.arrays.options.clone();
-        }
-        trails.search(json, &mut |holder, slot, source| {
-            self.check_source(&mut draft, Some(holder), slot, source);
-        });
-        if !self.room.take(size_of::<Piece>() + id.len()) {
-            return;
-        }
-        if !draft.piece.is_base {
-            draft
-                .piece
-                .undeclared(&self.suggester)
-                .for_each(|problem| self.listener.problem(problem));
-        }
-        match role.is_costly() {
-            true => self.links.pieces.push(draft.piece),
-            false => self.room.0 = room_before,
-        }
-    }
-
-    fn draft<'e>(&self, role: Role, id: &str, file: &File, engine: &'e Engine) -> Draft<'e>
-    where
-        'a: 'e,
-    {
-        Draft {
-            piece: Piece {
-                role,
-                id: id.to_lowercase(),
-                pack: file.pack,
-                rank: Rank::default(),
-                is_base: self.origin == Origin::Base,
-                is_in_whole_pack: self.origin == Origin::Whole,
-                is_faulty: false,
-                declared: BTreeSet::new(),
-                needs: BTreeMap::new(),
-                named_parts: BTreeMap::new(),
-                other_parts: Vec::new(),
-            },
-            examiner: Examiner {
-                settings: self.settings,
-                engine,
-                options: Default::default(),
-            },
-            arrays: Arrays::default(),
-        }
-    }
-
-    fn check_source(
-        &mut self,
-        draft: &mut Draft<'_>,
-        holder: Option<Json<'_>>,
-        slot: Slot,
-        source: &Molang,
-    ) {
-        let verdict = match draft.piece.is_base {
-            true => draft.examiner.skim(source, slot),
-            false => draft.examine(holder, slot, source),
+            _ if key.ends_with("_feature") => Host::WorldGeneration,
+            _ if key == "minecraft:entity" || json.file().pack.is_behaviour => Host::Server,
+            _ => Host::Client,
         };
-        if !draft.piece.is_base {
-            self.has_found_something = true;
-            self.listener.source(verdict.is_native);
-        }
-        for diagnostic in &verdict.diagnostics {
-            self.listener.problem(source.problem(diagnostic));
-        }
-        draft.piece.is_faulty |= verdict.is_faulty;
-        self.note_usage(&mut draft.piece, &verdict.usage, slot, source);
-    }
-
-    fn note_usage(&mut self, piece: &mut Piece, usage: &Usage, slot: Slot, source: &Molang) {
-        let room = &mut self.room;
-        let lent = match slot {
-            Slot::ForEffect => Some(&mut self.links.lent_to_effects),
-            Slot::ForOwner => Some(&mut self.links.lent_to_owners),
-            _ => None,
-        };
-        let is_own = lent.is_none();
-        if let Some(lent) = lent {
-            lent.extend(
-                usage
-                    .assigned
-                    .iter()
-                    .filter(|name| room.take(name.len()))
-                    .cloned(),
+        let (mut unit, memory) = (Unit::new(engine, host), self.memory);
+        self.check_by_paths(&mut unit, key, json);
+        if key == "minecraft:block" {
+            let states = ["description/states", "description/properties"].map(|it| json.at(it));
+            for (name, _) in states.into_iter().flatten().flat_map(Json::members) {
+                unit.names
+                    .declare(Space::BlockState, name, &mut self.memory);
+            }
+            let setters = ["set_block_state", "set_block_property"];
+            self.need_set_names(&mut unit, json.get("events"), &setters, Space::BlockState);
+            self.report_undeclared(
+                &unit.names,
+                Space::BlockState,
+                "this block declares no state",
             );
         }
-        for name in &usage.assigned {
-            let space = if name.starts_with("temp.") {
-                Space::Temp
-            } else {
-                Space::Variable
-            };
-            piece.declare(space, name, room);
+        if !self.memory.has_run_out() {
+            self.memory = memory;
         }
-        for read in usage.read.iter().filter(|_| is_own) {
-            let (space, is_in_argument) = match read.name.split_once('.') {
-                Some(("variable", _)) => (Space::Variable, false),
-                Some(("array", _)) => (Space::Array, false),
-                Some(("geometry" | "material" | "texture", _)) => (Space::Resource, false),
-                Some(("query", "block_state")) => (Space::BlockState, true),
-                Some(("query", "property")) => (Space::Property, true),
-                _ => continue,
-            };
-            let (name, span) = match &read.argument {
-                _ if !is_in_argument => (&read.name, &read.span),
-                Some((name, span)) => (name, span),
-                None => continue,
-            };
-            piece.need(space, name, source.place_of(span.clone()), room);
+    }
+
+    pub(super) fn check_by_paths(&mut self, unit: &mut Unit<'_>, key: &str, json: Json<'_>) {
+        PathMatcher::of_pack()
+            .member(key)
+            .search(json, &mut |content, source| {
+                self.check_source(unit, source, Purpose::Value, content);
+            });
+    }
+
+    /// Needs each key of the objects under `setters`, at any depth of some events.
+    pub(super) fn need_set_names(
+        &mut self,
+        unit: &mut Unit<'_>,
+        events: Option<Json<'_>>,
+        setters: &[&str],
+        space: Space,
+    ) {
+        for element in events.into_iter().flat_map(Json::elements) {
+            self.need_set_names(unit, Some(element), setters, space);
+        }
+        for (key, value) in events.into_iter().flat_map(Json::members) {
+            if !setters.contains(&key) {
+                self.need_set_names(unit, Some(value), setters, space);
+                continue;
+            }
+            for (name, json) in value.members() {
+                unit.names
+                    .need(space, name, json.key_place(), &mut self.memory);
+            }
+        }
+    }
+
+    /// Warns of the names of one space that only their own definition can declare. Traits bring
+    /// those of `minecraft:`.
+    pub(super) fn report_undeclared(&mut self, names: &Names, space: Space, message: &str) {
+        if self.origin == Origin::Base || self.memory.has_run_out() {
+            return;
+        }
+        for (key, place) in names.needed.iter().filter(|(key, _)| key.space == space) {
+            if !names.declared.contains(key) && !key.name.starts_with("minecraft:") {
+                let message = format!("{message} {}", quoted(&key.name));
+                let warning = place.warning(Lint::UndeclaredName.name(), message);
+                let help = self
+                    .links
+                    .suggester
+                    .suggest(&key.name, names.declared_in(space));
+                self.output.report(warning.with_any_help(help));
+            }
+        }
+    }
+
+    /// Compiles and lints a source, and adds its names to the unit's. A base's is only parsed.
+    pub(super) fn check_source(
+        &mut self,
+        unit: &mut Unit<'_>,
+        source: &Molang,
+        purpose: Purpose,
+        content: Content,
+    ) -> Usage {
+        // A plain JSON number is no source.
+        if self.output.has_stopped() || source.constant().is_some() {
+            return Usage::default();
+        }
+        let checker = SourceChecker {
+            settings: &self.settings,
+            engine: unit.engine,
+            options: &unit.options,
+            purpose,
+            content,
+        };
+        let verdict = match self.origin {
+            Origin::Base => checker.parse(source),
+            _ => checker.check(source),
+        };
+        if self.origin != Origin::Base {
+            self.has_found_something = true;
+            self.output.listener.source(verdict.is_native);
+            let mut found = verdict.diagnostics;
+            found.extend(self.field_warnings(unit, &verdict.usage, purpose, content));
+            found.sort_by_key(|diagnostic| diagnostic.span().map(|span| span.start));
+            found
+                .iter()
+                .for_each(|diagnostic| self.report_in_source(unit, source, diagnostic));
+        }
+        self.molang_bytes += source.text().len().max(LEAST_SOURCE_BYTES) * verdict.passes;
+        let limit = self.settings.limits.molang_bytes;
+        if self.molang_bytes > limit {
+            self.output.stop(
+                &source.place(),
+                "the amount of Molang",
+                "molang_bytes",
+                limit,
+            );
+        }
+        unit.names.is_faulty |= verdict.is_faulty;
+        unit.names.add_assigned(&verdict.usage, &mut self.memory);
+        match purpose {
+            Purpose::EffectScript => self
+                .links
+                .for_effects
+                .add_assigned(&verdict.usage, &mut self.memory),
+            Purpose::OwnerScript => self
+                .links
+                .for_owners
+                .add_assigned(&verdict.usage, &mut self.memory),
+            _ => unit
+                .names
+                .add_read(&verdict.usage, source, &mut self.memory),
+        }
+        verdict.usage
+    }
+
+    /// The warnings that depend on where a source stands.
+    fn field_warnings(
+        &self,
+        unit: &Unit<'_>,
+        usage: &Usage,
+        purpose: Purpose,
+        content: Content,
+    ) -> Vec<Diagnostic> {
+        let results = usage.results.iter();
+        let wrong = results.filter_map(|result| unit.array_types.wrong_resource(result, purpose));
+        let queries = usage
+            .read
+            .iter()
+            .filter(|_| self.settings.dialect != Dialect::Mochafloats);
+        let misplaced = queries.filter_map(|query| misplaced_query(query, unit.host, content));
+        wrong.chain(misplaced).collect()
+    }
+
+    /// The game keeps `temp.` names from one source to the next, and hands them to a new effect.
+    fn report_in_source(&mut self, unit: &mut Unit<'_>, source: &Molang, diagnostic: &Diagnostic) {
+        let problem = source.problem(diagnostic);
+        if diagnostic.lint() != Some(Lint::UnassignedTemp) {
+            return self.output.report(problem);
+        }
+        let name = folded(&source.text()[diagnostic.span().unwrap_or_default()]);
+        let key = Key::new(Space::Temp, Path::new(&name).root());
+        match &mut unit.temps {
+            _ if unit.names.declared.contains(&key) => {}
+            Some(temps) if self.memory.take(2 * name.len() as u64) => {
+                temps.push((key.name, problem))
+            }
+            _ => self.output.report(problem),
         }
     }
 }

@@ -1,108 +1,116 @@
-//! What `molang check` finds in packs. It is public only for the command, and is no part of the
-//! stable API.
+//! Finds what is wrong in packs, as `molang check` does.
 //!
-//! Files are read, checked and dropped one at a time. Only the names that they declare and use are
-//! kept, as `piece`s, to be held against each other in `links` at the end.
+//! A [`Checker`] reports all that a player would report of the same files, and the
+//! [lints](crate::Lint) besides. It holds one file at a time, and keeps only what it needs to
+//! check the links between them when it is [finished](Checker::finish).
+//!
+//! ```
+//! use molang_jit::pack::check::{Checker, Settings};
+//!
+//! let wave = r#"{"animations": {"animation.wave": {"blend_weight": "q.is_babby"}}}"#;
+//! let mut problems = Vec::new();
+//! let mut checker = Checker::new(Settings::new(), &mut problems);
+//! checker.check_files([("animations/wave.json", wave)]);
+//! checker.finish();
+//! assert_eq!(problems[0].diagnostic().code(), "unknown-query");
+//! ```
 
 mod declaration;
+mod definition;
+mod effects;
+mod entities;
 mod fields;
 mod file;
+mod game;
 mod links;
-mod mend;
-mod piece;
-mod search;
+mod matcher;
+mod names;
+mod output;
+mod recovery;
+mod settings;
 mod source;
-mod suggester;
 mod table;
 
+use std::fmt;
 use std::path::Path;
 
 pub use declaration::Declaration;
+pub use output::Listener;
+pub use settings::{Limits, Settings};
 
 use super::limits::exceeded;
 use super::names::Format;
 use super::problem::Fault;
 use super::reader::{Reader, Visitor};
-use super::{File, Limits, Problem, folder};
+use super::{File, Problem, folder};
 use crate::base::diagnostic::Severity;
-use crate::base::dialect::{Dialect, EngineVersion};
 use crate::base::error::Error;
-use links::Links;
-use piece::Room;
-use suggester::Suggester;
-
-/// How packs are read.
-pub struct Settings {
-    /// The dialect of all sources.
-    pub dialect: Dialect,
-    /// If there is one, it overrides the packs' own.
-    pub engine_version: Option<EngineVersion>,
-    /// The names that the host defines.
-    pub declared: Vec<Declaration>,
-    /// The limits on reading.
-    pub limits: Limits,
-}
-
-/// What a [`Checker`] tells of its work, as it goes.
-pub trait Listener {
-    /// A file has been read, or could not be. Its sources and problems come next.
-    fn file(&mut self, name: &str);
-    /// A source has been found.
-    fn source(&mut self, is_native: bool);
-    /// An error, or a warning of any lint.
-    fn problem(&mut self, problem: Problem);
-}
+use links::{Links, Origin};
+use names::Memory;
+use output::Output;
 
 /// Checks packs that may refer to each other.
 pub struct Checker<'a> {
-    settings: &'a Settings,
-    listener: &'a mut dyn Listener,
+    settings: Settings,
+    output: Output<'a>,
+    /// How many packs have been met.
     packs: usize,
     links: Links,
-    suggester: Suggester,
-    room: Room,
-    has_reported_lack_of_room: bool,
+    memory: Memory,
+    /// How much of the `molang_bytes` limit has been used.
+    molang_bytes: usize,
     /// These two are about the path being read.
     origin: Origin,
     has_found_something: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
-    /// Packs that are only there to be referred to.
-    Base,
-    Whole,
-    /// One file, or one folder of a pack.
-    Part,
-}
-
 impl<'a> Checker<'a> {
-    /// A checker that has read nothing.
-    pub fn new(settings: &'a Settings, listener: &'a mut dyn Listener) -> Self {
+    /// A checker that has read nothing, and tells `listener` what it finds.
+    pub fn new(settings: Settings, listener: &'a mut dyn Listener) -> Self {
         Self {
-            settings,
-            listener,
+            output: Output::new(listener, settings.limits.diagnostics),
             packs: 0,
             links: Links::default(),
-            suggester: Suggester::default(),
-            room: Room(Some(settings.limits.memory_bytes)),
-            has_reported_lack_of_room: false,
+            memory: Memory::new(settings.reader_limits.memory_bytes),
+            molang_bytes: 0,
             origin: Origin::Whole,
             has_found_something: false,
+            settings,
         }
     }
 
-    /// Learns what the packs at `path` define, without checking them.
-    pub fn add_base(&mut self, path: &Path) -> Result<(), Error> {
-        self.read(Origin::Base, &|_| false, |reader| reader.read_path(path))
+    /// Learns what the packs at `path` define, such as Mojang's, without checking them.
+    ///
+    /// # Errors
+    ///
+    /// If there is nothing at `path`.
+    pub fn add_base(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.read(Origin::Base, &|_| false, |reader| {
+            reader.read_path(path.as_ref())
+        })
     }
 
-    /// Checks a folder, an archive or a file, but for the files whose names are excluded.
-    pub fn check_path(
+    /// Checks a folder, an archive or a file.
+    ///
+    /// # Errors
+    ///
+    /// If there is nothing at `path`.
+    pub fn check_path(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.check_path_except(path, |_| false)
+    }
+
+    /// As [`check_path`](Self::check_path), but skips each file or archive whose
+    /// [name](File::name) is excluded.
+    ///
+    /// # Errors
+    ///
+    /// If there is nothing at `path`.
+    pub fn check_path_except(
         &mut self,
-        path: &Path,
-        is_excluded: &dyn Fn(&str) -> bool,
+        path: impl AsRef<Path>,
+        is_excluded: impl Fn(&str) -> bool,
     ) -> Result<(), Error> {
+        let path = path.as_ref();
         let name = path.to_string_lossy();
         let has_files = path.is_dir() || Format::of(&name) == Format::Archive;
         let origin = match has_files && folder::manifest_above(path).is_none() {
@@ -110,7 +118,7 @@ impl<'a> Checker<'a> {
             false => Origin::Part,
         };
         self.has_found_something = false;
-        self.read(origin, is_excluded, |reader| reader.read_path(path))?;
+        self.read(origin, &is_excluded, |reader| reader.read_path(path))?;
         if !self.has_found_something {
             self.warn(
                 &name,
@@ -120,19 +128,18 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// Checks an archive or a file that is in memory.
-    pub fn check_bytes(&mut self, name: &str, bytes: &[u8]) {
-        let files = vec![(name.to_owned(), bytes.to_vec())];
-        self.read(Origin::Whole, &|_| false, |reader| {
-            reader.read_memory(files)
-        });
+    /// Checks a folder that is in memory, as each file's path and bytes. They may be archives.
+    pub fn check_files(
+        &mut self,
+        files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>,
+    ) {
+        self.read(Origin::Whole, &|_| false, |reader| reader.read_files(files));
     }
 
-    /// Checks names across all that has been read. `name` is what a message about all of it names.
-    pub fn finish(mut self, name: &str) {
-        if self.room.0.is_some() && !self.links.check(&self.suggester, self.listener) {
-            let message = "there are too many names to check them all across files";
-            self.warn(name, Fault::new("limit", message.to_owned()));
+    /// Checks the links between all that has been read.
+    pub fn finish(mut self) {
+        if !self.memory.has_run_out() {
+            self.links.check(&self.settings.limits, &mut self.output);
         }
     }
 
@@ -143,30 +150,39 @@ impl<'a> Checker<'a> {
         read: impl FnOnce(Reader<'_>) -> T,
     ) -> T {
         self.origin = origin;
-        let (limits, mut packs) = (&self.settings.limits, self.packs);
+        let (limits, mut packs) = (self.settings.reader_limits.clone(), self.packs);
         let mut visit = Visit {
             checker: self,
             is_excluded,
         };
-        let outcome = read(Reader::new(limits, &mut packs, &mut visit));
+        let outcome = read(Reader::new(&limits, &mut packs, &mut visit));
         self.packs = packs;
         outcome
     }
 
-    fn report_lack_of_room(&mut self, name: &str) {
-        if self.room.0.is_none() && !std::mem::replace(&mut self.has_reported_lack_of_room, true) {
+    fn visit(&mut self, file: &File) {
+        let had_memory = !self.memory.has_run_out();
+        self.check_file(file);
+        if had_memory && self.memory.has_run_out() {
             self.links = Links::default();
             let what = "names are not held against their declarations, since their size";
-            self.warn(
-                name,
-                exceeded(what, "memory_bytes", self.settings.limits.memory_bytes),
-            );
+            let limit = self.settings.reader_limits.memory_bytes;
+            self.warn(file.name(), exceeded(what, "memory_bytes", limit));
         }
     }
 
     fn warn(&mut self, name: &str, fault: Fault) {
-        let warning = fault.in_file(name).with_severity(Severity::Warning);
-        self.listener.problem(warning);
+        self.output
+            .report(fault.in_file(name).with_severity(Severity::Warning));
+    }
+}
+
+impl fmt::Debug for Checker<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut checker = f.debug_struct("Checker");
+        checker
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
     }
 }
 
@@ -181,22 +197,22 @@ impl Visitor for Visit<'_, '_> {
         let is_base = checker.origin == Origin::Base;
         if !is_base {
             let name = file.as_ref().map_or_else(Problem::file, File::name);
-            checker.listener.file(name);
+            checker.output.listener.file(name);
         }
         match file {
-            Ok(file) => checker.check_file(&file),
+            Ok(file) => checker.visit(&file),
             Err(problem) if is_base && problem.diagnostic().code() == "json" => {}
             // Packs leave blank files among their screens, where the game looks for no Molang.
             Err(problem) if problem.is_of_blank_json() && is_among_screens(problem.file()) => {}
             Err(problem) => {
                 checker.has_found_something = true;
-                checker.listener.problem(problem);
+                checker.output.report(problem);
             }
         }
     }
 
     fn wants(&mut self, name: &str) -> bool {
-        !(self.is_excluded)(name)
+        !self.checker.output.has_stopped() && !(self.is_excluded)(name)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Settings;
-use super::mend::mend;
-use super::table::Slot;
+use super::recovery::blank_statement;
+use super::table::Content;
 use crate::api::engine::Engine;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, ErrorKind};
@@ -13,8 +13,9 @@ use crate::ir::Shape;
 use crate::ir::options::Options;
 use crate::lint::subject::Subject;
 use crate::lint::usage::Usage;
-use crate::lint::{self, Lint};
+use crate::lint::{self, Field, Lint};
 use crate::pack::Molang;
+use crate::pack::assets::Purpose;
 
 /// The most faults that are looked for in one source. Each takes another pass over it.
 const MOST_FAULTS: usize = 50;
@@ -27,17 +28,21 @@ pub(super) struct Verdict {
     /// With spans in the source.
     pub diagnostics: Vec<Diagnostic>,
     pub usage: Usage,
+    /// How many times it was compiled.
+    pub passes: usize,
 }
 
-pub(super) struct Examiner<'a> {
+pub(super) struct SourceChecker<'a> {
     pub settings: &'a Settings,
     pub engine: &'a Engine,
     /// These define a render controller's arrays.
-    pub options: Options,
+    pub options: &'a Options,
+    pub purpose: Purpose,
+    pub content: Content,
 }
 
-impl Examiner<'_> {
-    pub fn examine(&self, source: &Molang, slot: Slot) -> Verdict {
+impl SourceChecker<'_> {
+    pub fn check(&self, source: &Molang) -> Verdict {
         let options = self.options_for(source);
         let compiler = Compiler {
             registry: &self.engine.registry,
@@ -46,17 +51,18 @@ impl Examiner<'_> {
         };
         let mut verdict = Verdict::default();
         let mut text = source.text().to_owned();
-        let mut mended: Vec<Range<usize>> = Vec::new();
+        let mut blanked: Vec<Range<usize>> = Vec::new();
         loop {
+            verdict.passes += 1;
             let error = match compiler.prepare(&[&text], Shape::Program) {
                 Ok(compiled) => {
-                    verdict.is_native = mended.is_empty() && compiled.fallback.is_none();
+                    verdict.is_native = blanked.is_empty() && compiled.fallback.is_none();
                     break;
                 }
                 Err(error) => error,
             };
             verdict.is_faulty = true;
-            if mended.len() == MOST_FAULTS {
+            if blanked.len() == MOST_FAULTS {
                 let message =
                     format!("this source has over {MOST_FAULTS} faults, and is checked no further");
                 let error = Error::new(ErrorKind::Limit, message);
@@ -64,25 +70,25 @@ impl Examiner<'_> {
                 break;
             }
             let fault = error.diagnostic().span().map(|span| span.start);
-            // What a fault in a mended place says is about the mending.
-            if !mended
+            // A fault in a blanked place is not the author's.
+            if !blanked
                 .iter()
                 .any(|gap| fault.is_some_and(|fault| gap.contains(&fault)))
             {
                 verdict.diagnostics.push(error.diagnostic().clone());
             }
-            let can_mend = error.kind() == ErrorKind::Syntax && text.contains(';');
+            let can_recover = error.kind() == ErrorKind::Syntax && text.contains(';');
             match fault
-                .filter(|_| can_mend)
-                .and_then(|fault| mend(&mut text, fault))
+                .filter(|_| can_recover)
+                .and_then(|fault| blank_statement(&mut text, fault))
             {
-                Some(gap) => mended.push(gap),
+                Some(gap) => blanked.push(gap),
                 None => break,
             }
         }
         let search = |subject: &Subject<'_>| (lint::warnings(subject), Usage::of(subject));
-        if let Some((mut warnings, usage)) = self.study(&text, slot, &options, search) {
-            warnings.retain(|warning| stands(warning, slot, &mended));
+        if let Some((mut warnings, usage)) = self.study(&text, &options, search) {
+            warnings.retain(|warning| stands(warning, self.content, &blanked));
             verdict.diagnostics.append(&mut warnings);
             verdict.usage = usage;
         }
@@ -90,11 +96,12 @@ impl Examiner<'_> {
     }
 
     /// Only the names that it uses, for a source that is not itself to be checked.
-    pub fn skim(&self, source: &Molang, slot: Slot) -> Verdict {
-        let usage = self.study(source.text(), slot, &self.options_for(source), Usage::of);
+    pub fn parse(&self, source: &Molang) -> Verdict {
+        let usage = self.study(source.text(), &self.options_for(source), Usage::of);
         Verdict {
             is_faulty: usage.is_none(),
             usage: usage.unwrap_or_default(),
+            passes: 1,
             ..Verdict::default()
         }
     }
@@ -112,7 +119,6 @@ impl Examiner<'_> {
     fn study<T>(
         &self,
         text: &str,
-        slot: Slot,
         options: &Options,
         search: impl FnOnce(&Subject<'_>) -> T,
     ) -> Option<T> {
@@ -122,7 +128,10 @@ impl Examiner<'_> {
             dialect: options.dialect,
             version: options.engine_version,
             max_nesting: limits.nesting,
-            field: slot.field(),
+            field: match self.purpose {
+                Purpose::Value | Purpose::Resource(_) => Field::Value,
+                _ => Field::Script,
+            },
             is_bound: &|name| {
                 self.settings
                     .declared
@@ -134,13 +143,13 @@ impl Examiner<'_> {
     }
 }
 
-/// Whether a warning is about what the author wrote, and not what was mended or will be added.
-fn stands(warning: &Diagnostic, slot: Slot, mended: &[Range<usize>]) -> bool {
+/// Whether a warning is about what the author wrote, and not what was blanked or will be added.
+fn stands(warning: &Diagnostic, content: Content, blanked: &[Range<usize>]) -> bool {
     let span = warning.span().unwrap_or_default();
     match warning.lint() {
-        Some(Lint::MissingSemicolon) if slot == Slot::Lines => false,
-        Some(Lint::MissingReturn) if !mended.is_empty() => false,
-        _ => !mended
+        Some(Lint::MissingSemicolon) if content == Content::Lines => false,
+        Some(Lint::MissingReturn) if !blanked.is_empty() => false,
+        _ => !blanked
             .iter()
             .any(|gap| gap.start < span.end && span.start < gap.end),
     }

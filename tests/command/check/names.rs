@@ -5,12 +5,7 @@ use serde_json::{Value, json};
 use super::Folder;
 
 fn folder(test: &str, files: &[(&str, Value)]) -> Folder {
-    let texts: Vec<String> = files.iter().map(|file| file.1.to_string()).collect();
-    let files = files.iter().zip(&texts);
-    let files: Vec<_> = files
-        .map(|(file, text)| (file.0, text.as_bytes()))
-        .collect();
-    Folder::with(&format!("names-{test}"), &files)
+    Folder::of_json(&format!("names-{test}"), files)
 }
 
 fn messages(test: &str, files: &[(&str, Value)]) -> Vec<String> {
@@ -91,7 +86,7 @@ fn what_cannot_be_seen_gets_no_warning_until_a_base_supplies_it() {
 }
 
 #[test]
-fn a_faulty_piece_may_have_assigned_anything() {
+fn a_faulty_source_may_have_assigned_anything() {
     let description = json!({"animations": {"a": "a"}, "scripts": {"scale": "v.size"}});
     let folder = folder(
         "faulty",
@@ -103,8 +98,9 @@ fn a_faulty_piece_may_have_assigned_anything() {
 #[test]
 fn an_effect_has_its_curves_and_what_starts_it_and_alone_only_misspellings() {
     let speed = "v.fade + v.given + v.particle_age + v.particle_agee + v.from_a_script";
-    let effect = json!({"curves": {"V.Fade": {}}, "components": {"minecraft:particle_initial_speed": speed}});
-    let start = json!({"particle_effects": {"0": {"pre_effect_script": "v.given = 1;"}}});
+    let effect = json!({"curves": {"V.Fade": {"nodes": [1]}}, "components": {"minecraft:particle_initial_speed": speed}});
+    let start =
+        json!({"particle_effects": {"0": {"effect": "a", "pre_effect_script": "v.given = 1;"}}});
     let folder = folder(
         "effect",
         &[
@@ -152,8 +148,8 @@ fn resources_short_names_and_states_must_be_declared() {
         ),
     ];
     let expected = [
-        "this controller has no state `resst`; did you mean `rest`?",
         "this controller has no state `start`",
+        "this controller has no state `resst`; did you mean `rest`?",
         "`array.skins` gives a texture, and this field takes a geometry",
         "this render controller declares no array `array.skin`; did you mean `array.skins`?",
         "`a:moth` declares no animation `idle`",

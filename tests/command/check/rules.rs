@@ -1,11 +1,11 @@
 //! The rules that flags and a `molang.toml` give.
 
-use super::{Folder, animation};
+use super::{Folder, animation, channels};
 use crate::molang;
 
 #[test]
 fn denying_what_is_refused_leaves_milder_warnings() {
-    let file = animation(vec!["1 ?? 2", "math.abs(1 ?? 2)", "1 / 0"]);
+    let file = channels(&["1 ?? 2", "math.abs(1 ?? 2)", "1 / 0"]);
     let folder = Folder::with("refused", &[("a.json", &file)]);
     let severities = |flags: &str| {
         folder

@@ -22,6 +22,7 @@ impl FromStr for Selector {
             "warnings" => Self::Warnings,
             "refused" => Self::Refused,
             "no-molang" => Self::Code("no-molang"),
+            "unsupported" => Self::Code("unsupported"),
             _ => Self::Code(name.parse::<Lint>()?.name()),
         })
     }

@@ -3,23 +3,24 @@
 mod exclusions;
 mod json;
 mod levels;
+mod limits;
 mod report;
 mod rules;
 
 use std::path::PathBuf;
 
-use molang_jit::pack::Limits;
+use molang_jit::Error;
 use molang_jit::pack::check::{Checker, Settings};
-use molang_jit::{Dialect, Error};
 
 use crate::failure::Failure;
 use crate::flags::Format;
 use exclusions::Exclusions;
 use levels::Levels;
+use limits::LimitFlags;
 use report::Report;
 use rules::{Rules, RulesFile};
 
-/// Find the faulty Molang in packs
+/// Find what is wrong in packs and their Molang
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  molang check my_pack my_addon.mcaddon --deny refused\n\n\
@@ -36,58 +37,6 @@ pub struct Arguments {
     rules: Rules,
     #[command(flatten)]
     limits: LimitFlags,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Limits")]
-struct LimitFlags {
-    /// The size of one JSON or Molang file [default: 32 MiB]
-    #[arg(long, value_name = "N")]
-    max_file_bytes: Option<u64>,
-    /// How deep JSON nests, up to 256 [default: 128]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=256))]
-    max_json_depth: Option<u16>,
-    /// All that is unpacked from one archive and those inside it [default: 1 GiB]
-    #[arg(long, value_name = "N")]
-    max_unpacked_bytes: Option<u64>,
-    /// How deep archives nest, up to 64 [default: 8]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=64))]
-    max_archive_depth: Option<u8>,
-    /// How many symbolic links are followed on the way to a file [default: 16]
-    #[arg(long, value_name = "N")]
-    max_link_depth: Option<u32>,
-    /// The memory for inner archives, and again for the names kept across files [default: 256 MiB]
-    #[arg(long, value_name = "N")]
-    max_memory_bytes: Option<u64>,
-}
-
-impl LimitFlags {
-    fn limits(&self) -> Limits {
-        let mut limits = Limits::new();
-        limits = self
-            .max_file_bytes
-            .into_iter()
-            .fold(limits, Limits::file_bytes);
-        limits = self
-            .max_json_depth
-            .into_iter()
-            .fold(limits, Limits::json_depth);
-        limits = self
-            .max_unpacked_bytes
-            .into_iter()
-            .fold(limits, Limits::unpacked_bytes);
-        limits = self
-            .max_archive_depth
-            .into_iter()
-            .fold(limits, Limits::archive_depth);
-        limits = self
-            .max_link_depth
-            .into_iter()
-            .fold(limits, Limits::link_depth);
-        self.max_memory_bytes
-            .into_iter()
-            .fold(limits, Limits::memory_bytes)
-    }
 }
 
 /// Paths in a row that share a `molang.toml` or have none, and so are checked together.
@@ -124,22 +73,29 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 impl Job {
     fn run(&self, arguments: &Arguments, report: &mut Report) -> Result<(), Error> {
         let (flags, file) = (&arguments.rules, &self.file.rules);
-        let settings = Settings {
-            dialect: flags.dialect.or(file.dialect).unwrap_or(Dialect::Bedrock),
-            engine_version: flags.engine_version.or(file.engine_version),
-            declared: [&file.declare[..], &flags.declare].concat(),
-            limits: arguments.limits.limits(),
-        };
+        let limits = &arguments.limits;
+        let mut settings = Settings::new()
+            .reader_limits(limits.reader())
+            .limits(limits.checker());
+        if let Some(dialect) = flags.dialect.or(file.dialect) {
+            settings = settings.dialect(dialect);
+        }
+        if let Some(version) = flags.engine_version.or(file.engine_version) {
+            settings = settings.engine_version(version);
+        }
+        for names in file.declare.iter().chain(&flags.declare) {
+            settings = settings.declare(names.clone());
+        }
         report.levels = Levels::new([flags, file]);
-        let mut checker = Checker::new(&settings, report);
+        let mut checker = Checker::new(settings, report);
         for base in file.base.iter().chain(&flags.base) {
             checker.add_base(base)?;
         }
         for path in &self.paths {
             let exclusions = Exclusions::new(path, &self.file, &flags.exclude);
-            checker.check_path(path, &|name| exclusions.cover(name))?;
+            checker.check_path_except(path, |name| exclusions.cover(name))?;
         }
-        checker.finish(&self.paths[0].to_string_lossy());
+        checker.finish();
         Ok(())
     }
 }

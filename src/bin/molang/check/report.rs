@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use indicatif::{ProgressBar, ProgressStyle};
 use molang_jit::pack::Problem;
 use molang_jit::pack::check::Listener;
-use molang_jit::{Severity, printable};
+use molang_jit::{Diagnostic, Severity, printable};
 
 use super::json;
 use super::levels::Levels;
@@ -15,7 +15,7 @@ use crate::failure::Failure;
 use crate::flags::Format;
 use crate::text::is_coloured;
 
-/// How many of a file's errors are drawn, and how many of its warnings. Each drawing scans the file.
+/// How many of a file's errors are drawn, and how many of its warnings.
 const DRAWN_PER_FILE: usize = 200;
 
 /// How often a lint's message is drawn, word for word, before it is only counted.
@@ -174,17 +174,17 @@ impl Listener for Report {
         self.counts.native += usize::from(is_native);
     }
 
+    fn severity(&self, diagnostic: &Diagnostic) -> Option<Severity> {
+        self.levels.severity(diagnostic)
+    }
+
     fn problem(&mut self, mut problem: Problem) {
-        let Some(severity) = self.levels.severity(problem.diagnostic()) else {
-            return;
-        };
         if let Some(limit) = problem.limit() {
             let flag = limit.replace('_', "-");
             problem = problem.with_help(&format!("`--max-{flag}` raises the limit"));
         }
-        let problem = problem.with_severity(severity);
         let is_first = self.counts.errors + self.counts.warnings == 0;
-        match severity {
+        match problem.diagnostic().severity() {
             Severity::Error => self.counts.errors += 1,
             _ => self.counts.warnings += 1,
         }

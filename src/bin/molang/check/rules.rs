@@ -19,7 +19,7 @@ const FILE_NAME: &str = "molang.toml";
 #[command(next_help_heading = "Rules")]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Rules {
-    /// Hide a lint, `no-molang`, what the game has `refused`, or all `warnings`
+    /// Hide a lint, `no-molang`, `unsupported`, what the game has `refused`, or all `warnings`
     #[arg(long, value_name = "LINT", value_delimiter = ',')]
     #[serde(deserialize_with = "each_parsed")]
     pub allow: Vec<Selector>,

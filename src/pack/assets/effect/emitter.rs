@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::events::{EventNames, LifeEvents, Timeline};
 use super::{Components, Terms};
-use crate::pack::Molang;
 use crate::pack::assets::{Keyed, Purpose, Term};
 use crate::pack::field::{Field, Object};
+use crate::pack::{Molang, Place};
 
 #[derive(Debug)]
 pub(crate) struct Emitter {
@@ -16,6 +16,8 @@ pub(crate) struct Emitter {
     pub lifetime: Lifetime,
     /// Without a component, it is manual.
     pub rate: Rate,
+    /// Of that component.
+    pub rate_place: Option<Place>,
     /// Without a component, it is a point.
     pub shape: Shape,
     pub local_space: LocalSpace,
@@ -118,6 +120,7 @@ impl Emitter {
                 expiration: None,
             }),
             rate: rate.unwrap_or_else(|| Rate::read("manual", components.absent)),
+            rate_place: components.last_of("emitter_rate_", |_, it| Some(it.json?.key_place())),
             shape: shape.unwrap_or_else(|| Shape::read("point", components.absent)),
             local_space: LocalSpace::read(&components.object("emitter_local_space")),
             events: LifeEvents::read(&events, names),

@@ -8,6 +8,7 @@ mod curve;
 mod emitter;
 mod events;
 mod particle;
+mod passes;
 
 use super::{Asset, Name, Term};
 use crate::base::diagnostic::quoted;

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use super::table::{BLOCKBENCH, KEYFRAME_SETTINGS, Section, Slot, TABLE};
+use super::table::{BLOCKBENCH, Content, Section, TABLE};
 use crate::pack::{Json, Molang};
 
 /// A path, with each step split into the keys that it allows.
-type Path = (Vec<Step>, Slot);
+type Path = (Vec<Step>, Content);
 
 static PACK_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| paths(TABLE));
 static BLOCKBENCH_PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| paths(BLOCKBENCH));
@@ -30,9 +30,9 @@ fn paths(table: &[Section]) -> Vec<Path> {
         _ => Step::Keys(step.split('|').map(key).collect()),
     };
     let paths = table.iter().flat_map(|&(start, ends)| {
-        ends.iter().map(move |&(end, slot)| {
+        ends.iter().map(move |&(end, content)| {
             let steps = start.split('/').chain(end.split('/'));
-            (steps.map(step).collect(), slot)
+            (steps.map(step).collect(), content)
         })
     });
     paths.collect()
@@ -54,18 +54,18 @@ impl Step {
 
 /// The steps that are left of one path.
 #[derive(Clone, Copy, PartialEq)]
-struct Trail {
+struct Rest {
     steps: &'static [Step],
-    slot: Slot,
+    content: Content,
 }
 
 /// The paths that have led to some value.
-pub(super) struct Trails {
-    trails: Vec<Trail>,
+pub(super) struct PathMatcher {
+    rests: Vec<Rest>,
     is_at_components: bool,
 }
 
-impl Trails {
+impl PathMatcher {
     pub fn of_pack() -> Self {
         Self::starting(&PACK_PATHS)
     }
@@ -75,11 +75,12 @@ impl Trails {
     }
 
     fn starting(paths: &'static [Path]) -> Self {
-        let trails = paths
-            .iter()
-            .map(|(steps, slot)| Trail { steps, slot: *slot });
+        let rests = paths.iter().map(|(steps, content)| Rest {
+            steps,
+            content: *content,
+        });
         Self {
-            trails: trails.collect(),
+            rests: rests.collect(),
             is_at_components: false,
         }
     }
@@ -90,7 +91,7 @@ impl Trails {
         let is_custom =
             self.is_at_components && key.contains(':') && !key.starts_with("minecraft:");
         Self {
-            trails: if is_custom {
+            rests: if is_custom {
                 Vec::new()
             } else {
                 self.advance(Some(key))
@@ -99,28 +100,24 @@ impl Trails {
         }
     }
 
-    /// Hands `found` each source in `value`, in the order of the file, with the value that holds it.
-    pub fn search<'a>(&self, value: Json<'a>, found: &mut dyn FnMut(Json<'a>, Slot, &Molang)) {
-        let reached = self.trails.iter().find(|trail| trail.steps.is_empty());
-        match reached.map(|trail| trail.slot) {
-            _ if self.trails.is_empty() => {}
-            Some(slot) if text(value).is_some() || (slot.joins_lines() && value.is_array()) => {
-                let is_taken = |text| slot == Slot::Lines || slot.takes(text);
-                let lines = value
-                    .one_or_many()
-                    .filter(|&line| text(line).is_some_and(is_taken));
-                match Molang::joined(lines) {
-                    Some(all) if slot == Slot::Lines => all
-                        .lines()
-                        .filter(|line| slot.takes(line.text()))
-                        .for_each(|line| found(value, slot, &line)),
-                    Some(source) => found(value, slot, &source),
-                    None => {}
+    /// Hands `found` each source in `value`, in the order of the file.
+    pub fn search(&self, value: Json<'_>, found: &mut dyn FnMut(Content, &Molang)) {
+        let reached = self.rests.iter().find(|rest| rest.steps.is_empty());
+        let is_text = value.expression().as_str().is_some();
+        match reached.map(|rest| rest.content) {
+            _ if self.rests.is_empty() => {}
+            Some(content) if is_text => {
+                let lines = value.molang().filter(|_| content == Content::Lines);
+                let whole = value.molang().filter(|_| content != Content::Lines);
+                for source in lines.iter().flat_map(Molang::lines).chain(whole) {
+                    if content.is_molang(source.text()) {
+                        found(content, &source);
+                    }
                 }
             }
             _ if value.is_array() => {
                 let inside = Self {
-                    trails: self.advance(None),
+                    rests: self.advance(None),
                     is_at_components: false,
                 };
                 value
@@ -135,33 +132,24 @@ impl Trails {
         }
     }
 
-    fn advance(&self, key: Option<&str>) -> Vec<Trail> {
+    fn advance(&self, key: Option<&str>) -> Vec<Rest> {
         let mut next = Vec::new();
-        for &Trail { steps, slot } in &self.trails {
+        for &Rest { steps, content } in &self.rests {
             let (stays, ahead) = match (steps, key) {
                 ([Step::AnyDepth, ahead @ ..], _) => (true, ahead),
-                ([], None) => (slot != Slot::Tags, steps),
-                ([], Some(key)) => (
-                    slot == Slot::Channel && !KEYFRAME_SETTINGS.contains(&key),
-                    steps,
-                ),
+                ([], None) => (content != Content::Tags, steps),
                 _ => (false, steps),
             };
             let moved = ahead.split_first().filter(|(step, _)| step.allows(key));
             let onward = [stays.then_some(steps), moved.map(|(_, rest)| rest)];
             for steps in onward.into_iter().flatten() {
-                let trail = Trail { steps, slot };
+                let rest = Rest { steps, content };
                 // Only `**` can reach the same step in two ways.
-                if steps.first() != Some(&Step::AnyDepth) || !next.contains(&trail) {
-                    next.push(trail);
+                if steps.first() != Some(&Step::AnyDepth) || !next.contains(&rest) {
+                    next.push(rest);
                 }
             }
         }
         next
     }
-}
-
-/// A string, bare or in `{"expression": "…"}`.
-pub(super) fn text(slot: Json<'_>) -> Option<&str> {
-    slot.expression().as_str()
 }

@@ -1,4 +1,4 @@
-//! Takes a faulty statement out of a script, so that the rest can be checked.
+//! Error recovery: takes a faulty statement out of a script, so that the rest can be checked.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use std::ops::Range;
 /// what it replaced, unless there was nothing to take out.
 ///
 /// The target of an assignment stays, so that later statements may read it.
-pub(super) fn mend(source: &mut String, fault: usize) -> Option<Range<usize>> {
+pub(super) fn blank_statement(source: &mut String, fault: usize) -> Option<Range<usize>> {
     let Range { mut start, end } = statement(source, fault);
     let is_in_name =
         |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.') || c.is_whitespace();
@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn only_the_statement_at_the_fault_goes() {
-        for (source, fault, mended) in [
+        for (source, fault, recovered) in [
             ("1; v.a = 1 +; 2;", ";", "1; v.a =0   ; 2;"),
             ("1; q.a = 1; 2;", "q", "1;0       ; 2;"),
             ("1 ? { é %; 2; }; 3;", "%", "1 ? {0    ; 2; }; 3;"),
@@ -85,8 +85,8 @@ mod tests {
             ("1 'a;\n'b';", "'", "0   ;\n'b';"),
         ] {
             let mut text = source.to_owned();
-            mend(&mut text, 2 + source[2..].find(fault).unwrap());
-            assert_eq!(text, mended);
+            blank_statement(&mut text, 2 + source[2..].find(fault).unwrap());
+            assert_eq!(text, recovered);
         }
     }
 }
