@@ -1514,6 +1514,12 @@ molang_status molang_bytes_free(molang_bytes *bytes);
 // Makes a stack with no packs, and the default limits.
 molang_status molang_stack_new(molang_stack **stack, molang_error **error);
 
+// Chooses the subpack of the packs that are added from now on, by its folder or its name. With NULL,
+// as at first, it is the one with the highest tier.
+molang_status molang_stack_set_subpack(molang_stack *stack,
+                                       const char *name,
+                                       molang_error **error);
+
 // Adds a folder, an archive or one file. It fails only if there is nothing at `path`: other faults
 // are among `molang_library_problems`.
 molang_status molang_stack_add_path(molang_stack *stack, const char *path, molang_error **error);
@@ -1611,6 +1617,25 @@ molang_status molang_library_json_files(const molang_library *library,
                                         const molang_json_file **files,
                                         size_t *count,
                                         molang_error **error);
+
+// Checks folders, archives or single files, as `molang check` does with no options but `--base`.
+// `bases` are the packs that they build on, which are not checked. It fails only if there is nothing
+// at a path.
+molang_status molang_check(const char *const *paths,
+                           size_t count,
+                           const char *const *bases,
+                           size_t base_count,
+                           molang_report **report,
+                           molang_error **error);
+
+// Lists the errors and warnings.
+molang_status molang_report_problems(const molang_report *report,
+                                     const molang_problem **problems,
+                                     size_t *count,
+                                     molang_error **error);
+
+// Frees a report.
+molang_status molang_report_free(molang_report *report);
 
 // Compiles an entity type, or else the attachable of that name, into a herd with nobody in it. What
 // is faulty or missing in its files is among `molang_herd_take_problems`.

@@ -213,6 +213,37 @@ static void many_herds_are_made_at_once_and_each_failure_is_its_own(void) {
     }
 }
 
+static void the_chosen_subpack_gives_a_texture(void) {
+    const char *manifest = "{\"subpacks\": [{\"folder_name\": \"low\"}, {\"folder_name\": \"high\"}]}";
+    const molang_file files[] = {{"manifest.json", manifest, strlen(manifest)},
+                                 {"subpacks/low/a.png", "low", 3},
+                                 {"subpacks/high/a.png", "high", 4}};
+    const char *wanted[] = {"low", NULL}, *expected[] = {"low", "high"};
+    for (size_t i = 0; i < COUNT(wanted); i++) {
+        molang_stack *stack;
+        molang_bytes *bytes;
+        OK(molang_stack_new(&stack, &error));
+        OK(molang_stack_set_subpack(stack, wanted[i], &error));
+        OK(molang_stack_add_files(stack, files, COUNT(files), &error));
+        molang_library *library = new_library(stack, NULL);
+        OK(molang_library_read(library, "a.png", &bytes, &error));
+        EXPECT(holds(bytes, expected[i]));
+        OK(molang_library_free(library));
+    }
+}
+
+static void a_check_lists_a_packs_problems(void) {
+    const char *path = "tests/pack/render_controllers", *base = "examples/pack", *absent = "absent";
+    const molang_problem *problems;
+    molang_report *report;
+    size_t count;
+    OK(molang_check(&path, 1, &base, 1, &report, &error));
+    OK(molang_report_problems(report, &problems, &count, &error));
+    EXPECT(count == 1 && same(problems[0].code, "mixed-array") && problems[0].line == 8);
+    OK(molang_report_free(report));
+    REFUSED("absent", molang_check(&absent, 1, NULL, 0, &report, &error));
+}
+
 int main(void) {
     a_library_lists_what_its_packs_define();
     the_later_pack_gives_a_texture();
@@ -222,5 +253,7 @@ int main(void) {
     the_readers_limits_hold();
     a_herd_tells_once_of_a_limit_that_it_passes();
     many_herds_are_made_at_once_and_each_failure_is_its_own();
+    the_chosen_subpack_gives_a_texture();
+    a_check_lists_a_packs_problems();
     return EXIT_SUCCESS;
 }

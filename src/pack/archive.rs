@@ -10,7 +10,7 @@ use zip::result::ZipResult;
 use super::limits::{Limits, exceeded, read_just_past};
 use super::names::{Format, is_clutter, reading_order};
 use super::problem::Fault;
-use super::reader::{Asset, Reader};
+use super::reader::{Reader, Unread};
 
 /// An archive's name is repeated in that of each entry, and in each message about one.
 const LONGEST_NAME: usize = 1024;
@@ -25,7 +25,7 @@ pub(super) trait Stream: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Stream for T {}
 
-/// An open archive, which lives as long as any of its assets is listed.
+/// An open archive, which lives as long as any of its files is listed.
 struct Archive {
     zip: Mutex<ZipArchive<Box<dyn Stream>>>,
     _share: Option<Share>,
@@ -115,8 +115,8 @@ impl Reader<'_> {
                 size: entry.size,
             };
             match entry.format {
-                _ if !self.visitor.wants(&name) => {}
-                Format::Asset => self.list_asset(&name, Asset::Packed(member)),
+                _ if !self.wants(&name) => {}
+                Format::Other => self.list_unread(&name, Unread::Packed(member)),
                 Format::Archive => match self.unpack_inner(&name, &member, depth + 1, spent) {
                     Ok(()) => {}
                     // All of the outermost archive is given up at this limit.
@@ -136,7 +136,7 @@ impl Reader<'_> {
         depth: usize,
         spent: &mut Spent,
     ) -> Result<(), Fault> {
-        self.check_room(member.size, spent)?;
+        self.check_memory(member.size, spent)?;
         let bytes = member.read()?;
         // The directory is read whole, and may be most of the archive, with names that are kept in
         // several forms.
@@ -145,7 +145,7 @@ impl Reader<'_> {
         let name_length = |header: &[u8]| u64::from(u16::from_le_bytes([header[28], header[29]]));
         let directory: u64 = headers.map(|header| cost + 4 * name_length(header)).sum();
         let share = member.size + directory;
-        self.check_room(share, spent)?;
+        self.check_memory(share, spent)?;
         spent.memory.fetch_add(share, Ordering::Relaxed);
         let share = Share {
             bytes: share,
@@ -155,7 +155,7 @@ impl Reader<'_> {
         self.unpack(name, stream, Some(share), depth, spent)
     }
 
-    fn check_room(&self, bytes: u64, spent: &Spent) -> Result<(), Fault> {
+    fn check_memory(&self, bytes: u64, spent: &Spent) -> Result<(), Fault> {
         let limit = self.limits.memory_bytes;
         match bytes.saturating_add(spent.memory.load(Ordering::Relaxed)) <= limit {
             true => Ok(()),
@@ -192,7 +192,7 @@ impl Entry {
     /// The packed size counts too: many entries can share one long stream that unpacks to nothing.
     fn cost(&self, limits: &Limits) -> u64 {
         match self.format {
-            Format::Asset => 0,
+            Format::Other => 0,
             format if format != Format::Archive && self.size > limits.file_bytes => LEAST_COST,
             _ => self.size.max(self.packed_size).max(LEAST_COST),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::file::File;
 use super::json::Json;
+use super::names::Format;
 use super::version;
 use crate::base::dialect::EngineVersion;
 
@@ -18,6 +19,7 @@ pub(crate) enum Kind {
     AnimationController,
     RenderController,
     Particle,
+    Material,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +29,7 @@ pub(crate) struct Definition<'a> {
     pub id: &'a str,
     /// The string that holds the identifier, or else what stands for the definition in a message.
     pub name: Json<'a>,
-    /// The `geometry.b` of old geometry's `geometry.a:geometry.b`.
+    /// The `geometry.b` of old geometry's `geometry.a:geometry.b`, or a material's parent.
     pub parent: Option<&'a str>,
     /// An entity's or attachable's `description`, an effect's `particle_effect`, the object that
     /// holds a geometry's `bones`, or else the value under the identifier.
@@ -46,7 +48,7 @@ pub(super) struct Nodes {
 #[derive(Clone, Copy)]
 enum Naming {
     Plain,
-    /// Old geometry's `geometry.a:geometry.b`.
+    /// Old geometry's `geometry.a:geometry.b`, or a material's `name:parent`.
     WithParent,
     /// An effect with no identifier goes by its file's path.
     ByPath,
@@ -88,6 +90,13 @@ pub(super) fn search(file: &File) -> Vec<Nodes> {
             "animation_controllers" => Kind::AnimationController,
             "render_controllers" => Kind::RenderController,
             "particle_effect" => Kind::Particle,
+            "materials" if file.format == Format::Material => {
+                let bodies = value.members().filter(|(name, _)| *name != "version");
+                found.extend(
+                    bodies.map(|(_, it)| nodes(Kind::Material, it.key(), it, Naming::WithParent)),
+                );
+                continue;
+            }
             _ if key.starts_with("geometry.") && value.is_object() => {
                 found.push(nodes(
                     Kind::Geometry,
@@ -138,6 +147,7 @@ pub(super) struct Catalog<T>(BTreeMap<(Kind, String), Vec<Candidate<T>>>);
 
 #[derive(Clone)]
 struct Candidate<T> {
+    /// The rank of its pack.
     pack: usize,
     min_engine_version: Option<EngineVersion>,
     value: T,
@@ -154,7 +164,7 @@ impl<T> Catalog<T> {
         let has_versions = matches!(definition.kind, Kind::Entity | Kind::Attachable);
         let needed = has_versions.then(|| definition.json.get("min_engine_version"));
         let candidate = Candidate {
-            pack: definition.json.file.pack.order,
+            pack: definition.json.file.pack.rank(),
             min_engine_version: needed.flatten().and_then(version::read),
             value,
         };

@@ -264,7 +264,7 @@ impl Field<'_> {
     fn listed(self, molang: Molang, purpose: Purpose) -> Option<Arc<Molang>> {
         self.findings
             .take(self.json?, SOURCE_BYTES + molang.text().len());
-        let molang = Arc::new(molang);
+        let molang = Arc::new(molang.with_global_as_query());
         self.findings.sources.borrow_mut().push(Source {
             purpose,
             molang: molang.clone(),

@@ -20,6 +20,15 @@ pub(super) struct Pack {
     /// A behaviour pack's animations and controllers run on the server, apart from the client's.
     pub is_behaviour: bool,
     pub has_manifest: bool,
+    /// Whether the file is in the pack's chosen subpack.
+    pub is_subpack: bool,
+}
+
+impl Pack {
+    /// What has the higher rank overrides what has a lower.
+    pub fn rank(self) -> usize {
+        2 * self.order + usize::from(self.is_subpack)
+    }
 }
 
 /// A JSON or Molang file that has been read.
@@ -40,7 +49,7 @@ impl File {
         &self.text.name
     }
 
-    /// Its path inside its pack, such as `entity/moth.json`.
+    /// Its path inside its pack, such as `entity/moth.json`. A subpack's is without that folder.
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -112,28 +121,6 @@ impl File {
         let own = controllers.and_then(|_| self.format_version());
         self.version = own.map_or(pack.version, |own| own.max(pack.version));
         Self { pack, path, ..self }
-    }
-
-    /// The pack that this file describes, if it is a manifest.
-    pub(super) fn as_manifest(&self, order: usize) -> Result<Pack, Problem> {
-        let at = |path| self.json()?.at(path);
-        let version = match at("header/min_engine_version") {
-            None => EngineVersion::NEWEST,
-            Some(value) => version::read(value).ok_or_else(|| {
-                let message = "`min_engine_version` must be like `[1, 20, 50]` or `\"1.20.50\"`";
-                value.error("json", message)
-            })?,
-        };
-        let has_module = |wanted| {
-            let mut modules = at("modules").into_iter().flat_map(Json::elements);
-            modules.any(|module| module.get("type").and_then(Json::as_str) == Some(wanted))
-        };
-        Ok(Pack {
-            order,
-            version,
-            is_behaviour: (has_module("data") || has_module("script")) && !has_module("resources"),
-            has_manifest: true,
-        })
     }
 
     /// About how much memory it takes.

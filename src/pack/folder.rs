@@ -48,7 +48,7 @@ impl Walk {
     fn visit(&mut self, path: &Path, links: u32) -> Result<bool, Fault> {
         let metadata = fs::metadata(path);
         let is_folder = metadata.as_ref().is_ok_and(Metadata::is_dir);
-        if !is_folder && Format::of(&path.to_string_lossy()) == Format::Asset {
+        if !is_folder && Format::of(&path.to_string_lossy()) == Format::Other {
             // A dangling link hides nothing, but a folder that may not be entered does.
             return match metadata {
                 Ok(metadata) => Ok(metadata.is_file() && links <= self.max_links),
@@ -85,7 +85,7 @@ impl Walk {
 pub(super) fn manifest_above(root: &Path) -> Option<(PathBuf, PathBuf)> {
     let is_whole = match Format::of(&root.to_string_lossy()) {
         _ if root.is_dir() => root.join(MANIFEST).exists(),
-        format => matches!(format, Format::Manifest | Format::Archive | Format::Asset),
+        format => matches!(format, Format::Manifest | Format::Archive | Format::Other),
     };
     if is_whole {
         return None;

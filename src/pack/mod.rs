@@ -25,6 +25,7 @@ mod archive;
 #[allow(dead_code, unused_imports)]
 pub(crate) mod assets;
 pub mod check;
+mod contents;
 mod definitions;
 #[allow(dead_code)]
 mod field;
@@ -32,6 +33,9 @@ mod file;
 mod folder;
 mod json;
 mod limits;
+#[allow(dead_code)]
+mod lookup;
+mod manifest;
 mod molang;
 mod names;
 mod problem;
@@ -42,6 +46,7 @@ mod stack;
 mod tree;
 mod version;
 
+pub use assets::material::Material;
 pub use file::File;
 pub use json::Json;
 pub use limits::Limits;

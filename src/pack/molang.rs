@@ -12,6 +12,7 @@ use super::version;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::dialect::{Dialect, EngineVersion};
 use crate::ir::options::Options;
+use crate::syntax::catalogue::Query;
 
 /// One source from a pack, which knows its engine version and its place.
 #[derive(Clone)]
@@ -95,6 +96,29 @@ impl Molang {
             text: self.file.clone(),
             span: self.locate(span),
         }
+    }
+
+    /// Mojang's manual writes `global.key_frame_lerp_time`, with an old name for the namespace of
+    /// queries. A space makes up for the shorter word, so that nothing moves.
+    pub(super) fn with_global_as_query(mut self) -> Self {
+        let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+        let (mut offset, mut is_in_string, mut starts) = (0, false, Vec::new());
+        for piece in self.text.split_inclusive(|c| !is_in_name(c)) {
+            let mut steps = piece.trim_end_matches(|c| !is_in_name(c)).split('.');
+            let is_global = steps
+                .next()
+                .is_some_and(|it| it.eq_ignore_ascii_case("global"));
+            if is_global && !is_in_string && steps.next().and_then(Query::find).is_some() {
+                starts.push(offset);
+            }
+            offset += piece.len();
+            is_in_string ^= piece.ends_with('\'');
+        }
+        for start in starts {
+            self.text
+                .replace_range(start..start + "global".len(), " query");
+        }
+        self
     }
 
     /// All of a `.molang` file.

@@ -3,6 +3,7 @@
 use std::path::is_separator;
 
 pub(super) const MANIFEST: &str = "manifest.json";
+pub(super) const SUBPACKS: &str = "subpacks/";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -10,10 +11,12 @@ pub(super) enum Format {
     Json,
     /// A project of Blockbench's, which is JSON too.
     Blockbench,
+    /// A `.material` file, which is JSON too.
+    Material,
     Molang,
     Archive,
     /// A file that cannot hold Molang, such as a texture. It is read only when it is asked for.
-    Asset,
+    Other,
 }
 
 impl Format {
@@ -23,9 +26,10 @@ impl Format {
             _ if file == MANIFEST => Self::Manifest,
             "json" | "jsonc" => Self::Json,
             "bbmodel" => Self::Blockbench,
+            "material" => Self::Material,
             "molang" => Self::Molang,
             "mcpack" | "mcaddon" | "mcworld" | "mctemplate" | "zip" | "jar" => Self::Archive,
-            _ => Self::Asset,
+            _ => Self::Other,
         }
     }
 }
@@ -36,9 +40,14 @@ pub(super) fn folder(name: &str) -> &str {
 }
 
 /// A key that sorts a folder's manifest first, and keeps all that is under the folder together.
+/// Subpacks come last, since they override the rest.
 pub(super) fn reading_order(name: &str) -> (String, bool, String) {
     let is_manifest = Format::of(name) == Format::Manifest;
-    (folder(name).to_owned(), !is_manifest, name.to_owned())
+    let steps = folder(name).split_inclusive(is_separator);
+    let is_subpacks =
+        |step: &str| step[..step.len() - 1].eq_ignore_ascii_case(SUBPACKS.trim_end_matches('/'));
+    let steps = steps.flat_map(|step| [if is_subpacks(step) { "\u{10FFFF}" } else { "" }, step]);
+    (steps.collect(), !is_manifest, name.to_owned())
 }
 
 /// Whether a file or folder is one that tools leave in a pack. macOS, for one, adds a binary

@@ -9,7 +9,8 @@ use super::archive::Member;
 use super::file::{File, Pack};
 use super::folder::{self, Found};
 use super::limits::Limits;
-use super::names::{self, Format, is_clutter, reading_order};
+use super::manifest::Manifest;
+use super::names::{self, Format, SUBPACKS, is_clutter, reading_order};
 use super::problem::{Fault, Problem};
 use crate::base::error::{Error, ErrorKind};
 
@@ -18,7 +19,7 @@ pub(super) trait Visitor {
     /// A file that was read, or why one could not be.
     fn file(&mut self, file: Result<File, Problem>);
 
-    fn asset(&mut self, _name: &str, _path: String, _pack: Pack, _asset: Asset) {}
+    fn unread(&mut self, _name: &str, _path: String, _pack: Pack, _unread: Unread) {}
 
     /// Whether to read the file or archive called `name`.
     fn wants(&mut self, name: &str) -> bool;
@@ -26,13 +27,13 @@ pub(super) trait Visitor {
 
 /// The way to the bytes of a file that is not read until it is asked for.
 #[derive(Clone)]
-pub(super) enum Asset {
+pub(super) enum Unread {
     Disk(PathBuf),
     Memory(Arc<Vec<u8>>),
     Packed(Member),
 }
 
-impl Asset {
+impl Unread {
     pub fn read(&self, limits: &Limits) -> Result<Vec<u8>, Fault> {
         match self {
             Self::Disk(path) => limits.read_file(fs::File::open(path)?),
@@ -48,11 +49,23 @@ struct Root {
     /// The path of `folder` inside the pack, if only a part of the pack is read.
     way_down: String,
     pack: Pack,
+    /// The path of the chosen subpack's folder inside the pack, in lower case.
+    subpack: Option<String>,
+}
+
+/// Which of a pack's subpacks are read.
+#[derive(Clone, Copy)]
+pub(super) enum Subpacks<'a> {
+    /// As folders like any other.
+    All,
+    /// The one of this name, or else that of the highest tier. Its files override the pack's own.
+    One(Option<&'a str>),
 }
 
 pub(super) struct Reader<'a> {
     pub limits: &'a Limits,
     pub visitor: &'a mut dyn Visitor,
+    subpacks: Subpacks<'a>,
     /// How many packs have been met, by this reader or one before it.
     packs: &'a mut usize,
     /// The packs around the current file, the nearest last.
@@ -60,10 +73,16 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(limits: &'a Limits, packs: &'a mut usize, visitor: &'a mut dyn Visitor) -> Self {
+    pub fn new(
+        limits: &'a Limits,
+        subpacks: Subpacks<'a>,
+        packs: &'a mut usize,
+        visitor: &'a mut dyn Visitor,
+    ) -> Self {
         Self {
             limits,
             visitor,
+            subpacks,
             packs,
             roots: Vec::new(),
         }
@@ -77,7 +96,7 @@ impl<'a> Reader<'a> {
         })?;
         let above = folder::manifest_above(root);
         if let Some((manifest, _)) = &above {
-            let bytes = Asset::Disk(manifest.clone()).read(self.limits);
+            let bytes = Unread::Disk(manifest.clone()).read(self.limits);
             self.read_text(&manifest.to_string_lossy(), Format::Manifest, bytes);
         }
         let (pack, way_down) = match (self.roots.pop(), above) {
@@ -91,6 +110,7 @@ impl<'a> Reader<'a> {
             },
             way_down: way_down.to_string_lossy().into_owned(),
             pack,
+            subpack: None,
         });
         for found in folder::search(root, self.limits.link_depth) {
             self.read_found(found);
@@ -116,8 +136,8 @@ impl<'a> Reader<'a> {
         self.enter(String::new());
         for (name, bytes) in files {
             match Format::of(&name) {
-                _ if !self.visitor.wants(&name) => {}
-                Format::Asset => self.list_asset(&name, Asset::Memory(Arc::new(bytes))),
+                _ if !self.wants(&name) => {}
+                Format::Other => self.list_unread(&name, Unread::Memory(Arc::new(bytes))),
                 Format::Archive => self.read_archive(&name, Box::new(Cursor::new(bytes))),
                 format => {
                     let fits = self.limits.check_file(bytes.len() as u64);
@@ -130,26 +150,31 @@ impl<'a> Reader<'a> {
     fn read_found(&mut self, Found { path, fault }: Found) {
         let name = path.to_string_lossy().into_owned();
         match (Format::of(&name), fault) {
-            _ if !self.visitor.wants(&name) => {}
+            _ if !self.wants(&name) => {}
             (_, Some(fault)) => self.refuse(&name, fault),
-            (Format::Asset, _) => self.list_asset(&name, Asset::Disk(path)),
+            (Format::Other, _) => self.list_unread(&name, Unread::Disk(path)),
             (Format::Archive, _) => match fs::File::open(path) {
                 Ok(file) => self.read_archive(&name, Box::new(BufReader::new(file))),
                 Err(error) => self.refuse(&name, error.into()),
             },
-            (format, _) => self.read_text(&name, format, Asset::Disk(path).read(self.limits)),
+            (format, _) => self.read_text(&name, format, Unread::Disk(path).read(self.limits)),
         }
     }
 
     /// The files of a folder must come in [`reading_order`], so that each manifest is known before
     /// its pack.
     pub fn read_text(&mut self, name: &str, format: Format, bytes: Result<Vec<u8>, Fault>) {
+        // A host may read materials for itself, as it does any other file that is no JSON by its name.
+        if let (Format::Material, Ok(bytes)) = (format, &bytes) {
+            self.list_unread(name, Unread::Memory(Arc::new(bytes.clone())));
+        }
         let read = || {
             let bytes = bytes.map_err(|fault| fault.in_file(name))?;
             let file = File::parse(name, format, bytes, self.limits)?;
             if format == Format::Manifest {
-                let pack = file.as_manifest(self.new_pack().order)?;
-                self.push_root(names::folder(name).to_owned(), pack);
+                let pack = Manifest(&file).pack(self.new_pack().order)?;
+                let subpack = self.choose_subpack(Manifest(&file));
+                self.push_root(names::folder(name).to_owned(), pack, subpack);
             }
             let (pack, path) = self.locate(name);
             Ok(file.in_pack(pack, path))
@@ -158,9 +183,40 @@ impl<'a> Reader<'a> {
         self.visitor.file(file);
     }
 
-    pub fn list_asset(&mut self, name: &str, asset: Asset) {
+    fn choose_subpack(&mut self, manifest: Manifest<'_>) -> Option<String> {
+        let Subpacks::One(wanted) = self.subpacks else {
+            return None;
+        };
+        let named = wanted.and_then(|name| manifest.subpack_named(name));
+        if let Some(warning) = wanted
+            .filter(|_| named.is_none())
+            .and_then(|it| manifest.unknown_subpack(it))
+        {
+            self.visitor.file(Err(warning));
+        }
+        let folder = named.or_else(|| manifest.highest_subpack())?;
+        Some(format!(
+            "{SUBPACKS}{}/",
+            folder.trim_matches('/').to_ascii_lowercase()
+        ))
+    }
+
+    /// Whether to read the file or archive called `name`.
+    pub fn wants(&mut self, name: &str) -> bool {
         let (pack, path) = self.locate(name);
-        self.visitor.asset(name, path, pack, asset);
+        // A subpack that is itself the path to read needs no choosing.
+        let is_whole = self
+            .roots
+            .last()
+            .is_some_and(|root| root.way_down.is_empty());
+        let is_chosen_among =
+            matches!(self.subpacks, Subpacks::One(_)) && pack.has_manifest && is_whole;
+        !(is_chosen_among && strip_folder(&path, SUBPACKS).is_some()) && self.visitor.wants(name)
+    }
+
+    pub fn list_unread(&mut self, name: &str, unread: Unread) {
+        let (pack, path) = self.locate(name);
+        self.visitor.unread(name, path, pack, unread);
     }
 
     pub fn refuse(&mut self, name: &str, fault: Fault) {
@@ -173,15 +229,16 @@ impl<'a> Reader<'a> {
             version: self.locate(&folder).0.version,
             ..self.new_pack()
         };
-        self.push_root(folder, pack);
+        self.push_root(folder, pack, None);
     }
 
-    fn push_root(&mut self, folder: String, pack: Pack) {
+    fn push_root(&mut self, folder: String, pack: Pack, subpack: Option<String>) {
         self.leave_packs_outside(&folder);
         self.roots.push(Root {
             folder,
             way_down: String::new(),
             pack,
+            subpack,
         });
     }
 
@@ -200,11 +257,31 @@ impl<'a> Reader<'a> {
             return (Pack::default(), name.to_owned());
         };
         let path = root.way_down.clone() + &name[root.folder.len()..];
-        (root.pack, path.replace(MAIN_SEPARATOR, "/"))
+        let path = path.replace(MAIN_SEPARATOR, "/");
+        match root
+            .subpack
+            .as_ref()
+            .and_then(|folder| strip_folder(&path, folder))
+        {
+            Some(inside) => (
+                Pack {
+                    is_subpack: true,
+                    ..root.pack
+                },
+                inside.to_owned(),
+            ),
+            None => (root.pack, path),
+        }
     }
 
     fn leave_packs_outside(&mut self, name: &str) {
         let is_outside = |root: &mut Root| !name.starts_with(&root.folder);
         while self.roots.pop_if(is_outside).is_some() {}
     }
+}
+
+/// The rest of a path that starts with `folder`, in any case.
+fn strip_folder<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
+    let (start, rest) = path.split_at_checked(folder.len())?;
+    start.eq_ignore_ascii_case(folder).then_some(rest)
 }

@@ -1,28 +1,16 @@
 //! Packs laid one on another.
 
-use std::any::Any;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
-use super::assets::{self, Assets, Entity, Loaded, Shareable};
-use super::definitions::{self, Catalog, Definition, Kind, Nodes};
-use super::field::Reading;
-use super::file::{File, Pack};
-use super::limits::{Limits, exceeded};
-use super::names::Format;
+use super::contents::Contents;
+use super::file::File;
+use super::limits::Limits;
 use super::problem::Problem;
-use super::reader::{Asset, Reader, Visitor};
-use crate::base::dialect::EngineVersion;
+use super::reader::{Reader, Subpacks};
 use crate::base::error::Error;
-
-/// In the order in which the game tries them.
-const TEXTURE_ENDINGS: [&str; 5] = ["", ".tga", ".png", ".jpg", ".jpeg"];
-
-/// About what an entry of a map takes, apart from its text.
-const ENTRY_BYTES: usize = 192;
 
 /// Packs in memory, of which a later one overrides an earlier.
 ///
@@ -32,39 +20,10 @@ const ENTRY_BYTES: usize = 192;
 pub struct Stack {
     pub(crate) limits: Limits,
     packs: usize,
-    contents: Contents,
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Contents {
-    files: Vec<Arc<File>>,
-    problems: Vec<Problem>,
-    definitions: Catalog<Slot>,
-    /// The `min_engine_version` of the last resource pack with a manifest.
-    engine: EngineVersion,
+    subpack: Option<String>,
+    pub(super) contents: Contents,
     /// What the assets that have been read take. A clone shares them, and so this too.
-    asset_bytes: Arc<AtomicU64>,
-    /// By path in lower case.
-    assets: BTreeMap<String, Listing>,
-    bytes: u64,
-    max_bytes: u64,
-    is_full: bool,
-}
-
-#[derive(Clone)]
-struct Slot {
-    file: usize,
-    nodes: Nodes,
-    /// The `Loaded` of its kind, once it has been asked for.
-    loaded: OnceLock<Arc<dyn Shareable>>,
-}
-
-#[derive(Clone)]
-struct Listing {
-    name: String,
-    path: String,
-    pack: usize,
-    asset: Asset,
+    pub(super) asset_bytes: Arc<AtomicU64>,
 }
 
 impl Stack {
@@ -88,6 +47,12 @@ impl Stack {
             .into_iter()
             .try_for_each(|path| stack.add_path(path))?;
         Ok(stack)
+    }
+
+    /// Chooses the subpack of the packs that are added from now on, by its folder or its name. With
+    /// `None`, as at first, it is the one with the highest tier.
+    pub fn set_subpack(&mut self, name: Option<&str>) {
+        self.subpack = name.map(str::to_owned);
     }
 
     /// Adds a folder, an archive or one file. A part of a pack is read at the version of the
@@ -126,90 +91,21 @@ impl Stack {
     /// Reads a file that is neither JSON nor Molang, from the last pack that has one at `path`.
     /// The case of letters does not matter.
     pub fn read(&self, path: &str) -> Option<Result<Vec<u8>, Problem>> {
-        let listing = self.contents.assets.get(&path.to_lowercase())?;
-        let bytes = listing.asset.read(&self.limits);
+        let listing = self.contents.listing(path)?;
+        let bytes = listing.unread.read(&self.limits);
         Some(bytes.map_err(|fault| fault.in_file(&listing.name)))
     }
 
     /// The path to [`read`](Self::read) for a texture, which packs name without its ending:
-    /// `textures/moth.png` for `textures/moth`.
+    /// `textures/moth.png` for `textures/moth`. For a texture set, it is that of the colour texture.
     pub fn texture(&self, name: &str) -> Option<&str> {
-        let name = name.to_lowercase();
-        let endings = TEXTURE_ENDINGS.iter().rev();
-        let listings =
-            endings.filter_map(|ending| self.contents.assets.get(&(name.clone() + ending)));
-        Some(&listings.max_by_key(|listing| listing.pack)?.path)
-    }
-
-    /// The asset that the client uses for an identifier, in any case. It is read once.
-    #[allow(dead_code)]
-    pub(crate) fn asset<A: assets::Asset>(&self, id: &str) -> Option<Arc<Loaded<A>>> {
-        self.load(A::KIND, id)
-    }
-
-    /// As [`asset`](Self::asset). Attachables have identifiers apart from those of entities.
-    #[allow(dead_code)]
-    pub(crate) fn attachable(&self, id: &str) -> Option<Arc<Loaded<Entity>>> {
-        self.load(Kind::Attachable, id)
-    }
-
-    /// The identifiers of one kind as they are written, in the order of their lower case.
-    pub(crate) fn ids(&self, kind: Kind) -> impl Iterator<Item = &str> {
-        self.all(kind).map(|definition| definition.id)
-    }
-
-    fn load<A: assets::Asset>(&self, kind: Kind, id: &str) -> Option<Arc<Loaded<A>>> {
-        let Contents {
-            definitions,
-            engine,
-            asset_bytes,
-            ..
-        } = &self.contents;
-        let slot = definitions.get(kind, id, *engine)?;
-        let load = || {
-            let reading = Reading {
-                memory_bytes: self.limits.memory_bytes,
-                taken_bytes: asset_bytes.load(Ordering::Relaxed),
-                lists_quoted_numbers: false,
-            };
-            let mut loaded = Loaded::<A>::read(self.definition(slot), reading);
-            if let Some(entity) = (&mut loaded as &mut dyn Any).downcast_mut::<Loaded<Entity>>() {
-                entity.problems.extend(entity.version_warning(*engine));
-            }
-            asset_bytes.fetch_add(loaded.bytes, Ordering::Relaxed);
-            Arc::new(loaded) as Arc<dyn Shareable>
-        };
-        Loaded::downcast(slot.loaded.get_or_init(load).clone())
-    }
-
-    /// The definition that the client uses for an identifier, in any case.
-    pub(crate) fn find(&self, kind: Kind, id: &str) -> Option<Definition<'_>> {
-        let slot = self
-            .contents
-            .definitions
-            .get(kind, id, self.contents.engine)?;
-        Some(self.definition(slot))
-    }
-
-    /// What [`find`](Self::find) gives for each identifier, in their order.
-    pub(crate) fn all(&self, kind: Kind) -> impl Iterator<Item = Definition<'_>> {
-        let slots = self.contents.definitions.all(kind, self.contents.engine);
-        slots.map(|slot| self.definition(slot))
-    }
-
-    fn definition(&self, slot: &Slot) -> Definition<'_> {
-        slot.nodes.in_file(&self.contents.files[slot.file])
+        Some(&self.contents.texture(name)?.path)
     }
 
     fn reader(&mut self) -> Reader<'_> {
         self.contents.max_bytes = self.limits.memory_bytes;
-        Reader::new(&self.limits, &mut self.packs, &mut self.contents)
-    }
-}
-
-impl Assets for Stack {
-    fn asset<A: assets::Asset>(&self, id: &str) -> Option<Arc<Loaded<A>>> {
-        Stack::asset(self, id)
+        let subpacks = Subpacks::One(self.subpack.as_deref());
+        Reader::new(&self.limits, subpacks, &mut self.packs, &mut self.contents)
     }
 }
 
@@ -219,138 +115,5 @@ impl fmt::Debug for Stack {
             .field("files", &self.contents.files.len())
             .field("problems", &self.contents.problems.len())
             .finish_non_exhaustive()
-    }
-}
-
-impl Contents {
-    /// Counts `bytes` for the file called `name`, or reports that it and all later ones are left out.
-    fn make_room(&mut self, name: &str, bytes: usize) -> bool {
-        self.bytes += bytes as u64;
-        if self.bytes > self.max_bytes && !self.is_full {
-            self.is_full = true;
-            let fault = exceeded("the size of the packs", "memory_bytes", self.max_bytes);
-            let problem = fault.in_file(name);
-            self.problems
-                .push(problem.with_help("this file and all later ones are left out"));
-        }
-        !self.is_full
-    }
-
-    fn keep(&mut self, file: File) {
-        let found = definitions::search(&file);
-        let entries = found
-            .iter()
-            .map(|it| ENTRY_BYTES + it.in_file(&file).id.len());
-        if !self.make_room(file.name(), file.bytes() + entries.sum::<usize>()) {
-            return;
-        }
-        if file.format == Format::Manifest && !file.pack.is_behaviour {
-            self.engine = file.pack.version;
-        }
-        for nodes in found {
-            let definition = nodes.in_file(&file);
-            let is_for_client = !file.pack.is_behaviour || definition.kind == Kind::ServerEntity;
-            if is_for_client && !definition.id.is_empty() {
-                let slot = Slot {
-                    file: self.files.len(),
-                    nodes,
-                    loaded: OnceLock::new(),
-                };
-                self.definitions.add(definition, slot);
-            }
-        }
-        self.files.push(Arc::new(file));
-    }
-}
-
-impl Visitor for Contents {
-    fn file(&mut self, file: Result<File, Problem>) {
-        match file {
-            Ok(file) => self.keep(file),
-            Err(problem) => {
-                if self.make_room(problem.file(), ENTRY_BYTES + problem.bytes()) {
-                    self.problems.push(problem);
-                }
-            }
-        }
-    }
-
-    fn asset(&mut self, name: &str, path: String, pack: Pack, asset: Asset) {
-        let key = path.to_lowercase();
-        let is_on_top = self
-            .assets
-            .get(&key)
-            .is_none_or(|old| old.pack <= pack.order);
-        if is_on_top && self.make_room(name, ENTRY_BYTES + 4 * name.len()) {
-            let listing = Listing {
-                name: name.to_owned(),
-                path,
-                pack: pack.order,
-                asset,
-            };
-            self.assets.insert(key, listing);
-        }
-    }
-
-    fn wants(&mut self, _: &str) -> bool {
-        !self.is_full
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn entity(needs: &str) -> String {
-        let description = format!(r#"{{"identifier": "a:Moth", "min_engine_version": "{needs}"}}"#);
-        format!(r#"{{"minecraft:client_entity": {{"description": {description}}}}}"#)
-    }
-
-    #[test]
-    fn the_closest_entity_that_the_top_pack_allows_wins_and_then_the_later() {
-        let manifest = r#"{"header": {"min_engine_version": [1, 20, 0]}}"#;
-        let mut stack = Stack::new();
-        stack.add_files([
-            ("manifest.json", manifest.to_owned()),
-            ("a.json", entity("1.20.0")),
-            ("b.json", entity("1.8.0")),
-            ("c.json", entity("1.21.0")),
-        ]);
-        let winner = |stack: &Stack| {
-            let found = stack.find(Kind::Entity, "A:moth").unwrap();
-            found.json.file().name().to_owned()
-        };
-        assert_eq!(winner(&stack), "a.json");
-        stack.add_bytes("d.json", entity("1.8.0"));
-        assert_eq!(winner(&stack), "a.json");
-        stack.add_bytes("manifest.json", manifest.replace("20", "12"));
-        assert_eq!(winner(&stack), "d.json");
-        stack.add_bytes("manifest.json", manifest.replace("20", "2"));
-        assert_eq!(
-            winner(&stack),
-            "d.json",
-            "the oldest, where all are too new"
-        );
-        stack.add_bytes("e.json", entity("").replace("min_engine_version", "note"));
-        assert_eq!(winner(&stack), "e.json");
-    }
-
-    #[test]
-    fn geometry_is_found_in_both_formats_and_a_behaviour_pack_defines_nothing() {
-        let new = r#"{"minecraft:geometry": [{"description": {"identifier": "geometry.a"}}]}"#;
-        let mut stack = Stack::new();
-        stack.add_files([
-            ("new.json", new),
-            (
-                "old.json",
-                r#"{"geometry.b:geometry.a": {}, "animations": {"c": {}}}"#,
-            ),
-            ("server/manifest.json", r#"{"modules": [{"type": "data"}]}"#),
-            ("server/a.json", r#"{"animations": {"d": {}}}"#),
-        ]);
-        let all = |kind| Vec::from_iter(stack.all(kind).map(|found| (found.id, found.parent)));
-        let geometries = [("geometry.a", None), ("geometry.b", Some("geometry.a"))];
-        assert_eq!(all(Kind::Geometry), geometries);
-        assert_eq!(all(Kind::Animation), [("c", None)]);
     }
 }

@@ -224,3 +224,141 @@ proptest! {
         prop_assert_eq!(as_value(root(&one_file(&value.to_string()))), value);
     }
 }
+
+fn of_files(subpack: Option<&str>, files: &[(&str, &str)]) -> Stack {
+    let mut stack = Stack::new();
+    stack.set_subpack(subpack);
+    stack.add_files(files.iter().copied());
+    stack
+}
+
+fn texture(stack: &Stack, name: &str) -> Option<String> {
+    String::from_utf8(stack.read(stack.texture(name)?)?.ok()?).ok()
+}
+
+#[test]
+fn one_subpack_overrides_its_pack_and_the_others_are_not_read() {
+    let manifest = r#"{"subpacks": [
+        {"folder_name": "High", "name": "Fancy wings", "memory_tier": 2},
+        {"folder_name": "low", "name": "Plain wings", "memory_tier": 0}
+    ]}"#;
+    let files = [
+        ("manifest.json", manifest),
+        ("textures/moth.tga", "root"),
+        ("textures/lamp.png", "root"),
+        ("ui/a.json", "0"),
+        ("subpacks/high/textures/moth.png", "high"),
+        ("subpacks/high/ui/a.json", "2"),
+        ("subpacks/low/textures/moth.png", "low"),
+        ("subpacks/low/ui/a.json", "1"),
+        ("subpacks/unlisted/a.json", "{"),
+    ];
+    for (wanted, moth, json, warnings) in [
+        (None, "high", 2.0, 0),
+        (Some("LOW"), "low", 1.0, 0),
+        (Some("plain wings"), "low", 1.0, 0),
+        (Some("medium"), "high", 2.0, 1),
+    ] {
+        let stack = of_files(wanted, &files);
+        assert_eq!(texture(&stack, "textures/moth").unwrap(), moth);
+        assert_eq!(texture(&stack, "textures/lamp").unwrap(), "root");
+        let paths = Vec::from_iter(stack.files().map(|file| file.path()));
+        assert_eq!(paths, ["manifest.json", "ui/a.json", "ui/a.json"]);
+        assert_eq!(
+            (root(&stack).as_f32(), stack.problems().len()),
+            (Some(json), warnings)
+        );
+    }
+}
+
+#[test]
+fn a_texture_set_names_the_colour_texture_and_a_path_may_be_spelled_loosely() {
+    let mut stack = of_files(
+        None,
+        &[
+            (
+                "textures/moth.texture_set.json",
+                r#"{"minecraft:texture_set": {"color": "wing"}}"#,
+            ),
+            (
+                "textures/lamp.texture_set.json",
+                r##"{"minecraft:texture_set": {"color": "#ff0000"}}"##,
+            ),
+            ("textures/moth.png", "moth"),
+            ("textures/wing.png", "wing"),
+            ("textures/lamp.png", "lamp"),
+        ],
+    );
+    for name in [
+        "textures/moth",
+        r"Textures\Moth",
+        "/textures/moth",
+        "./textures//moth",
+    ] {
+        assert_eq!(texture(&stack, name).unwrap(), "wing", "{name}");
+    }
+    assert_eq!(texture(&stack, "textures/lamp").unwrap(), "lamp");
+    stack.add_bytes("textures/moth.png", "later");
+    assert_eq!(texture(&stack, "textures/moth").unwrap(), "later");
+}
+
+#[test]
+fn a_material_has_the_flags_that_it_inherits_and_changes() {
+    let materials = r#"{"materials": {"version": "1.0.0",
+        "ghost:entity_alphablend": {},
+        "glow:particles_add": {},
+        "halo:ghost": {"blendSrc": "One", "blendDst": "One", "+states": ["DisableDepthWrite"], "-defines": ["USE_OVERLAY"]},
+        "dim:halo": {"blendDst": "OneMinusSrcAlpha"},
+        "bare:spider": {"defines": ["USE_COLOR_MASK"], "states": []},
+        "zombie:zombie": {"-states": ["DisableCulling"]},
+        "orphan:absent": {"+defines": ["USE_EMISSIVE"]}
+    }}"#;
+    let stack = of_files(None, &[("materials/entity.material", materials)]);
+    let flags = |name| {
+        let it = stack.material(name)?;
+        let flags = [
+            (it.is_blended(), "blended"),
+            (it.is_additive(), "additive"),
+            (it.is_cut_out(), "cut-out"),
+            (it.is_two_sided(), "two-sided"),
+            (it.writes_depth(), "depth"),
+            (it.is_emissive(), "emissive"),
+            (it.masks_tint(), "mask"),
+            (it.takes_overlay(), "overlay"),
+        ];
+        Some(Vec::from_iter(flags.iter().filter(|it| it.0).map(|it| it.1)).join(" "))
+    };
+    for (name, expected) in [
+        ("entity.skinning", "depth overlay"),
+        (
+            "charged_creeper",
+            "blended additive cut-out two-sided depth",
+        ),
+        ("Ghost", "blended depth overlay"),
+        ("glow", "blended additive two-sided"),
+        ("halo", "blended additive"),
+        ("dim", "blended"),
+        ("bare", "depth mask"),
+        ("zombie", "cut-out depth overlay"),
+        ("orphan", "cut-out two-sided depth emissive overlay"),
+    ] {
+        assert_eq!(flags(name).unwrap(), expected, "{name}");
+    }
+    assert_eq!(flags("version"), None);
+    assert_eq!(
+        stack.read("materials/entity.material").unwrap().unwrap(),
+        materials.as_bytes()
+    );
+}
+
+#[test]
+fn a_byte_that_is_not_utf_8_is_harmless_only_in_a_comment() {
+    let mut stack = Stack::new();
+    stack.add_bytes("a.json", *b"// Fl\xfcgel\n[1] /* \xff */");
+    stack.add_bytes("b.json", *b"[\"Fl\xfcgel\"]");
+    assert_eq!(format!("{:?}", root(&stack)), "[1]");
+    assert_eq!(
+        Vec::from_iter(stack.problems().iter().map(|it| it.file())),
+        ["b.json"]
+    );
+}

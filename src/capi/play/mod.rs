@@ -16,6 +16,8 @@ mod library;
 
 mod files;
 
+mod check;
+
 mod herd;
 
 mod variables;

@@ -50,6 +50,26 @@ pub unsafe extern "C" fn molang_stack_new(
     unsafe { give(stack, error, || Ok(new_handle(molang_stack::default()))) }
 }
 
+/// Chooses the subpack of the packs that are added from now on, by its folder or its name. With NULL,
+/// as at first, it is the one with the highest tier.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_stack_set_subpack(
+    stack: *mut molang_stack,
+    name: *const c_char,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let name = (!name.is_null())
+                .then(|| text(name, "the name"))
+                .transpose()?;
+            lock(&handle(stack)?.0).set_subpack(name);
+            Ok(())
+        })
+    }
+}
+
 /// Adds a folder, an archive or one file. It fails only if there is nothing at `path`: other faults
 /// are among `molang_library_problems`.
 #[unsafe(no_mangle)]

@@ -13,6 +13,8 @@ mod estimate;
 pub mod event;
 pub mod geometry;
 pub mod keyframe;
+pub mod material;
+pub mod published;
 pub mod render;
 pub mod server;
 
@@ -30,6 +32,7 @@ pub(crate) use controller::Controller;
 pub(crate) use effect::Effect;
 pub(crate) use entity::Entity;
 pub(crate) use geometry::{Geometry, MergedGeometry};
+pub(crate) use material::Material;
 pub(crate) use render::RenderController;
 pub(crate) use server::ServerEntity;
 

@@ -1,12 +1,10 @@
 //! What the client needs of a behaviour pack's entity, and what it plays on the server.
 
-use std::sync::Arc;
-
 use super::entity::ShortNames;
-use super::{Asset, Entry, Name, Purpose, Term};
-use crate::pack::Molang;
+use super::{Asset, Entry, Name};
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::Field;
+use crate::value::Value;
 
 #[derive(Debug)]
 pub(crate) struct ServerEntity {
@@ -20,21 +18,9 @@ pub(crate) struct EntityProperty {
     pub name: Name,
     /// Whether the client's `q.property` and `q.has_property` see it.
     pub client_sync: bool,
-    pub default: PropertyDefault,
-}
-
-#[derive(Debug)]
-pub(crate) enum PropertyDefault {
-    /// A flag is 1 or 0.
-    Number(f32),
-    /// A member of an enum.
-    Text(Arc<str>),
-    /// The server evaluates it for each entity, and sends the result.
-    Computed {
-        molang: Arc<Molang>,
-        /// What to assume until then: the least of its range, its enum's first member, or 0.
-        first: Box<PropertyDefault>,
-    },
+    /// A flag is 1 or 0, and a member of an enum is a string. The server evaluates a default that is
+    /// Molang for each entity, so for that it is the least of its range or its enum's first member.
+    pub default: Value,
 }
 
 impl Asset for ServerEntity {
@@ -58,23 +44,19 @@ impl EntityProperty {
         let (members, default) = (property.get("values"), property.get("default"));
         let least = property.get("range").each().next().and_then(Field::number);
         let first = match members.each().next().and_then(Field::as_str) {
-            Some(member) => PropertyDefault::Text(member.into()),
-            None => PropertyDefault::Number(least.unwrap_or(0.0)),
+            Some(member) => Value::from(member),
+            None => Value::Number(least.unwrap_or(0.0)),
         };
         let is_member = |text: &&str| match members.exists() {
             true => members.each().any(|member| member.as_str() == Some(text)),
             false => is_word(text) && default.json.and_then(|it| it.constant()).is_none(),
         };
         let default = match default.as_str().filter(is_member) {
-            Some(member) => PropertyDefault::Text(member.into()),
-            None => match default.term_for(Purpose::Value) {
-                Some(Term::Constant(number)) => PropertyDefault::Number(number),
-                Some(Term::Molang(molang)) => PropertyDefault::Computed {
-                    molang,
-                    first: Box::new(first),
-                },
-                None => first,
-            },
+            Some(member) => Value::from(member),
+            None => default
+                .term()
+                .and_then(|it| it.constant())
+                .map_or(first, Value::Number),
         };
         Self {
             name,

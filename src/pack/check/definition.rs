@@ -13,6 +13,7 @@ use super::table::Content;
 use crate::api::engine::Engine;
 use crate::base::dialect::Dialect;
 use crate::pack::assets::event::Event;
+use crate::pack::assets::material::MaterialDefinition;
 use crate::pack::assets::{
     Animation, Asset, Controller, Effect, Entity, Geometry, Loaded, Name, RenderController,
     ServerEntity, Shareable,
@@ -38,6 +39,11 @@ impl Checker<'_> {
             Kind::AnimationController => Arc::new(self.check_controller(definition, &mut unit)),
             Kind::RenderController => Arc::new(self.check_render_controller(definition, &mut unit)),
             Kind::Particle => Arc::new(self.check_effect(definition, &mut unit)),
+            Kind::Material => {
+                let material: Loaded<MaterialDefinition> = self.load(definition);
+                self.check_sources(&material, &mut unit, Vec::new());
+                return;
+            }
             Kind::Geometry => {
                 let geometry: Loaded<Geometry> = self.load(definition);
                 self.check_sources(&geometry, &mut unit, Vec::new());

@@ -13,6 +13,7 @@ use crate::base::diagnostic::quoted;
 use crate::lint::Lint;
 use crate::pack::assets::cost::{BuildBudget, Cost};
 use crate::pack::assets::geometry::ancestry;
+use crate::pack::assets::published;
 use crate::pack::assets::{
     Asset, Assets, Effect, Geometry, Loaded, MergedGeometry, Name, Shareable,
 };
@@ -261,9 +262,10 @@ impl<'a> Linker<'a, '_> {
     pub fn check_reference(&mut self, from: &Kept, kinds: &[Kind], id: &Name) {
         let view = self.view(from);
         self.steps += 1;
-        let is_found = kinds
-            .iter()
-            .any(|&kind| view.find_anywhere(kind, &id.written).is_some());
+        let is_found = *id.lower == *published::IRON_GOLEM_ID
+            || kinds
+                .iter()
+                .any(|&kind| view.find_anywhere(kind, &id.written).is_some());
         if is_found || from.origin != Origin::Whole {
             return;
         }

@@ -41,7 +41,7 @@ pub use settings::{Limits, Settings};
 use super::limits::exceeded;
 use super::names::Format;
 use super::problem::Fault;
-use super::reader::{Reader, Visitor};
+use super::reader::{Reader, Subpacks, Visitor};
 use super::{File, Problem, folder};
 use crate::base::diagnostic::Severity;
 use crate::base::error::Error;
@@ -155,7 +155,7 @@ impl<'a> Checker<'a> {
             checker: self,
             is_excluded,
         };
-        let outcome = read(Reader::new(&limits, &mut packs, &mut visit));
+        let outcome = read(Reader::new(&limits, Subpacks::All, &mut packs, &mut visit));
         self.packs = packs;
         outcome
     }

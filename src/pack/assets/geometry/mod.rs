@@ -7,6 +7,7 @@ mod shapes;
 
 use std::sync::Arc;
 
+use super::published::restore_bind_pose;
 use super::{Asset, Name, Term};
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::Field;
@@ -71,7 +72,14 @@ impl Asset for Geometry {
         geometry.allow(&["cape", "debug", "item_display_transforms"]);
         let either = |new, old| description.get(new).or(geometry.get(old));
         let get = |key| either(key, key);
-        let bones = geometry.get("bones").each();
+        let bones = geometry
+            .get("bones")
+            .each()
+            .filter_map(BoneDefinition::read);
+        let bones = bones.map(|mut bone| {
+            restore_bind_pose(definition.id, &mut bone);
+            Arc::new(bone)
+        });
         Self {
             parent: definition
                 .parent
@@ -85,10 +93,7 @@ impl Asset for Geometry {
                 height: get("visible_bounds_height").number(),
                 offset: get("visible_bounds_offset").numbers(),
             },
-            bones: bones
-                .filter_map(BoneDefinition::read)
-                .map(Arc::new)
-                .collect(),
+            bones: bones.collect(),
         }
     }
 }
