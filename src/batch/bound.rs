@@ -167,6 +167,23 @@ impl<const N: usize> BoundBatch<N> {
         Ok(())
     }
 
+    /// Whether it has been prepared, and need not go row by row.
+    pub fn can_vectorise(&self) -> bool {
+        self.plan
+            .as_ref()
+            .is_some_and(|it| it.plan.vectorised.is_ok())
+    }
+
+    /// What each row costs, if the next run will be vectorised, and whether that calls closures.
+    pub fn price<H: Host>(&self, workspace: &mut Workspace<H>) -> Option<(u64, bool)> {
+        self.compiled.admit(&mut workspace.context).ok()?;
+        let plan = admitted(&self.plan.as_ref()?.plan, &workspace.context).ok()?;
+        Some((
+            vectorised_price(&self.compiled.generic),
+            !plan.schedule.sites.is_empty(),
+        ))
+    }
+
     /// Whether it has a vectorised plan, and used that in its last run.
     pub fn is_vectorised(&self) -> bool {
         self.report.fallback.is_none()

@@ -117,10 +117,6 @@ impl<'a> Json<'a> {
         self.place().error(code, message)
     }
 
-    pub(crate) fn warning(self, code: &'static str, message: impl AsRef<str>) -> Problem {
-        self.place().warning(code, message)
-    }
-
     pub(super) fn key(self) -> Self {
         let node = self.node.saturating_sub(1);
         Self { node, ..self }

@@ -55,7 +55,6 @@ pub use problem::Problem;
 pub use stack::Stack;
 
 #[cfg(feature = "play")]
-pub(crate) use definitions::Definition;
 pub(crate) use definitions::Kind;
 pub(crate) use problem::Place;
 pub(crate) use problems::Problems;

@@ -79,6 +79,12 @@ impl Place {
             .in_text(&self.text)
     }
 
+    /// The address of its file's text and its offset there, which tell it from other places.
+    #[cfg(feature = "play")]
+    pub fn identity(&self) -> (usize, usize) {
+        (Arc::as_ptr(&self.text).addr(), self.span.start)
+    }
+
     /// Moves a diagnostic here, whatever its span was.
     pub fn problem(&self, diagnostic: Diagnostic) -> Problem {
         Problem::new(&self.text, diagnostic.with_span(self.span.clone()))

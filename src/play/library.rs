@@ -2,15 +2,19 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::entities::bone_of_item_slot;
-use super::{Caller, Limits};
+use super::cache::Cache;
+use super::limits::Limits;
+use super::runtime::Caller;
+use super::skeleton::Geometry;
 use crate::api::engine::Engine;
-use crate::base::error::Error;
+use crate::base::diagnostic::quoted;
+use crate::base::error::{Error, ErrorKind};
 use crate::ir::options::Options;
-use crate::pack::Stack;
+use crate::lint::nearest::nearest;
 use crate::pack::assets::cost::BuildBudget;
+use crate::pack::{Kind, Problems, Stack};
 use crate::value::Value;
 
 /// A stack of packs, ready to play. A clone is another handle on the same library.
@@ -21,6 +25,7 @@ struct Shared {
     stack: Stack,
     settings: LibraryBuilder,
     budget: BuildBudget,
+    cache: Cache,
 }
 
 type Closure = Arc<dyn Fn(Caller, &[Value]) -> Value + Send + Sync>;
@@ -61,6 +66,7 @@ impl Library {
             stack,
             budget: settings.limits.build_budget(),
             settings,
+            cache: Cache::default(),
         }))
     }
 
@@ -83,6 +89,36 @@ impl Library {
         &self.0.budget
     }
 
+    pub(super) fn cache(&self) -> &Cache {
+        &self.0.cache
+    }
+
+    /// A geometry of the packs, by its identifier in lower case.
+    pub(super) fn geometry(&self, id: &Arc<str>, problems: &Problems) -> Option<Arc<Geometry>> {
+        self.cache()
+            .geometry(id, self.stack(), self.limits(), problems)
+    }
+
+    /// The error for an identifier that is none of these kinds, with the nearest one that is.
+    pub(super) fn unknown(&self, what: &str, id: &str, kinds: &[Kind]) -> Error {
+        let error = Error::new(
+            ErrorKind::Usage,
+            format!("no pack holds the {what} {}", quoted(id)),
+        );
+        let (ids, id) = (
+            || kinds.iter().flat_map(|&kind| self.stack().ids(kind)),
+            id.to_ascii_lowercase(),
+        );
+        let but_for_namespace = |known: &&str| known.rsplit(':').next() == id.rsplit(':').next();
+        match ids()
+            .find(but_for_namespace)
+            .or_else(|| nearest(&id, ids()))
+        {
+            Some(near) => error.help(format!("did you mean {}?", quoted(near))),
+            None => error,
+        }
+    }
+
     /// How composed functions are to run.
     pub(super) fn options(&self) -> &Options {
         &self.0.settings.options
@@ -90,7 +126,12 @@ impl Library {
 
     /// A new engine with the host's bindings, for one entity type or effect.
     pub(super) fn engine(&self) -> Engine<Caller> {
-        let engine = self.0.settings.engine();
+        self.engine_within(usize::MAX)
+    }
+
+    /// The same, on which one evaluation may do no more than this much work.
+    pub(super) fn engine_within(&self, work: usize) -> Engine<Caller> {
+        let engine = self.0.settings.engine(work);
         engine.expect("the bindings were checked when the library was built")
     }
 }
@@ -139,17 +180,18 @@ impl LibraryBuilder {
     ///
     /// If a name cannot be bound, or a constant is past a limit.
     pub fn build(self, stack: Stack) -> Result<Library, Error> {
-        self.engine()?;
+        self.engine(usize::MAX)?;
         Ok(Library::with_settings(stack, self))
     }
 
-    fn engine(&self) -> Result<Engine<Caller>, Error> {
+    fn engine(&self, work: usize) -> Result<Engine<Caller>, Error> {
         // A composed function holds many sources, so the usual limit gives way to its own.
         let largest = match self.engine_limits.native_instructions {
             lowered if lowered < crate::base::limits::Limits::new().native_instructions => lowered,
             usual => usual.max(self.limits.instructions),
         };
         let limits = self.engine_limits.clone().native_instructions(largest);
+        let limits = limits.work(work.min(self.engine_limits.work));
         let mut builder = Engine::<Caller>::builder()
             .limits(limits)
             .pure_function("query.item_slot_to_bone_name", bone_of_item_slot);
@@ -160,6 +202,17 @@ impl LibraryBuilder {
             };
         }
         builder.build()
+    }
+}
+
+/// `query.item_slot_to_bone_name`
+fn bone_of_item_slot(arguments: &[Value]) -> Value {
+    static HANDS: LazyLock<[Value; 2]> =
+        LazyLock::new(|| ["rightitem", "leftitem"].map(Value::from));
+    match arguments.first().map(|slot| (slot.text(), slot)) {
+        Some((Some("off_hand"), _)) => HANDS[1].clone(),
+        Some((Some("main_hand") | None, _)) | None => HANDS[0].clone(),
+        Some((_, other)) => other.clone(),
     }
 }
 

@@ -23,10 +23,14 @@ limits! {
     animations = Cost::LIMITS.animations;
     /// How deep animation controllers nest. Default: 16.
     controller_depth = Cost::LIMITS.controller_depth;
-    /// The events that one entity's clips set off in one step. Default: 1,024.
+    /// The 32-bit values that each entity keeps: variables, inputs, states, clocks and the channels
+    /// that expressions move. Default: 8,192.
+    entity_values = 8192;
+    /// The events that one entity sets off in one step. Default: 1,024.
     entity_events = 1024;
-    /// The work of a step's loops, closures and event scripts for each entity, in units of about one
-    /// cheap instruction. A herd shares it, and has that of at least 1,024. Default: 2^16.
+    /// One entity's work in one step, in units of about one cheap instruction. Its loops, closures,
+    /// events and the server's animations may do this much, and its other animations as much again.
+    /// Default: 2^16.
     entity_work = 1 << 16;
     /// The emitters of one particle effect. Default: 2^20.
     emitters = 1 << 20;

@@ -1,17 +1,20 @@
 //! Plays a pack's entities and particle effects.
 
 mod build;
+mod cache;
 mod entities;
+mod input_name;
 mod library;
 mod limits;
 mod particles;
 mod runtime;
+mod skeleton;
 mod vector;
 
 pub use entities::{
-    Bone, Draw, Entity, EntityEvent, EntityEventKind, Face, Geometry, Herd, Input, InputName, Look,
-    Matrix, Pose,
+    Animation, Draw, Entity, EntityEvent, EntityEventKind, Herd, Input, Look, Pose, Skin,
 };
+pub use input_name::InputName;
 pub use library::{Library, LibraryBuilder};
 pub use limits::Limits;
 pub use particles::{
@@ -19,3 +22,4 @@ pub use particles::{
     Particles, Placement, Sweep, World,
 };
 pub use runtime::Caller;
+pub use skeleton::{Bone, Face, Geometry, Matrix, Mesh, Vertex, VisibleBounds};

@@ -84,6 +84,14 @@ impl Texts {
         self.chunks[chunk].get()?[offset].get()
     }
 
+    /// The text of a cell that holds a string.
+    pub fn string(&self, cell: Cell) -> Option<&str> {
+        match cell.content() {
+            Content::String(id) => self.text(id).map(|text| &**text),
+            _ => None,
+        }
+    }
+
     /// Whether a plain cell with these bits can have come from this table.
     #[inline]
     pub fn knows(&self, cell: Cell) -> bool {

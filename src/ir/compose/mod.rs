@@ -173,6 +173,11 @@ impl Composer {
         self.0.borrow_mut().key = Some(key);
     }
 
+    /// Makes later draws count their place from here, whatever the function has drawn before.
+    pub fn restart_streams(&self) {
+        self.0.borrow_mut().streams = 0;
+    }
+
     /// A random number in [0, 1).
     pub fn draw(&self) -> Number<'_> {
         let reg = match self.next_stream() {

@@ -28,6 +28,48 @@ impl Expression {
         self.0.assigns()
     }
 
+    /// The most work that it does, if every value fits a cell.
+    pub fn work(&self) -> usize {
+        usize::try_from(self.0.worst_case).unwrap_or(usize::MAX)
+    }
+
+    /// Whether its result is a slot plus something that does not depend on that slot.
+    pub fn adds_to(&self, slot: u32) -> bool {
+        let inst = |reg: Reg| self.0.insts[reg.index()];
+        let Some(&Inst::Return(result)) = self.0.insts.last() else {
+            return false;
+        };
+        let is_term = |reg: &Reg| inst(*reg) == Inst::ReadNumber(Place::Slot(slot));
+        let mut sum = result;
+        // A long sum is nested to the left.
+        while let Inst::Apply(Op::Add, [left, right, _]) = inst(sum) {
+            if [left, right].iter().any(is_term) {
+                return self.reads().filter(|&read| read == slot).count() == 1;
+            }
+            sum = left;
+        }
+        false
+    }
+
+    /// The slots to which it assigns nothing but literals, in order.
+    pub fn assigned_constants(&self) -> Vec<u32> {
+        let is_literal = |reg: Reg| match self.0.insts[reg.index()] {
+            Inst::Apply(Op::Negate, [inner, ..]) => {
+                matches!(self.0.insts[inner.index()], Inst::Const(_))
+            }
+            inst => matches!(inst, Inst::Const(_)),
+        };
+        let mut all = std::collections::BTreeMap::new();
+        for inst in &self.0.insts {
+            if let Inst::Store(Place::Slot(slot), value) = *inst {
+                *all.entry(slot).or_insert(true) &= is_literal(value);
+            }
+        }
+        all.into_iter()
+            .filter_map(|(slot, is_literal)| is_literal.then_some(slot))
+            .collect()
+    }
+
     pub fn draws(&self) -> bool {
         self.0.draws
     }

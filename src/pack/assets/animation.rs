@@ -48,7 +48,7 @@ pub(crate) struct Track {
 }
 
 /// What a channel changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Property {
     Position,
     Rotation,
@@ -101,6 +101,11 @@ impl Animation {
         let last_event = self.events.last().map_or(0.0, |event| event.key);
         self.animation_length
             .unwrap_or_else(|| self.last_key().max(last_event))
+    }
+
+    /// A time to go back to makes it loop too.
+    pub fn loops(&self) -> bool {
+        self.ending == Ending::Loop || self.loop_start.is_some()
     }
 
     /// The time of the last key of any bone, and at least 0.

@@ -134,10 +134,15 @@ impl BuildBudget {
             spent, verdicts, ..
         } = &mut *self.ledger();
         let pay = || {
-            // What is refused is not built, but finding that out took some work too.
-            let price = verdict
-                .as_ref()
-                .map_or(estimate.work, |()| estimate.cost.instructions);
+            // What has too much code is not built, but finding that out took some work too. Past any
+            // other limit, the part that is within it still plays.
+            let price = match verdict.as_ref().map_err(Problem::limit) {
+                Ok(()) => estimate.cost.instructions,
+                Err(Some("instructions")) => estimate.work,
+                Err(_) => {
+                    (estimate.cost.instructions.min(self.limits.instructions)).max(estimate.work)
+                }
+            };
             *spent = spent.saturating_add(price);
             verdict?;
             let (what, limit) = (

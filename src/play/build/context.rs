@@ -1,17 +1,19 @@
 //! The context in which one entity type or effect is compiled.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::SlotUse;
 use crate::api::engine::Engine;
+use crate::base::diagnostic::quoted;
 use crate::base::error::Error;
 use crate::compile::{Compiled, Compiler};
 use crate::ir::compose::Expression;
 use crate::ir::options::{Backend, Options};
 use crate::ir::{Function, Shape};
+use crate::pack::assets::Name;
 use crate::pack::{Molang, Place, Problem, Problems};
-use crate::play::runtime::{Pass, Table, Workspace};
+use crate::play::runtime::Workspace;
 use crate::play::{Caller, Library};
 
 /// An engine of the type's own, and what has gone wrong so far.
@@ -21,6 +23,8 @@ pub(in crate::play) struct BuildContext<'a> {
     /// The temporaries that outlast their expression, and so are resolved to slots.
     pub temporaries: BTreeSet<String>,
     pub problems: Problems,
+    /// The names of those that have been reported.
+    passed_limits: RefCell<BTreeSet<&'static str>>,
 }
 
 impl<'a> BuildContext<'a> {
@@ -35,6 +39,7 @@ impl<'a> BuildContext<'a> {
             engine,
             temporaries: BTreeSet::new(),
             problems: Problems::default(),
+            passed_limits: RefCell::default(),
         }
     }
 
@@ -42,8 +47,17 @@ impl<'a> BuildContext<'a> {
         self.problems.report(problem);
     }
 
+    /// Each limit is reported only where it is first passed.
     pub fn report_limit(&self, place: &Place, what: &str, name: &'static str, limit: usize) {
-        self.problems.report_limit(place, what, name, limit);
+        if self.passed_limits.borrow_mut().insert(name) {
+            self.problems.report_limit(place, what, name, limit);
+        }
+    }
+
+    /// Reports that no pack holds the `what` with an identifier.
+    pub fn report_missing(&self, id: &Name, what: &str) {
+        let message = format!("no pack holds the {what} {}", quoted(&id.written));
+        self.report(id.place.error("missing", message));
     }
 
     pub fn take_problems(&self) -> Vec<Problem> {
@@ -56,11 +70,16 @@ impl<'a> BuildContext<'a> {
     }
 
     pub fn expression_with(&self, molang: &Molang, options: &Options) -> Option<Expression> {
-        let generic = (self.compiler(options)).generic(&[molang.text()], Shape::Program);
         let report = |error: Error| self.report(molang.problem(error.diagnostic()));
-        let mut expression = generic.map(Expression::new).map_err(report).ok()?;
-        let kept = expression.keep_temporaries(&self.temporaries, &self.engine.registry);
-        kept.map_err(report).ok().map(|()| expression)
+        self.resolve(molang.text(), options).map_err(report).ok()
+    }
+
+    /// Resolves an expression that may come from no file.
+    pub fn resolve(&self, text: &str, options: &Options) -> Result<Expression, Error> {
+        let generic = self.compiler(options).generic(&[text], Shape::Program)?;
+        let mut expression = Expression::new(generic);
+        expression.keep_temporaries(&self.temporaries, &self.engine.registry)?;
+        Ok(expression)
     }
 
     /// The temporaries that any of these sources may read before assigning them. It reports nothing,
@@ -101,18 +120,6 @@ impl<'a> BuildContext<'a> {
             false => options.backend(Backend::Interpreter),
         };
         self.compiler(&options).composed(function)
-    }
-
-    /// Binds a composed function to the columns that some tables have for its slots.
-    pub fn pass<const N: usize>(
-        &self,
-        function: Function,
-        slots: &SlotUse,
-        tables: [&Table; N],
-    ) -> Pass<N> {
-        let compiled = self.compiled(function, true);
-        let outputs = compiled.outputs();
-        Pass::new(compiled, slots.all(), tables, outputs)
     }
 
     /// What this engine's passes run in.

@@ -1,193 +1,393 @@
 //! An entity type once it is compiled: what a frame runs, and where its results are.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::event::Notice;
-use super::geometry::Geometry;
-use super::holding::Setup;
+use super::event::EventDefinition;
+use super::rig::{Joints, Rig, RigValue};
+use super::store::{ColumnId, Operand};
 use crate::api::engine::Engine;
 use crate::pack::Place;
-use crate::play::Caller;
-use crate::value::cell::Cell;
+use crate::pack::assets::{Loaded, Name, RenderController};
+use crate::play::build::Clock;
+use crate::play::runtime::{Caller, Pass};
+use crate::play::skeleton::Geometry;
+use crate::play::skeleton::blending::PoseChannel;
+use crate::play::skeleton::local_to_model::JointColumns;
+use crate::play::skeleton::tables::ClipTables;
 
-pub(super) struct Program {
-    pub id: String,
-    pub engine: Engine<Caller>,
+/// Straight-line code runs on many entities at once, so this many of its instructions count as one
+/// unit of an entity's work.
+pub(super) const STRAIGHT_LINE_SHARE: usize = 4;
+
+/// What all the code of one type agrees on. It only grows, as more code is compiled.
+#[derive(Default)]
+pub(super) struct Layout {
+    pub joints: Joints,
+    /// By joint, as far as the type's own code has them.
+    pub pose_columns: Vec<JointColumns>,
+    /// The same columns as a list.
+    pub pose_channels: Vec<(PoseChannel, u32)>,
+    /// Each with the index of its column.
+    pub rig_values: Vec<(u32, RigValue)>,
+    pub events: Vec<EventDefinition>,
+    /// The pack's names that any code uses, and those of them that it assigns other than a default.
+    pub used: HashSet<u32>,
+    pub assigned: HashSet<u32>,
+}
+
+impl Layout {
+    /// The column of a channel of the pose, if the type's own code changes it.
+    #[inline]
+    pub fn column(&self, channel: PoseChannel) -> Option<ColumnId> {
+        self.pose_columns.get(channel.joint as usize)?[usize::from(channel.index)]
+            .map(ColumnId::Own)
+    }
+}
+
+/// Code that was compiled together: a type's own, a clip that the server plays, or a stop expression.
+pub(super) struct Unit {
+    pub code: Code,
     pub stages: Vec<Stage>,
+}
+
+#[derive(Default)]
+pub(super) struct Code {
     pub steps: Vec<Step>,
-    pub clock: Clock,
+    /// The steps of each clip that several places call.
+    pub routines: Vec<Vec<Step>>,
+    pub actions: Vec<Action>,
+    pub machines: Vec<Machine>,
+    /// The most straight-line work that it can do for one entity in one step.
+    pub work: usize,
     /// Whether any expression draws random numbers.
     pub draws: bool,
-    pub machines: Vec<Machine>,
-    pub timelines: Vec<Timeline>,
-    pub actions: Vec<Action>,
-    pub figures: Vec<Figure>,
-    /// The figures whose matrices some stage makes.
-    pub skeletons: Vec<usize>,
-    /// The index of the figure whose bind pose `this` includes.
-    pub figure: Outlet,
-    /// For each joint: its position, rotation and scale.
-    pub pose: Vec<[Outlet; 9]>,
-    pub scale: [Outlet; 3],
-    pub drawings: Vec<Drawing>,
-    /// The path or name that each resource and string of the type's stands for.
-    pub texts: HashMap<Cell, String>,
-    /// The slots that only the host can give a value.
-    pub inputs: Vec<u32>,
-    pub public: Vec<String>,
-    pub attachment: Option<Attachment>,
+    /// Whether it has events or loops, which each entity pays for as they come.
+    pub has_scripts: bool,
+    /// If it samples any table: whether one of those has scales.
+    pub samples: Option<bool>,
+    /// Whether any state fades by the shortest path.
+    pub fades_apart: bool,
 }
 
-/// A value that is the same for all entities, or else has a column.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outlet {
-    Constant(Cell),
-    Column(u32),
-}
-
-impl Outlet {
-    pub fn number(number: f32) -> Self {
-        Self::Constant(Cell::from(number))
-    }
-
-    pub fn slot(self) -> Option<u32> {
-        match self {
-            Self::Constant(_) => None,
-            Self::Column(slot) => Some(slot),
-        }
-    }
-}
-
-/// The slots that time and chance come from.
-#[derive(Clone, Copy)]
-pub(super) struct Clock {
-    pub delta_time: u32,
-    pub life_time: u32,
-    /// Two whole numbers, and a third that changes before anything runs again.
-    pub random: [u32; 3],
-}
-
-/// One function, which runs as a batch.
+/// A pass over the entities' table and the scratch.
 pub(super) struct Stage {
-    /// The scratch that it writes.
-    pub scratch: Vec<u32>,
-    /// The figure whose matrices are its outputs.
-    pub matrices: Option<usize>,
-    /// Whether its work has no bound but the step's budget.
-    pub is_metered: bool,
-    /// What to blame if it runs out of work.
-    pub place: Place,
+    pub pass: Pass<2>,
+    pub work: usize,
+    pub metered: Option<Box<Metered>>,
 }
 
-/// A part of the frame. A gate is a column, and stands for the rows in which it is above 0.
+/// Of a pass that may loop, call the host or go row by row. Only the rows in the gate around it run
+/// it, each within its own budget.
+pub(super) struct Metered {
+    /// What to blame if an entity cannot pay.
+    pub place: Place,
+    /// The scratch that it writes without reading. That is 0 in the rows that do not run.
+    pub outputs: Vec<ColumnId>,
+}
+
+/// A part of the frame. A *gate* is a column of numbers that are never negative. It is open for
+/// the rows in which it is above 0, and what it guards changes nothing in the other rows.
 pub(super) enum Step {
+    /// Runs the stage with this index.
     Run(usize),
-    /// Steps that would change nothing outside the gate, and so are skipped while it is empty.
-    When {
-        gate: u32,
-        steps: Vec<Step>,
+    When(Gated),
+    Call(Box<Call>),
+    Sample(Box<Sample>),
+    /// Moves what has been sampled into the pose's columns, where `this` finds it.
+    Gather {
+        weight: Operand,
+        channels: Box<[(PoseChannel, u32)]>,
     },
-    /// Plays a controller's states, and ahead of them those that are fading out.
+    /// Puts joints back at rest: what has been sampled and, for the server's clips, the columns too.
+    Reset {
+        weight: Operand,
+        joints: Box<[u32]>,
+        clears_columns: bool,
+    },
     Fade(Box<Fade>),
     /// Runs what the machine's state does on entry.
     Enter {
-        gate: u32,
+        gate: ColumnId,
         machine: usize,
     },
+    /// The same on exit. Where the gate is [`SKIPS_EXIT`], only the state's particles are stopped.
     Leave {
-        gate: u32,
+        gate: ColumnId,
         machine: usize,
     },
-    /// Runs what a clip's time has just passed.
-    Pass {
-        gate: u32,
-        timeline: usize,
+    Timeline(Box<Timeline>),
+    /// Plays what the server has started on one of the type's own controllers.
+    Serve {
+        weight: Operand,
+        machine: usize,
     },
-    /// Assigns what the entities' attachables have asked for.
-    Dress,
+    /// Assigns again what the entities' attachables have assigned.
+    RepeatSetup,
+    /// Brings the [rig's values](RigValue) up to date with the geometry that has been chosen.
+    BindRig,
 }
 
+pub(super) const SKIPS_EXIT: f32 = 2.0;
+
+pub(super) struct Gated {
+    pub gate: ColumnId,
+    pub steps: Vec<Step>,
+    /// Of the steps, without what further gates among them guard.
+    pub work: usize,
+    /// What to blame if an entity cannot pay for it.
+    pub place: Place,
+}
+
+/// A routine works on columns of its own, which a call fills and then empties.
+pub(super) struct Call {
+    pub routine: usize,
+    pub weight: Operand,
+    /// Each argument, and its parameter.
+    pub arguments: Vec<(Operand, ColumnId)>,
+    /// Each parameter that is copied back, and where to.
+    pub results: Vec<(ColumnId, ColumnId)>,
+}
+
+/// A clip's tables, with where each of their channels is blended to.
+pub(super) struct Keyframes {
+    pub tables: Arc<ClipTables>,
+    pub move_targets: Box<[u32]>,
+    pub scale_targets: Box<[u32]>,
+}
+
+pub(super) struct Sample {
+    pub keyframes: Arc<Keyframes>,
+    pub weight: Operand,
+    pub time: Operand,
+}
+
+/// Plays a controller's states, and ahead of them the states that are fading out.
 pub(super) struct Fade {
-    pub gate: u32,
+    /// Its gate is the share of the state that was left.
+    pub states: Gated,
     /// The column that tells `states` to play the state that was left.
-    pub is_old: u32,
-    pub states: Vec<Step>,
-    /// To pose the two states apart: stages for before the old, between the two, and after the new.
-    pub apart: Option<[usize; 3]>,
+    pub is_old: ColumnId,
+    pub shortest_path: Option<ShortestPath>,
+}
+
+/// For the rows in its gate, the two states are posed apart and then mixed.
+pub(super) struct ShortestPath {
+    pub gate: ColumnId,
+    /// Each channel that the states' code changes, its column, and one to keep a second value in.
+    pub channels: Vec<(PoseChannel, ColumnId, ColumnId)>,
+}
+
+/// What an expression's place among the animations gives it: `anim_time`, `state_time`, and
+/// whether all of its state's clips have finished and whether any has.
+pub(super) type Arguments<T = Operand> = [T; 4];
+
+pub(super) struct Timeline {
+    pub gate: ColumnId,
+    /// How the clip's time went in this step: from where, round how often, and to where.
+    pub from: ColumnId,
+    pub laps: ColumnId,
+    pub to: ColumnId,
+    /// Of each action from `first_action` on.
+    pub times: Arc<[f32]>,
+    pub first_action: usize,
+    /// How many of them lie before the time that a loop goes back to.
+    pub unlooped: usize,
+    pub arguments: Arguments,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    /// A pass that reads the [`Parameters`].
+    Script(usize),
+    /// An index among the layout's events.
+    Fire(u32),
+}
+
+/// The columns through which event scripts, routines and stop expressions get their arguments.
+#[derive(Clone, Copy)]
+pub(super) struct Parameters<T = ColumnId> {
+    pub arguments: Arguments<T>,
+    /// Above 0 in the one row that an event's script is for.
+    pub script_gate: T,
+    /// A routine's weight, or a stop expression's result.
+    pub weight: T,
+}
+
+/// A part of a routine's clock, which each place or entity that plays it keeps for itself.
+pub(super) struct ClockValue {
+    pub name: &'static str,
+    pub initial: f32,
+    /// Where the routine has it.
+    pub column: ColumnId,
+}
+
+/// A clip that the server can play on any one entity. Its code is a routine.
+pub(super) struct ServedClip {
+    pub id: Name,
+    pub unit: Unit,
+    pub clock: Vec<ClockValue>,
+    /// The index there of the value that is above 0 once it has played through.
+    pub played: Option<usize>,
+    /// Parameters that are always 1.
+    pub constants: [ColumnId; 2],
+    /// Each channel that its code changes, and the scratch in which it does.
+    pub channels: Vec<(PoseChannel, ColumnId)>,
 }
 
 /// A controller, in one of the places that play it. Its states count from 1.
 pub(super) struct Machine {
-    pub name: String,
+    /// Its short name, and its identifier in lower case.
+    pub name: Arc<str>,
+    pub id: Arc<str>,
+    pub place: Place,
+    /// What sets the sources of its events apart from those of the controller's other places.
+    pub key: u32,
+    pub states: Arc<[StateActions]>,
+    pub initial: usize,
     /// 0 until it starts.
-    pub state: Outlet,
+    pub state: Operand,
     /// The state that is fading out, or 0.
-    pub left: Option<u32>,
-    pub states: Vec<StateCues>,
+    pub left: Option<ColumnId>,
+    /// How many of its state's actions have run, if any of its states starts particles.
+    pub started: Option<ColumnId>,
     /// The machine and the index of the state that it is nested in.
     pub parent: Option<(usize, usize)>,
+    /// Those of the machines in its states that start particles, or have ones in them that do.
+    pub nested: Vec<usize>,
     /// Two columns that are equal if it has run since that state was entered.
-    pub visit: Option<[u32; 2]>,
+    pub visit: Option<[ColumnId; 2]>,
+    pub arguments: Arguments,
+    pub hook: Option<Hook>,
 }
 
-pub(super) struct StateCues {
-    pub name: String,
-    /// Among the program's actions.
+pub(super) struct StateActions {
+    pub name: Arc<str>,
+    /// Among the code's actions.
     pub on_entry: Range<usize>,
     pub on_exit: Range<usize>,
-    pub nested: Vec<usize>,
 }
 
-pub(super) struct Timeline {
-    /// Of each action from `first` on.
-    pub times: Vec<f32>,
-    pub first: usize,
-    /// The columns that say how the clip's time went: from where, round how often, and to where.
-    pub journey: [u32; 3],
-    pub place: Place,
+/// How the server takes a machine over.
+#[derive(Clone, Copy)]
+pub(super) struct Hook {
+    /// What multiplies the weight of its own states.
+    pub share: ColumnId,
+    /// The state to start in, in place of the initial one, or 0.
+    pub next: ColumnId,
 }
 
-pub(super) enum Action {
-    Run(usize),
-    Notify(Notice),
+/// A type's geometries.
+pub(super) struct Rigs {
+    pub list: Vec<Rig>,
+    /// The index of the one that a skin stands in for.
+    pub default: usize,
+    /// The index of the one that answers queries, if that is not the entity's own.
+    pub queryable: Option<usize>,
+    /// For each, the index of the first with the same bones, whose matrices serve both.
+    pub skeletons: Vec<usize>,
+    /// One more than the highest joint of any of them.
+    pub joint_count: usize,
 }
 
-/// A geometry, as the type plays it.
-pub(super) struct Figure {
-    pub geometry: Geometry,
-    pub joints: Vec<usize>,
-    /// The first figure with the same bones, whose matrices serve this one too.
-    pub skeleton: usize,
+impl Rigs {
+    /// Whether the default is the only rig that uses a skeleton's matrices.
+    pub fn serves_only_default(&self, skeleton: usize) -> bool {
+        let mut users = self
+            .skeletons
+            .iter()
+            .enumerate()
+            .filter(|&(_, &it)| it == skeleton);
+        users.all(|(rig, _)| rig == self.default)
+    }
+}
+
+/// The slots that every type has, and all its code shares.
+#[derive(Clone, Copy)]
+pub(super) struct CommonSlots {
+    pub delta_time: u32,
+    pub life_time: Clock,
+    /// The two halves of an entity's seed.
+    pub seed: [u32; 2],
+    /// A count that changes before any expression that draws random numbers runs again.
+    pub tick: u32,
+    pub parameters: Parameters<u32>,
+    pub parameter_columns: Parameters,
+}
+
+/// All of a compiled type but its code.
+pub(super) struct Program {
+    pub engine: Engine<Caller>,
+    pub common: CommonSlots,
+    pub layout: Layout,
+    pub rigs: Rigs,
+    pub outputs: Outputs,
+}
+
+/// Where a frame leaves what the host draws.
+pub(super) struct Outputs {
+    /// The index of the entity's own rig.
+    pub rig: Operand,
+    pub scale: [Operand; 3],
+    pub drawings: Vec<Drawing>,
+    /// The index of each rig whose matrices are made, and whether an entity needs them.
+    pub skeletons: Vec<(usize, Operand)>,
+    /// Of an attachable: each joint that has a `binding`, and the name that it gives.
+    pub bindings: Vec<(u32, Operand)>,
 }
 
 /// What one render controller gives.
 pub(super) struct Drawing {
-    pub id: String,
-    /// The figure's index plus 1, or 0 if nothing is drawn.
-    pub figure: Outlet,
-    pub textures: Vec<Outlet>,
-    /// For each figure that it may draw, each bone's material and whether it is visible.
-    pub parts: HashMap<usize, Vec<[Outlet; 2]>>,
-    pub numbers: Vec<Outlet>,
-    pub ignores_lighting: bool,
+    pub controller: Arc<Loaded<RenderController>>,
+    /// The rig's index plus 1, or 0 if nothing is drawn.
+    pub rig: Operand,
+    pub textures: Vec<Operand>,
+    /// For each of the controller's rules, unless that is faulty.
+    pub materials: Vec<Option<Operand>>,
+    pub visibility: Vec<Option<Operand>>,
+    /// For each rig that it may draw.
+    pub parts: HashMap<usize, Vec<Part>>,
+    /// Its four colours, its UV offset and scale, and its light.
+    pub numbers: Vec<Operand>,
 }
 
-/// How an attachable follows its holder.
-pub(super) struct Attachment {
-    pub anchors: Vec<Anchor>,
-    /// The stage that evaluates the bindings.
-    pub bind: usize,
-    pub setup: Option<Setup>,
+/// What the last rules that match a bone give it.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub material: Option<Operand>,
+    pub is_visible: Option<Operand>,
 }
 
-/// Where one joint hangs from its holder.
-pub(super) struct Anchor {
-    /// The name of the holder's bone.
-    pub bone: Outlet,
-    /// The column that says whether the holder has that bone.
-    pub is_held: u32,
-    /// The columns of the bone's matrix, with its pivot as the origin.
-    pub matrix: [[u32; 4]; 3],
+impl Drawing {
+    /// One for each bone.
+    pub fn parts_of(&self, geometry: &Geometry) -> Vec<Part> {
+        let RenderController {
+            materials,
+            part_visibility,
+            ..
+        } = &self.controller.asset;
+        let part = |bone: &str| {
+            let [material, is_visible] = [
+                (materials, &self.materials),
+                (part_visibility, &self.visibility),
+            ]
+            .map(|(rules, values)| {
+                let mut rules = rules.iter().zip(values).rev();
+                rules.find_map(|(rule, value)| value.filter(|_| rule.matches(bone)))
+            });
+            Part {
+                material,
+                is_visible,
+            }
+        };
+        geometry
+            .asset
+            .bones
+            .iter()
+            .map(|bone| part(&bone.name.lower))
+            .collect()
+    }
 }

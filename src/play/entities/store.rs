@@ -1,35 +1,74 @@
-//! A herd's values: a table with a row for each entity, and one of scratch for a block of them.
+//! A herd's values: a table with a row for each entity, and one of scratch for a tile of them.
 
 use std::ops::Range;
 
-use super::program::Outlet;
-use crate::play::runtime::{Column, Rows, Table};
+use crate::play::runtime::{Column, LANES, Rows, Table};
 use crate::value::cell::Cell;
 
-/// The rows that go through a whole frame together, while their columns are in the cache.
-pub(super) const TILE: usize = 256;
+/// How many rows go through a whole frame together, while their columns are in the cache.
+pub(super) const TILE: usize = 16 * LANES;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ColumnId {
+    Own(u32),
+    Scratch(u32),
+}
+
+/// A value that is the same for all entities, or else has a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operand {
+    Constant(Cell),
+    Column(ColumnId),
+}
+
+impl Operand {
+    pub fn number(number: f32) -> Self {
+        Self::Constant(Cell::from(number))
+    }
+
+    pub fn column(self) -> Option<ColumnId> {
+        match self {
+            Self::Constant(_) => None,
+            Self::Column(column) => Some(column),
+        }
+    }
+}
+
+/// A range of rows that is given to it must lie within one tile.
 #[derive(Default)]
 pub(super) struct Store {
     pub table: Table,
-    /// Shared by all tiles, since a frame writes its columns before it reads them.
+    /// Shared by all tiles, since a frame writes these columns before it reads them.
     pub scratch: Table,
-    /// The slots that later frames depend on, and so are saved.
-    pub saved: Vec<u32>,
+    /// For each of the table's columns, whether later frames depend on it, and so it is saved.
+    is_saved: Vec<bool>,
 }
 
 impl Store {
-    /// Gives the index of a column that is saved, which is added if the slot has none.
-    pub fn add_saved(&mut self, column: Column) -> usize {
-        if self.table.index(column.slot).is_none() {
-            self.saved.push(column.slot);
+    /// Gives the index of a slot's column in the table, which is added if there is none.
+    pub fn add(&mut self, column: Column, is_saved: bool) -> u32 {
+        let index = self.table.add(column);
+        if index == self.is_saved.len() {
+            self.is_saved.push(is_saved);
         }
-        self.table.add(column)
+        index as u32
     }
 
-    /// The column of a name that the host sets, which is added if the type has none.
-    pub fn ensure(&mut self, slot: u32) -> usize {
-        self.add_saved(Column::cells(slot))
+    /// The same for a name that the host or the pack sets.
+    pub fn add_variable(&mut self, slot: u32) -> u32 {
+        self.add(Column::cells(slot), true)
+    }
+
+    pub fn is_saved(&self, index: usize) -> bool {
+        self.is_saved[index]
+    }
+
+    /// A slot's column, which is added to the scratch if it has none.
+    pub fn column_of(&mut self, slot: u32) -> ColumnId {
+        match self.table.index(slot) {
+            Some(index) => ColumnId::Own(index as u32),
+            None => ColumnId::Scratch(self.scratch.add(Column::numbers(slot, 0.0)) as u32),
+        }
     }
 
     /// Adds a row with each column's initial value, and gives its index.
@@ -48,60 +87,88 @@ impl Store {
         }
     }
 
-    pub fn get(&self, slot: u32, row: usize) -> Cell {
-        let lanes = self.lanes(slot, row / TILE);
-        lanes.get(row % TILE).copied().unwrap_or(Cell::UNSET)
-    }
-
-    pub fn set(&mut self, slot: u32, row: usize, cell: Cell) {
-        if let Some(lane) = self.lanes_mut(slot, row / TILE).get_mut(row % TILE) {
-            *lane = cell;
+    #[inline]
+    pub fn cells(&self, column: ColumnId, rows: Range<usize>) -> &[Cell] {
+        match column {
+            ColumnId::Own(index) => &self.table.at(index as usize)[rows],
+            ColumnId::Scratch(index) => &self.scratch.at(index as usize)[in_tile(rows)],
         }
     }
 
-    pub fn read(&self, outlet: Outlet, row: usize) -> Cell {
-        match outlet {
-            Outlet::Constant(cell) => cell,
-            Outlet::Column(slot) => self.get(slot, row),
+    #[inline]
+    pub fn cells_mut(&mut self, column: ColumnId, rows: Range<usize>) -> &mut [Cell] {
+        match column {
+            ColumnId::Own(index) => &mut self.table.at_mut(index as usize)[rows],
+            ColumnId::Scratch(index) => &mut self.scratch.at_mut(index as usize)[in_tile(rows)],
         }
     }
 
-    pub fn range(&self, tile: usize) -> Range<usize> {
-        tile * TILE..self.table.len().min(tile * TILE + TILE)
+    #[inline]
+    pub fn get(&self, column: ColumnId, row: usize) -> Cell {
+        self.cells(column, row..row + 1)[0]
     }
 
-    /// A slot's cells in one tile, or none if it has no column.
-    pub fn lanes(&self, slot: u32, tile: usize) -> &[Cell] {
-        let range = self.range(tile);
-        match self.table.index(slot) {
-            Some(index) => &self.table.at(index)[range],
-            None => self
-                .scratch
-                .column(slot)
-                .get(..range.len())
-                .unwrap_or_default(),
+    #[inline]
+    pub fn set(&mut self, column: ColumnId, row: usize, cell: impl Into<Cell>) {
+        self.cells_mut(column, row..row + 1)[0] = cell.into();
+    }
+
+    #[inline]
+    pub fn read(&self, operand: Operand, row: usize) -> Cell {
+        match operand {
+            Operand::Constant(cell) => cell,
+            Operand::Column(column) => self.get(column, row),
         }
     }
 
-    pub fn lanes_mut(&mut self, slot: u32, tile: usize) -> &mut [Cell] {
-        let range = self.range(tile);
-        match self.table.index(slot) {
-            Some(index) => &mut self.table.at_mut(index)[range],
-            None => self
-                .scratch
-                .column_mut(slot)
-                .get_mut(..range.len())
-                .unwrap_or_default(),
+    /// Whether any of some rows has another cell.
+    #[inline]
+    pub fn is_any_other_than(&self, usual: Cell, column: ColumnId, rows: Range<usize>) -> bool {
+        // Without an early exit, this vectorises.
+        let cells = self.cells(column, rows).iter();
+        cells.fold(0, |any, cell| any | (cell.bits() ^ usual.bits())) != 0
+    }
+
+    /// Fills some rows of a column from an operand.
+    pub fn copy(&mut self, from: Operand, to: ColumnId, rows: Range<usize>) {
+        let mut cells = [Cell::ZERO; LANES];
+        for chunk in chunks(rows) {
+            let cells = &mut cells[..chunk.len()];
+            match from {
+                Operand::Constant(cell) => cells.fill(cell),
+                Operand::Column(from) => cells.copy_from_slice(self.cells(from, chunk.clone())),
+            }
+            self.cells_mut(to, chunk).copy_from_slice(cells);
         }
     }
 
-    pub fn rows(&mut self, tile: usize) -> [Rows<'_>; 2] {
-        let range = self.range(tile);
+    /// What a pass runs over.
+    #[inline]
+    pub fn rows(&mut self, range: Range<usize>) -> [Rows<'_>; 2] {
         let scratch = Rows {
             table: &mut self.scratch,
-            range: 0..range.len(),
+            range: in_tile(range.clone()),
         };
         let table = &mut self.table;
         [Rows { table, range }, scratch]
     }
+
+    /// The chunk of [`LANES`] rows that a row is in.
+    pub fn chunk_of(&self, row: usize) -> Range<usize> {
+        let start = row - row % LANES;
+        start..self.table.len().min(start + LANES)
+    }
+}
+
+#[inline]
+fn in_tile(rows: Range<usize>) -> Range<usize> {
+    rows.start % TILE..rows.start % TILE + (rows.end - rows.start)
+}
+
+/// Cuts rows into pieces of [`LANES`], and what is left.
+#[inline]
+pub(super) fn chunks(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    rows.clone()
+        .step_by(LANES)
+        .map(move |start| start..rows.end.min(start + LANES))
 }

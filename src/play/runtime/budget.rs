@@ -29,6 +29,13 @@ impl Budget {
         Ok(())
     }
 
+    /// The same, for a caller that has no use for the error.
+    #[inline]
+    pub fn take(&mut self, work: usize) -> bool {
+        let left = self.left.checked_sub(work as u64);
+        left.inspect(|&left| self.left = left).is_some()
+    }
+
     #[cold]
     pub fn exhausted(&self) -> Error {
         exceeded("the work of one step", self.name, self.limit)

@@ -92,6 +92,16 @@ impl<const N: usize> Pass<N> {
         BoundBatch::prepare(passes.into_iter().map(|pass| &mut pass.0))
     }
 
+    /// Whether it has been prepared, and need not go row by row.
+    pub fn can_vectorise(&self) -> bool {
+        self.0.can_vectorise()
+    }
+
+    /// What each row costs, if the next run will be vectorised, and whether that calls the host.
+    pub fn price(&self, workspace: &mut Workspace) -> Option<(u64, bool)> {
+        self.0.price(workspace)
+    }
+
     /// Whether its last run was vectorised, or it has had none.
     pub fn is_vectorised(&self) -> bool {
         self.0.is_vectorised()

@@ -131,6 +131,21 @@ impl Table {
         &mut self.cells[self.start + index * self.stride..][..self.len]
     }
 
+    /// A chunk of a column from a row on, which may reach into the padding.
+    #[inline]
+    pub fn padded(&self, index: usize, row: usize) -> &[Cell] {
+        &self.cells[self.start + index * self.stride + row..][..LANES]
+    }
+
+    /// Changes a column's initial value, and each cell that still has it.
+    pub fn set_initial(&mut self, index: usize, initial: Cell) {
+        let old = std::mem::replace(&mut self.columns[index].initial, initial);
+        let cells = self.at_mut(index).iter_mut();
+        cells
+            .filter(|cell| **cell == old)
+            .for_each(|cell| *cell = initial);
+    }
+
     /// A slot's cells, or none if it has no column.
     #[inline]
     pub fn column(&self, slot: u32) -> &[Cell] {

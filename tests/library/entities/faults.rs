@@ -60,9 +60,9 @@ fn cycles_of_controllers_bones_and_geometry_are_cut() {
     assert_reports(
         mob.problems(),
         &[
+            "play itself",
             "bone its own ancestor",
             "is its own ancestor",
-            "play itself",
         ],
     );
     assert_eq!(mob.turns(0.1), [2.0]);

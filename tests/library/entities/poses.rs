@@ -204,7 +204,8 @@ fn the_skeleton_answers_its_queries() {
     let mob = mob.bones(bones).script("pre_animation", script);
     assert_eq!(mob.herd().inputs(), []);
     let mut mob = mob.start();
-    assert_eq!(mob.step(0.1).pose("leg").position[0], 2.0);
+    // An origin's y counts down from 24.
+    assert_eq!(mob.step(0.1).pose("leg").position[0], 22.0);
     let names = ["v.height", "v.turn", "v.pivot", "v.toe"];
     assert_eq!(names.map(|name| mob.number(name)), [14.0, 5.0, 3.0, 78.0]);
 }

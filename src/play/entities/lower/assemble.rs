@@ -1,109 +1,94 @@
-//! Giving each function its columns, once all are known.
+//! Giving each function its columns, once all are known, and generating its code.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::Lowering;
-use super::staging::Draft;
+use super::builder::Builder;
+use super::schedule::Draft;
 use crate::base::error::Error;
+use crate::pack::Place;
 use crate::play::build::SlotUse;
-use crate::play::entities::holding::Setup;
-use crate::play::entities::program::{Attachment, Drawing, Outlet, Program, Stage};
-use crate::play::entities::store::Store;
-use crate::play::runtime::{Column, Pass};
-use crate::value::Value;
+use crate::play::entities::program::{Code, Metered, Stage, Unit};
+use crate::play::entities::store::{ColumnId, Store};
+use crate::play::runtime::Pass;
 
-impl Lowering<'_> {
-    /// The program, but for its figures.
-    pub(super) fn assemble(
-        mut self,
-        id: &str,
-        scale: [Outlet; 3],
-        drawings: Vec<Drawing>,
-        mut attachment: Option<Attachment>,
-    ) -> Result<(Program, Store, Vec<Pass<2>>), Error> {
-        self.failure.take().map_or(Ok(()), Err)?;
-        let (model, engine) = (self.model, &self.cx.engine);
-        let drafts = std::mem::take(&mut self.drafts);
-        let usages: Vec<_> = (drafts.iter())
-            .map(|draft| SlotUse::of(&draft.function, &engine.registry.names().tree))
-            .collect();
-        let mut inputs = self.house(&usages);
-        // The slots that stand in for the host's closures need no value.
-        let bound: HashSet<&u32> = drafts
+/// The code has neither routines nor machines yet. `place` stands for all of it.
+///
+/// Fails only if the type has more names than an engine may.
+pub(super) fn assemble(mut b: Builder, place: &Place, runs_often: bool) -> Result<Unit, Error> {
+    b.schedule.cut();
+    b.columns.finish()?;
+    let drafts = std::mem::take(&mut b.schedule.drafts);
+    let names = b.cx.engine.registry.names();
+    let uses = Vec::from_iter(
+        drafts
             .iter()
-            .flat_map(|it| &it.function.stand_ins)
-            .collect();
-        inputs.retain(|slot| !bound.contains(slot));
-        let skeletons = drafts.iter().filter_map(|draft| draft.matrices).collect();
-        let stages = drafts.into_iter().zip(&usages);
-        let (stages, mut passes): (_, Vec<_>) =
-            stages.map(|(draft, used)| self.stage(draft, used)).unzip();
-        Pass::prepare(&mut passes)?;
-        if let (Some(attachment), Some(script)) = (&mut attachment, &model.parent_setup) {
-            attachment.setup = Setup::new(script, self.cx);
-        }
-        let text = |(name, text): &(String, String)| {
-            Ok((engine.cell(Value::resource(name))?, text.clone()))
-        };
-        let program = Program {
-            id: id.to_owned(),
-            engine: engine.clone(),
-            stages,
-            steps: self.steps,
-            clock: self.clock,
-            machines: self.machines,
-            timelines: self.timelines,
-            actions: self.actions,
-            figures: Vec::new(),
-            skeletons,
-            draws: self.streams > 0,
-            figure: self.figure,
-            pose: self.pose,
-            scale,
-            drawings,
-            texts: (model.resources.iter().map(text)).collect::<Result<_, Error>>()?,
-            inputs,
-            public: model.public.clone(),
-            attachment,
-        };
-        Ok((program, self.store, passes))
-    }
+            .map(|it| SlotUse::of(&it.function, &names.tree)),
+    );
+    drop(names);
+    add_columns(&mut b, &drafts, &uses);
 
-    /// Gives a column to each slot that needs one, and lists those that only the host sets.
-    fn house(&mut self, usages: &[SlotUse]) -> Vec<u32> {
-        let names = self.cx.engine.registry.names();
-        let written: HashSet<u32> = usages.iter().flat_map(|it| &it.assigned).copied().collect();
-        let mut users: HashMap<u32, usize> = self.exported.iter().map(|&slot| (slot, 1)).collect();
-        let mut inputs = Vec::new();
-        let all = usages.iter().flat_map(SlotUse::all);
-        for (slot, _) in all.filter(|&(slot, _)| names.tree.members(slot).len() == 0) {
-            let count = users.entry(slot).or_insert(0);
-            *count += 1;
+    let Store { table, scratch, .. } = &*b.columns.store;
+    let (mut stages, mut irregulars) = (Vec::new(), Vec::new());
+    for (draft, slots) in drafts.into_iter().zip(&uses) {
+        let (work, compiled) = (
+            draft.function.worst_case as usize,
+            b.cx.compiled(draft.function, runs_often),
+        );
+        stages.push(Stage {
+            work,
+            pass: Pass::new(compiled, slots.all(), [table, scratch], 0),
+            metered: None,
+        });
+        irregulars.push(draft.irregular);
+    }
+    Pass::prepare(stages.iter_mut().map(|stage| &mut stage.pass))?;
+    for ((stage, irregular), slots) in stages.iter_mut().zip(irregulars).zip(&uses) {
+        let written = slots.surely_assigned.difference(&slots.inputs);
+        let outputs =
+            written.filter_map(|&slot| Some(ColumnId::Scratch(scratch.index(slot)? as u32)));
+        let place = irregular.or_else(|| (!stage.pass.can_vectorise()).then(|| place.clone()));
+        stage.metered = place.map(|place| {
+            Box::new(Metered {
+                place,
+                outputs: outputs.collect(),
+            })
+        });
+    }
+    let code = Code {
+        steps: b.schedule.block.steps,
+        routines: Vec::new(),
+        machines: Vec::new(),
+        work: b.schedule.block.work.most,
+        draws: b.draws,
+        has_scripts: !b.actions.is_empty() || stages.iter().any(|it| it.metered.is_some()),
+        samples: None,
+        fades_apart: false,
+        actions: b.actions,
+    };
+    Ok(Unit { code, stages })
+}
+
+/// Gives a column to each slot that needs one, and notes what is done with the pack's names.
+fn add_columns(b: &mut Builder, drafts: &[Draft], uses: &[SlotUse]) {
+    let (names, store) = (b.cx.engine.registry.names(), &mut *b.columns.store);
+    let mut seen = HashSet::default();
+    for (draft, slots) in drafts.iter().zip(uses) {
+        // The slots that stand in for the host's closures need no value.
+        b.layout.assigned.extend(&draft.function.stand_ins);
+        for (slot, is_assigned) in slots.all() {
             if names.tree.name(slot).starts_with('<') {
                 // What stays within one function needs no column.
-                if *count > 1 && self.store.table.index(slot).is_none() {
-                    self.store.scratch.add(Column::numbers(slot, 0.0));
+                if !seen.insert(slot) {
+                    store.column_of(slot);
                 }
-            } else if slot != self.clock.delta_time && *count == 1 {
-                self.store.ensure(slot);
-                let is_ours = written.contains(&slot) || self.skeletal.contains_key(&slot);
-                inputs.extend((!is_ours).then_some(slot));
+            } else if slot != b.common.delta_time && names.tree.members(slot).len() == 0 {
+                let index = store.add_variable(slot) as usize;
+                // A query about the geometry is not saved, and is no input.
+                if store.is_saved(index) && draft.defaults.binary_search(&slot).is_err() {
+                    b.layout.used.insert(slot);
+                    b.layout.assigned.extend(is_assigned.then_some(slot));
+                }
             }
         }
-        inputs
-    }
-
-    fn stage(&self, draft: Draft, used: &SlotUse) -> (Stage, Pass<2>) {
-        let Store { table, scratch, .. } = &self.store;
-        let assigned = used.assigned.iter().copied();
-        let stage = Stage {
-            scratch: assigned
-                .filter(|&slot| scratch.index(slot).is_some())
-                .collect(),
-            matrices: draft.matrices,
-            is_metered: draft.suspect.is_some(),
-            place: (draft.suspect).unwrap_or_else(|| self.model.place.clone()),
-        };
-        (stage, self.cx.pass(draft.function, used, [table, scratch]))
     }
 }

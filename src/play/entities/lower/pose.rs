@@ -1,119 +1,262 @@
 //! Adding a clip to the pose.
+//!
+//! The pose has two parts. Code adds to columns, with an entity in each lane. Tables are sampled into
+//! each entity's own pose. The two are put together for the matrices, and for `this`.
 
 use std::array::from_fn;
+use std::rc::Rc;
 
-use super::Lowering;
-use super::answers::Scope;
-use super::keyframes::Setting;
+use foldhash::{HashMap, HashSet};
+
+use super::builder::Builder;
+use super::columns::Stored;
+use super::keyframes::Sampler;
+use super::rig_values;
+use super::schedule::Work;
+use super::scope::Scope;
 use crate::ir::compose::Number;
-use crate::play::entities::model::Shape;
-use crate::play::entities::model::clip::{Clip, Ending, Property, Track};
-use crate::play::entities::model::keys::Channel;
-use crate::play::entities::program::Outlet;
+use crate::pack::assets::animation::{Ending, Property};
+use crate::play::entities::model::{Clip, CompiledTrack};
+use crate::play::entities::program::{Rigs, Sample, Step};
+use crate::play::skeleton::blending::PoseChannel;
 use crate::value::cell::Cell;
 
-/// What a bone without a parent measures its position from.
-pub(super) const ROOT_PIVOT: [f32; 3] = [0.0, 24.0, 0.0];
+/// The random numbers of channels that only skins have start here, so that they change no others.
+const FOREIGN_STREAMS: u32 = 1 << 22;
 
-/// The value of one of a joint's nine channels that changes nothing.
-pub(super) fn neutral(channel: usize) -> f32 {
-    Property::ALL[channel / 3].neutral()
+pub(super) struct Pose<'a> {
+    rigs: &'a Rigs,
+    /// Of each channel that code changes.
+    slots: HashMap<PoseChannel, u32>,
+    sampled: Sampled,
+    /// The channels that code has changed so far, in order and with repeats.
+    pub changed: Vec<PoseChannel>,
+    foreign_streams: u32,
 }
 
-impl<'a> Lowering<'a> {
-    /// Gives a column to each channel that any clip moves, and starts the frame with none moved.
-    pub(super) fn clear_pose(&mut self) {
-        let joints = self.model.joints.len();
-        self.pose = vec![from_fn(|channel| Outlet::number(neutral(channel))); joints];
-        self.detached = vec![Outlet::number(0.0); joints];
-        for clip in &self.model.clips {
-            for track in &clip.tracks {
-                let moves = track.channel.moves(track.property.neutral());
-                for axis in (0..3).filter(|&axis| moves[axis]) {
-                    let channel = 3 * track.property as usize + axis;
-                    if self.pose[track.joint][channel].slot().is_none() {
-                        let slot = self.output(Cell::from(neutral(channel)));
-                        self.c.set(slot, neutral(channel));
-                        self.pose[track.joint][channel] = Outlet::Column(slot);
-                    }
-                }
+/// What may have been sampled when a clip starts.
+enum Sampled {
+    Properties(HashSet<(u32, Property)>),
+    /// Whatever the server plays.
+    Anything,
+    /// The same, but the columns are the clip's own, and are filled from both parts before it runs.
+    Gathered,
+}
+
+impl<'a> Pose<'a> {
+    /// Gives a column to each channel that a type's code changes, and starts the frame at rest.
+    pub fn of_type(b: &mut Builder, rigs: &'a Rigs, clips: &[Rc<Clip>], is_served: bool) -> Self {
+        let (joints, columns) = (rigs.joint_count, &mut b.layout.pose_columns);
+        columns.resize(columns.len().max(joints), Default::default());
+        let (mut slots, mut properties) = (HashMap::default(), HashSet::default());
+        for clip in clips {
+            for channel in clip.compiled_channels() {
+                slots
+                    .entry(channel)
+                    .or_insert_with(|| add_column(b, channel));
             }
-            for &joint in &clip.detaches {
-                if self.detached[joint].slot().is_none() {
-                    let slot = self.scratch();
-                    self.c.set(slot, 0.0);
-                    self.detached[joint] = Outlet::Column(slot);
-                }
+            for tables in clip.keyframes.iter().map(|it| &it.tables) {
+                let channels = tables.moves.channels.iter().chain(&tables.scales.channels);
+                let joint = |bone: usize| b.layout.joints.find(&clip.asset.bones[bone].name.lower);
+                properties.extend(channels.filter_map(|&(bone, it)| Some((joint(bone)?, it))));
             }
+        }
+        let sampled = if is_served {
+            Sampled::Anything
+        } else {
+            Sampled::Properties(properties)
+        };
+        Self::new(rigs, slots, sampled)
+    }
+
+    /// For one clip that the server plays. It has scratch for each channel, which is given too.
+    pub fn of_served(
+        b: &mut Builder,
+        rigs: &'a Rigs,
+        clip: &Clip,
+    ) -> (Self, Vec<(PoseChannel, u32)>) {
+        let mut channels: Vec<PoseChannel> = clip.compiled_channels().collect();
+        channels.sort_unstable();
+        channels.dedup();
+        let slots = Vec::from_iter(channels.into_iter().map(|it| (it, b.columns.scratch())));
+        (
+            Self::new(rigs, slots.iter().copied().collect(), Sampled::Gathered),
+            slots,
+        )
+    }
+
+    fn new(rigs: &'a Rigs, slots: HashMap<PoseChannel, u32>, sampled: Sampled) -> Self {
+        Self {
+            rigs,
+            slots,
+            sampled,
+            changed: Vec::new(),
+            foreign_streams: FOREIGN_STREAMS,
         }
     }
 
-    pub(super) fn pose(&mut self, clip: &Clip, scope: &Scope) {
-        let (c, weight) = (self.c, self.get(scope.weight));
-        c.when(weight.gt(0.0), || {
-            for &joint in &clip.resets {
-                (0..9).for_each(|at| self.set_pose(joint, at, c.constant(neutral(at))));
-            }
-            for &joint in &clip.detaches {
-                if weight.known().is_some() {
-                    self.detached[joint] = Outlet::number(1.0);
-                } else if let Some(slot) = self.detached[joint].slot() {
-                    c.set(slot, 1.0);
-                }
-            }
-            for track in &clip.tracks {
-                self.track(track, clip.ending == Ending::Loop, weight, scope);
-            }
-        });
+    pub fn slot(&self, channel: PoseChannel) -> Option<u32> {
+        self.slots.get(&channel).copied()
     }
 
-    fn track(&mut self, track: &Track, loops: bool, weight: Number<'a>, scope: &Scope) {
-        let first = 3 * track.property as usize;
-        let before: [Number; 3] = from_fn(|axis| self.get(self.pose[track.joint][first + axis]));
-        let reads_this = track.channel.traits().reads_this;
-        let setting = Setting {
+    /// Lowers all that a clip does to the pose, at the scope's weight and time.
+    pub fn apply(&mut self, b: &mut Builder<'a>, clip: &Clip, scope: &Scope) {
+        self.gather(b, clip, scope.weight);
+        if clip.posing.size > 0 {
+            let (c, weight) = (b.c, b.get(scope.weight));
+            c.when(weight.gt(0.0), || {
+                for channel in clip
+                    .resets
+                    .iter()
+                    .flat_map(|&joint| PoseChannel::nine(joint))
+                {
+                    self.set(b, channel, c.constant(channel.neutral()));
+                }
+                for &joint in &clip.detaches {
+                    let index = PoseChannel::DETACHED;
+                    self.set(b, PoseChannel { joint, index }, c.constant(1.0));
+                }
+                clip.tracks
+                    .iter()
+                    .for_each(|track| self.track(b, clip, track, weight, scope));
+            });
+        }
+        if clip
+            .resets
+            .iter()
+            .flat_map(|&joint| PoseChannel::nine(joint))
+            .any(|it| self.may_be_sampled(it))
+        {
+            let reset = Step::Reset {
+                weight: b.columns.operand(scope.weight),
+                joints: clip.resets.iter().copied().collect(),
+                clears_columns: matches!(self.sampled, Sampled::Gathered),
+            };
+            b.schedule.defer(reset, Work::of(64 * clip.resets.len()));
+        }
+        if let Some(keyframes) = clip.keyframes.clone() {
+            let sample = Sample {
+                keyframes,
+                weight: b.columns.operand(scope.weight),
+                time: b
+                    .columns
+                    .operand(scope.anim_time.map_or(Stored::ZERO, Stored::Slot)),
+            };
+            b.schedule.defer(
+                Step::Sample(Box::new(sample)),
+                Work::of(clip.sampling_work()),
+            );
+        }
+    }
+
+    fn may_be_sampled(&self, channel: PoseChannel) -> bool {
+        match (&self.sampled, channel.property()) {
+            (Sampled::Properties(all), Some(property)) => all.contains(&(channel.joint, property)),
+            _ => true,
+        }
+    }
+
+    fn gather(&self, b: &mut Builder, clip: &Clip, weight: Stored) {
+        let readers = clip.tracks.iter().filter(|track| track.summary.reads_this);
+        let channels = readers
+            .flat_map(CompiledTrack::channels)
+            .filter(|&it| self.may_be_sampled(it));
+        let table = &b.columns.store.table;
+        let column = |channel| Some((channel, table.index(self.slot(channel)?)? as u32));
+        // A served clip's slots are not in the table.
+        let channels: Box<[_]> = channels.filter_map(column).collect();
+        if !channels.is_empty() {
+            let (work, weight) = (Work::of(16 * channels.len()), b.columns.operand(weight));
+            b.schedule.step(Step::Gather { weight, channels }, work);
+        }
+    }
+
+    fn track(
+        &mut self,
+        b: &mut Builder<'a>,
+        clip: &Clip,
+        track: &CompiledTrack,
+        weight: Number<'a>,
+        scope: &Scope,
+    ) {
+        let c = b.c;
+        // A channel for a bone that the geometry lacks has no effects either.
+        let applies =
+            match track.is_foreign && (track.summary.assigns || track.summary.is_irregular) {
+                true => c
+                    .get(rig_values::has_joint(b, self.rigs, track.joint))
+                    .gt(0.0),
+                false => c.constant_truth(true),
+            };
+        let swap_streams = |b: &mut Builder, streams: &mut u32| {
+            if track.is_foreign {
+                std::mem::swap(&mut b.streams, streams);
+            }
+        };
+        swap_streams(b, &mut self.foreign_streams);
+        c.when(applies, || self.blend(b, clip, track, weight, scope));
+        swap_streams(b, &mut self.foreign_streams);
+    }
+
+    fn blend(
+        &mut self,
+        b: &mut Builder<'a>,
+        clip: &Clip,
+        track: &CompiledTrack,
+        weight: Number<'a>,
+        scope: &Scope,
+    ) {
+        let (c, neutral) = (b.c, track.property.neutral());
+        let channels: [_; 3] = from_fn(|axis| PoseChannel::new(track.joint, track.property, axis));
+        let before = channels.map(|it| {
+            self.slot(it)
+                .map_or(c.constant(neutral), |slot| c.get(slot))
+        });
+        let mut this = |axis: usize| match track.property {
+            Property::Scale => before[axis],
+            _ => c.get(rig_values::at_rest(b, self.rigs, channels[axis])) + before[axis],
+        };
+        let sampler = Sampler {
             scope,
-            this: from_fn(|axis| reads_this.then(|| self.at_rest(track, axis) + before[axis])),
+            this: from_fn(|axis| {
+                (track.summary.reads_this && track.moves[axis]).then(|| this(axis))
+            }),
+            neutral,
             lerp_time: None,
         };
-        let values = match &track.channel {
-            Channel::Fixed(vector) => self.vector(vector, setting),
-            Channel::Keyed(keys) => self.sample(keys, loops, setting),
-        };
-        let moves = track.channel.moves(track.property.neutral());
-        for axis in (0..3).filter(|&axis| moves[axis]) {
+        let values = sampler.sample(b, clip.channel(track), clip.ending == Ending::Loop);
+        for axis in (0..3).filter(|&axis| track.moves[axis]) {
             let (before, value) = (before[axis], values[axis]);
             let after = match track.property {
                 Property::Scale => before * (1.0 + (value - 1.0) * weight),
                 Property::Position | Property::Rotation => before + value * weight,
             };
-            self.set_pose(track.joint, first + axis, after);
+            self.set(b, channels[axis], after);
         }
     }
 
-    fn set_pose(&mut self, joint: usize, channel: usize, value: Number<'a>) {
-        if let Some(slot) = self.pose[joint][channel].slot() {
-            self.c.set(slot, value);
-            self.posed.push((slot, channel));
+    fn set(&mut self, b: &Builder, channel: PoseChannel, value: Number) {
+        if let Some(slot) = self.slot(channel) {
+            b.c.set(slot, value);
+            self.changed.push(channel);
         }
     }
+}
 
-    /// The bind pose's share of `this`.
-    fn at_rest(&self, track: &Track, axis: usize) -> Number<'a> {
-        let in_shape = |shape: &Shape| {
-            let bones = shape.geometry.bones();
-            let bone = &bones[*shape.bones.get(&track.joint)?];
-            let origin = bone.parent().map_or(ROOT_PIVOT, |it| bones[it].pivot());
-            Some(match track.property {
-                Property::Position => bone.pivot()[axis] - origin[axis],
-                Property::Rotation => bone.rotation()[axis],
-                Property::Scale => 0.0,
-            })
-        };
-        // A bone that the entity's own geometry lacks may be in one that is drawn over it.
-        let shapes = &self.model.shapes;
-        let elsewhere = shapes.iter().find_map(in_shape).unwrap_or(0.0);
-        let values = shapes.iter().map(|it| in_shape(it).unwrap_or(elsewhere));
-        self.by_figure(&values.collect::<Vec<_>>())
+fn add_column(b: &mut Builder, channel: PoseChannel) -> u32 {
+    let (name, neutral) = (
+        format!("<pose {} {}>", channel.joint, channel.index),
+        channel.neutral(),
+    );
+    let slot = b.columns.own(&name, Cell::from(neutral), false);
+    b.c.set(slot, neutral);
+    let (joint, columns) = (channel.joint as usize, &mut b.layout.pose_columns);
+    columns.resize(columns.len().max(joint + 1), Default::default());
+    let index = b.columns.store.table.index(slot).map(|index| index as u32);
+    if std::mem::replace(&mut columns[joint][usize::from(channel.index)], index).is_none() {
+        b.layout
+            .pose_channels
+            .extend(index.map(|index| (channel, index)));
     }
+    slot
 }

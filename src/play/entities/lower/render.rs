@@ -2,204 +2,270 @@
 
 use foldhash::HashMap;
 
-use super::Lowering;
-use super::answers::{Locals, Scope};
+use super::builder::Builder;
+use super::columns::Stored;
+use super::hot_path;
+use super::schedule::Work;
+use super::scope::{Locals, Scope};
 use crate::ir::compose::{Any, Composer, Number};
-use crate::play::entities::model::render::{Layer, fits};
-use crate::play::entities::model::source::{Source, Traits};
-use crate::play::entities::program::{Drawing, Outlet};
-use crate::value::Value;
+use crate::play::entities::model::{Formula, Layer, NUMBERS, Summary};
+use crate::play::entities::program::{Drawing, Rigs, Step};
+use crate::play::entities::store::Operand;
 use crate::value::cell::Cell;
 
-impl Layer {
-    /// Of its condition and its geometry.
-    fn choosing(&self) -> Traits {
-        Traits::of(self.condition.iter().chain(&self.geometry))
-    }
+/// The name of the slot for the index of an entity's own rig.
+const OWN_RIG: &str = "<geometry>";
+
+pub(super) struct Renderer<'a> {
+    pub layers: &'a [Layer],
+    pub rigs: &'a Rigs,
+    /// The resource for each geometry's short name, with the index of its rig.
+    pub names: Vec<(Cell, usize)>,
+    /// Whether code that follows the choice of geometry depends on it.
+    pub is_choice_read: bool,
 }
 
-impl<'a> Lowering<'a> {
-    pub(super) fn drawing_traits(&self) -> Traits {
-        let traits = |layer: &Layer| layer.choosing() + layer.traits();
-        self.model.layers.iter().map(traits).sum()
-    }
+/// What the layers give, with the number of the rig that each draws.
+pub(super) struct Drawn {
+    pub own_rig: Stored,
+    pub drawings: Vec<Drawing>,
+    pub skeletons: Vec<(usize, Operand)>,
+}
 
-    pub(super) fn drawings(&mut self) -> Vec<Drawing> {
-        let mut drawings = Vec::new();
-        // Without assignments, all choices can share one function, ahead of the gates.
-        let is_free = !self.drawing_traits().assigns;
-        let layers = &self.model.layers;
-        let mut chosen: Vec<Option<Outlet>> = (layers.iter())
-            .map(|layer| is_free.then(|| self.choose(layer)))
-            .collect();
-        if is_free {
-            self.settle_figure(chosen.iter().flatten().copied().collect());
-        }
-        for (layer, figure) in layers.iter().zip(&mut chosen) {
-            let figure = *figure.get_or_insert_with(|| self.choose(layer));
-            let candidates = self.candidates(layer);
-            let bones = candidates
-                .iter()
-                .map(|&it| self.model.shapes[it].joints.len() + 1);
-            let rules = 1 + layer.materials.len() + layer.visibility.len();
-            // Matching a wildcard is charged for, though it leaves no instruction.
-            let matching = bones.sum::<usize>().saturating_mul(rules) / 8;
-            if self.has_room(layer.traits().size + matching, &layer.place) {
-                self.instructions += matching;
-                let is_usual = self.usually_holds(layer.condition.as_ref());
-                let gate = if is_usual {
-                    Outlet::number(1.0)
-                } else {
-                    figure
-                };
-                self.gated(gate, layer.traits(), |this| {
-                    drawings.push(this.drawing(layer, figure, &candidates));
-                });
-            }
-        }
-        if !is_free {
-            self.settle_figure(chosen.into_iter().flatten().collect());
-        }
-        drawings
+impl<'a> Renderer<'a> {
+    pub fn summary(&self) -> Summary {
+        self.layers
+            .iter()
+            .map(|layer| layer.choosing() + layer.drawing())
+            .sum()
     }
 
     /// Finds the geometry ahead of the render controllers, unless that would repeat an effect.
-    pub(super) fn foresee_figure(&mut self) {
-        let layers = &self.model.layers;
-        let mut sources = layers
+    pub fn foresee(&self, b: &mut Builder<'a>) {
+        let mut formulas = self
+            .layers
             .iter()
             .flat_map(|it| it.condition.iter().chain(&it.geometry));
-        if self.model.shapes.len() > 1 {
-            self.figure = Outlet::Column(self.figure_column());
-            if sources.all(|source| source.expression.is_pure()) {
-                let figures = layers.iter().map(|layer| self.choose(layer)).collect();
-                self.settle_figure(figures);
-            }
+        if self.is_choice_read && self.rigs.list.len() > 1 && formulas.all(Formula::is_pure) {
+            let chosen: Vec<Stored> = self
+                .layers
+                .iter()
+                .map(|it| self.choose(b, it, false))
+                .collect();
+            self.settle(b, &chosen);
         }
     }
 
-    pub(super) fn figure_column(&mut self) -> u32 {
-        let default = Cell::from(self.model.default_shape() as f32);
-        self.saved_as("<geometry>", default)
-    }
-
-    /// The entity's own geometry is the first that is drawn.
-    fn settle_figure(&mut self, figures: Vec<Outlet>) {
-        let default = self.c.constant(self.model.default_shape() as f32);
-        let first = figures.into_iter().rev().fold(default, |later, figure| {
-            let figure = self.get(figure);
-            figure.gt(0.0).select(figure - 1.0, later)
-        });
-        let mut candidates = self.model.layers.iter().flat_map(|it| self.candidates(it));
-        let is_default = candidates.all(|shape| shape == self.model.default_shape());
-        self.figure = match (first.known(), self.figure) {
-            (Some(known), Outlet::Constant(_)) => Outlet::number(known),
-            (_, Outlet::Constant(_)) if is_default => self.figure,
-            _ => {
-                let slot = self.figure_column();
-                self.c.set(slot, first);
-                Outlet::Column(slot)
+    pub fn lower(&self, b: &mut Builder<'a>) -> Drawn {
+        // Without assignments, all choices can share one function, ahead of the gates.
+        let is_free = !self.summary().assigns;
+        let mut chosen: Vec<Stored> = Vec::new();
+        chosen.extend(
+            self.layers
+                .iter()
+                .filter(|_| is_free)
+                .map(|it| self.choose(b, it, true)),
+        );
+        let own_rig = is_free.then(|| self.settle(b, &chosen));
+        let mut drawings = Vec::new();
+        for (index, layer) in self.layers.iter().enumerate() {
+            if !is_free {
+                chosen.push(self.choose(b, layer, true));
             }
-        };
-        self.refresh_skeletal();
+            drawings.extend(
+                self.drawing(b, layer, chosen[index])
+                    .map(|it| (it, chosen[index])),
+            );
+        }
+        let own_rig = own_rig.unwrap_or_else(|| self.settle(b, &chosen));
+        Drawn {
+            own_rig,
+            skeletons: self.skeletons(b, own_rig, &drawings),
+            drawings: drawings.into_iter().map(|(drawing, _)| drawing).collect(),
+        }
     }
 
-    /// The number of the figure that a layer draws, from 1, or 0.
-    fn choose(&mut self, layer: &Layer) -> Outlet {
-        let (c, scope) = (self.c, Scope::default());
-        self.in_order(layer.choosing(), |this| {
+    /// The number of the rig that a layer draws, from 1, or 0.
+    fn choose(&self, b: &mut Builder<'a>, layer: &Layer, is_final: bool) -> Stored {
+        let (c, scope) = (b.c, Scope::default());
+        let summary = layer.choosing() + Summary::sized(4 * self.names.len());
+        let Some(geometry) = layer
+            .geometry
+            .as_ref()
+            .filter(|_| b.has_room(summary, &layer.place))
+        else {
+            return Stored::ZERO;
+        };
+        b.isolated(summary, |b| {
             let is_shown = match &layer.condition {
-                Some(condition) => this.evaluate(condition, &scope).is_true(),
+                Some(condition) => b.evaluate(condition, &scope).is_true(),
                 None => c.constant_truth(true),
             };
-            let figure = || match &layer.geometry {
-                Some(geometry) => {
-                    let resource = this.evaluate(geometry, &scope);
-                    this.figure_of(c, resource)
-                }
-                None => c.constant(0.0),
-            };
-            let figure = c.choose(is_shown, figure, || c.constant(0.0));
-            this.result(figure.any(), Cell::ZERO)
+            let number = c.choose(
+                is_shown,
+                || self.number_of(c, b.evaluate(geometry, &scope)),
+                || c.constant(0.0),
+            );
+            match is_final {
+                true => b.result(number.any(), Cell::ZERO),
+                false => b.carry(number),
+            }
         })
     }
 
-    fn figure_of<'c>(&self, c: &'c Composer, resource: Any<'c>) -> Number<'c> {
-        let names = self.model.shape_names.iter();
-        names.fold(c.constant(0.0), |so_far, (name, shape)| {
-            let cell = self.cx.engine.cell(Value::resource(name));
-            let is_it = cell.map_or(c.constant_truth(false), |cell| resource.is(cell));
-            is_it.select(*shape as f32 + 1.0, so_far)
-        })
+    fn number_of<'c>(&self, c: &'c Composer, resource: Any<'c>) -> Number<'c> {
+        if let Some(known) = resource.known() {
+            let named = self.names.iter().rfind(|it| it.0 == known);
+            return c.constant(named.map_or(0.0, |&(_, rig)| rig as f32 + 1.0));
+        }
+        let select = |so_far, &(cell, rig): &(Cell, usize)| {
+            resource.is(cell).select(rig as f32 + 1.0, so_far)
+        };
+        self.names.iter().fold(c.constant(0.0), select)
     }
 
-    /// The shapes that a layer may draw.
-    pub(super) fn candidates(&self, layer: &Layer) -> Vec<usize> {
-        let Some(geometry) = &layer.geometry else {
+    /// The rigs that a layer may draw.
+    fn candidates(&self, layer: &Layer) -> Vec<usize> {
+        let Some(geometry) = layer.geometry.as_ref().and_then(Formula::expression) else {
             return Vec::new();
         };
         let trial = Composer::default();
-        match self
-            .figure_of(&trial, trial.evaluate(&geometry.expression))
-            .known()
-        {
-            Some(number) => (number as usize).checked_sub(1).into_iter().collect(),
-            None => (0..self.model.shapes.len()).collect(),
+        match trial.evaluate(geometry).known() {
+            Some(cell) => Vec::from_iter(self.names.iter().rfind(|it| it.0 == cell).map(|it| it.1)),
+            None => (0..self.rigs.list.len()).collect(),
         }
     }
 
-    fn drawing(&mut self, layer: &Layer, figure: Outlet, candidates: &[usize]) -> Drawing {
-        let (c, scope) = (self.c, Scope::default());
+    /// Gives the index of the entity's own rig, which is the first that is drawn.
+    fn settle(&self, b: &mut Builder<'a>, chosen: &[Stored]) -> Stored {
+        let default = self.rigs.default;
+        let mut candidates = self.layers.iter().flat_map(|layer| self.candidates(layer));
+        let first = chosen
+            .iter()
+            .rev()
+            .fold(b.c.constant(default as f32), |later, &number| {
+                b.get(number).gt(0.0).select(b.get(number) - 1.0, later)
+            });
+        if first.known() == Some(default as f32) || candidates.all(|rig| rig == default) {
+            return Stored::number(default as f32);
+        }
+        let slot = b.columns.own(OWN_RIG, Cell::from(default as f32), true);
+        b.c.set(slot, first);
+        let work = Work::of(64 * b.layout.rig_values.len());
+        match self.is_choice_read {
+            true => b.schedule.step(Step::BindRig, work),
+            false => b.schedule.defer(Step::BindRig, work),
+        }
+        Stored::Slot(slot)
+    }
+
+    fn drawing(&self, b: &mut Builder<'a>, layer: &Layer, rig: Stored) -> Option<Drawing> {
+        let candidates = if rig == Stored::ZERO {
+            Vec::new()
+        } else {
+            self.candidates(layer)
+        };
+        let bones = candidates
+            .iter()
+            .map(|&it| self.rigs.list[it].geometry.bones().len() + 1);
+        let rules = 1 + layer.materials.len() + layer.visibility.len();
+        // Matching a wildcard is charged for, though it leaves no instruction.
+        let matching = bones.sum::<usize>().saturating_mul(rules) / 8;
+        let summary = layer.drawing();
+        let size = summary.size.saturating_add(matching);
+        if !b.has_room(Summary { size, ..summary }, &layer.place) {
+            return None;
+        }
+        b.schedule.charge(matching);
+        let is_hot = hot_path::holds(b.cx, layer.condition.as_ref());
         let mut drawing = Drawing {
-            id: layer.id.clone(),
-            figure,
+            controller: layer.controller.clone(),
+            rig: b.columns.operand(rig),
             textures: Vec::new(),
+            materials: Vec::new(),
+            visibility: Vec::new(),
             parts: HashMap::default(),
             numbers: Vec::new(),
-            ignores_lighting: layer.ignores_lighting,
         };
-        c.when(self.get(figure).gt(0.0), || {
-            let mut resource = |source: &Source| {
-                let value = self.evaluate(source, &scope);
-                self.result(value, Cell::UNSET)
-            };
-            drawing.textures = layer.textures.iter().map(&mut resource).collect();
-            let materials: Vec<Outlet> = layer.materials.iter().map(|it| resource(&it.1)).collect();
-            let visibility = layer.visibility.iter().map(|(_, source)| {
-                let is_visible = self.evaluate(source, &scope).is_true();
-                self.result(is_visible.number().any(), Cell::ZERO)
+        b.gated(
+            if is_hot { Stored::ONE } else { rig },
+            summary,
+            &layer.place,
+            |b| {
+                b.c.when(b.get(rig).gt(0.0), || evaluate(b, layer, &mut drawing));
+            },
+        );
+        let parts = |rig: usize| (rig, drawing.parts_of(&self.rigs.list[rig].geometry));
+        drawing.parts = candidates.into_iter().map(parts).collect();
+        Some(drawing)
+    }
+
+    /// Each rig whose matrices are made, and whether an entity needs them.
+    fn skeletons(
+        &self,
+        b: &mut Builder<'a>,
+        own: Stored,
+        drawings: &[(Drawing, Stored)],
+    ) -> Vec<(usize, Operand)> {
+        let mut in_use = vec![b.c.constant_truth(false); self.rigs.list.len()];
+        for (rig, &skeleton) in self.rigs.skeletons.iter().enumerate() {
+            let drawing_it = drawings
+                .iter()
+                .filter(|(it, _)| it.parts.contains_key(&rig));
+            let is_own = in_use[skeleton] | b.get(own).eq(rig as f32);
+            in_use[skeleton] = drawing_it.fold(is_own, |so_far, &(_, number)| {
+                so_far | b.get(number).eq(rig as f32 + 1.0)
             });
-            let visibility: Vec<Outlet> = visibility.collect();
-            for &shape in candidates {
-                let parts = self.model.shapes[shape]
-                    .geometry
-                    .bones()
-                    .iter()
-                    .map(|bone| {
-                        let name = bone.name().to_ascii_lowercase();
-                        let last = |rules: &[(String, Source)], outlets: &[Outlet]| {
-                            Some(outlets[rules.iter().rposition(|it| fits(&it.0, &name))?])
-                        };
-                        [
-                            last(&layer.materials, &materials)
-                                .unwrap_or(Outlet::Constant(Cell::UNSET)),
-                            last(&layer.visibility, &visibility).unwrap_or(Outlet::number(1.0)),
-                        ]
-                    });
-                drawing.parts.insert(shape, parts.collect());
-            }
-            for &(default, ref source) in &layer.numbers {
-                let locals = Locals {
-                    this: Some(c.constant(default)),
-                    lerp_time: None,
-                };
-                let value = source
-                    .as_ref()
-                    .map(|it| self.evaluate_with(it, &scope, locals));
-                let value = value.map_or(c.constant(default), Any::number);
-                (drawing.numbers).push(self.result(value.any(), Cell::from(default)));
-            }
+        }
+        let used = in_use
+            .into_iter()
+            .enumerate()
+            .filter(|(_, it)| it.known() != Some(false));
+        let gates = used.map(|(rig, is_used)| {
+            let gate = b.carry(is_used.number());
+            (rig, b.columns.operand(gate))
         });
+        gates.collect()
+    }
+}
+
+fn evaluate(b: &mut Builder, layer: &Layer, drawing: &mut Drawing) {
+    let (c, scope) = (b.c, Scope::default());
+    let keep = |b: &mut Builder, value: Any, initial: Cell| {
+        let stored = b.result(value, initial);
+        b.columns.operand(stored)
+    };
+    let mut resource = |formula: &Formula| {
+        let value = b.evaluate(formula, &scope);
+        keep(b, value, Cell::UNSET)
+    };
+    drawing.textures = layer.textures.iter().map(&mut resource).collect();
+    drawing.materials = layer
+        .materials
+        .iter()
+        .map(|it| it.as_ref().map(&mut resource))
+        .collect();
+    let mut flag = |formula: &Formula| {
+        let is_visible = b.evaluate(formula, &scope).is_true();
+        keep(b, is_visible.number().any(), Cell::ZERO)
+    };
+    drawing.visibility = layer
+        .visibility
+        .iter()
+        .map(|it| it.as_ref().map(&mut flag))
+        .collect();
+    for (formula, default) in layer.numbers.iter().zip(NUMBERS) {
+        let Some(formula) = formula else {
+            drawing.numbers.push(Operand::number(default));
+            continue;
+        };
+        let locals = Locals {
+            this: Some(c.constant(default)),
+            ..Locals::default()
+        };
+        let value = b.evaluate_with(formula, &scope, locals).number();
         drawing
+            .numbers
+            .push(keep(b, value.any(), Cell::from(default)));
     }
 }

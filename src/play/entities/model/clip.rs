@@ -1,170 +1,259 @@
-//! An animation: its clock, its bones' channels and its events.
+//! An animation, with its bones as joints: its clock, its channels and its events.
 
-use super::cue::Cue;
-use super::keys::{Channel, Vector};
-use super::source::{Source, Traits};
-use super::{Reader, items, members};
-use crate::pack::Json;
+use std::sync::Arc;
+
+use super::event::{Event, EventLinker};
+use super::formula::{Formula, Resolver, Summary};
+use crate::pack::assets::animation::{Ending, Property};
+use crate::pack::assets::keyframe::{Channel, Vector};
+use crate::pack::assets::{Animation, Entity, Loaded};
+use crate::play::entities::program::Keyframes;
+use crate::play::entities::rig::Joints;
+use crate::play::skeleton::blending::{PoseChannel, target};
+use crate::play::skeleton::tables::{ChannelTable, ClipTables};
+
+/// The work of sampling and blending one channel of a table, which is done for one entity at a time.
+const SAMPLING_WORK: usize = 32;
 
 pub(in crate::play::entities) struct Clip {
+    pub asset: Arc<Loaded<Animation>>,
     pub ending: Ending,
     /// 0 for a clip that never ends.
     pub length: f32,
-    pub update: Option<Source>,
-    pub blend_weight: Option<Source>,
-    pub start_delay: Option<Source>,
-    pub loop_delay: Option<Source>,
+    /// The time to which a loop goes back, which is below the length.
+    pub loop_start: f32,
+    pub update: Option<Formula>,
+    pub blend_weight: Option<Formula>,
+    pub start_delay: Option<Formula>,
+    pub loop_delay: Option<Formula>,
     /// The joints that it resets before it plays.
-    pub resets: Vec<usize>,
+    pub resets: Vec<u32>,
     /// The joints that it turns relative to the entity.
-    pub detaches: Vec<usize>,
-    pub tracks: Vec<Track>,
-    /// In the order of their times.
-    pub cues: Vec<(f32, Cue)>,
-    /// Of its weight and its clock.
-    pub timing: Traits,
-    /// Of its tracks.
-    pub posing: Traits,
+    pub detaches: Vec<u32>,
+    pub keyframes: Option<Arc<Keyframes>>,
+    pub tracks: Vec<CompiledTrack>,
+    /// Those that its time can reach, in order, and their times.
+    pub events: Vec<Event>,
+    pub event_times: Arc<[f32]>,
+    /// Of its weight, its clock and its events.
+    pub timing: Summary,
+    /// Of its channels.
+    pub posing: Summary,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::play::entities) enum Ending {
-    Stop,
-    Loop,
-    Hold,
+/// A channel that is compiled.
+pub(in crate::play::entities) struct CompiledTrack {
+    /// The indices of its bone in the clip, and of its track in that.
+    position: [usize; 2],
+    pub joint: u32,
+    pub property: Property,
+    /// Whether only a skin can have its bone.
+    pub is_foreign: bool,
+    /// For each axis, whether it is ever other than neutral.
+    pub moves: [bool; 3],
+    pub summary: Summary,
 }
 
-/// What a channel changes, in the order in which the pose keeps them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::play::entities) enum Property {
-    Position,
-    Rotation,
-    Scale,
-}
-
-impl Property {
-    pub const ALL: [Self; 3] = [Self::Position, Self::Rotation, Self::Scale];
-
-    /// The value that changes nothing.
-    pub fn neutral(self) -> f32 {
-        f32::from(self == Self::Scale)
+impl CompiledTrack {
+    pub fn channels(&self) -> impl Iterator<Item = PoseChannel> {
+        let moving = (0..3).filter(|&axis| self.moves[axis]);
+        moving.map(|axis| PoseChannel::new(self.joint, self.property, axis))
     }
 }
 
-pub(in crate::play::entities) struct Track {
-    pub joint: usize,
-    pub property: Property,
-    pub channel: Channel,
+impl Clip {
+    pub fn channel(&self, track: &CompiledTrack) -> &Channel {
+        let [bone, index] = track.position;
+        &self.asset.bones[bone].tracks[index].channel
+    }
+
+    /// The channels that its code changes, with repeats.
+    pub fn compiled_channels(&self) -> impl Iterator<Item = PoseChannel> {
+        let index = PoseChannel::DETACHED;
+        let flags = self
+            .detaches
+            .iter()
+            .map(move |&joint| PoseChannel { joint, index });
+        self.tracks
+            .iter()
+            .flat_map(CompiledTrack::channels)
+            .chain(flags)
+    }
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn clip(&self, json: Json<'a>) -> Clip {
+pub(in crate::play::entities) struct ClipLinker<'a> {
+    pub resolver: &'a Resolver<'a>,
+    pub entity: &'a Entity,
+    pub joints: &'a mut Joints,
+    /// The joints below this are those of the type's own geometries.
+    pub own_joints: usize,
+    /// Whether to compile the channels of other joints too, for skins that have their bones.
+    pub compiles_foreign: bool,
+    /// The joints for which it has left something out.
+    pub left_out: Vec<u32>,
+}
+
+impl ClipLinker<'_> {
+    pub fn link(&mut self, asset: Arc<Loaded<Animation>>) -> Clip {
+        let resolver = self.resolver;
+        resolver.cx.problems.extend(&asset.problems);
+        let tables = resolver.cx.library.cache().tables(&asset);
+        let joints: Vec<u32> = asset
+            .bones
+            .iter()
+            .map(|it| self.joints.add(&it.name.lower))
+            .collect();
+        let (length, mut events) = (
+            asset.length(),
+            EventLinker::new(resolver, self.entity, &asset.id.lower),
+        );
+        let reached = asset
+            .events
+            .iter()
+            .filter(|it| length == 0.0 || it.key <= length);
+        let (times, events): (Vec<f32>, _) = reached
+            .filter_map(|it| Some((it.key, events.link(&it.value)?)))
+            .unzip();
+        let detaches = asset
+            .bones
+            .iter()
+            .zip(&joints)
+            .filter(|(bone, _)| bone.is_relative_to_entity);
         let mut clip = Clip {
-            ending: self.ending(json.get("loop")),
-            length: 0.0,
-            update: self.source(json.get("anim_time_update")),
-            blend_weight: self.source(json.get("blend_weight")),
-            start_delay: self.source(json.get("start_delay")),
-            loop_delay: self.source(json.get("loop_delay")),
-            resets: Vec::new(),
-            detaches: Vec::new(),
-            tracks: Vec::new(),
-            cues: self.timeline(json),
-            timing: Traits::default(),
-            posing: Traits::default(),
-        };
-        let overrides = json.get("override_previous_animation");
-        for (name, bone) in members(json.get("bones")) {
-            // Keys count towards the length even if the geometry lacks their bone.
-            let channels = bone.members().flat_map(|(_, channel)| channel.members());
-            let times = channels.filter_map(|(time, _)| Self::time(time));
-            clip.length = times.fold(clip.length, f32::max);
-            if let Some(&joint) = self.joints.get(&name.to_ascii_lowercase()) {
-                self.bone(bone, joint, &mut clip);
-                (clip.resets)
-                    .extend((overrides.and_then(Json::as_bool) == Some(true)).then_some(joint));
-            }
-        }
-        clip.length = match json.get("animation_length").and_then(Json::as_f32) {
-            Some(length) => length.max(0.0),
-            None => (clip.cues.iter()).fold(clip.length, |length, cue| length.max(cue.0)),
+            ending: if asset.loops() {
+                Ending::Loop
+            } else {
+                asset.ending
+            },
+            length,
+            loop_start: asset
+                .loop_start
+                .filter(|&start| start < length)
+                .unwrap_or(0.0),
+            update: resolver.optional(&asset.anim_time_update),
+            blend_weight: resolver.optional(&asset.blend_weight),
+            start_delay: resolver.optional(&asset.start_delay),
+            loop_delay: resolver.optional(&asset.loop_delay),
+            resets: if asset.override_previous_animation {
+                joints.clone()
+            } else {
+                Vec::new()
+            },
+            detaches: detaches
+                .map(|(_, &joint)| joint)
+                .filter(|&joint| self.admits(joint))
+                .collect(),
+            tracks: tables
+                .compiled
+                .iter()
+                .filter_map(|&at| self.track(&asset, at, joints[at[0]]))
+                .collect(),
+            keyframes: (tables.len() > 0).then(|| Arc::new(keyframes(tables, &joints))),
+            events,
+            event_times: times.into(),
+            timing: Summary::default(),
+            posing: Summary::default(),
+            asset,
         };
         clip.summarise();
         clip
     }
 
-    fn ending(&self, json: Option<Json>) -> Ending {
-        let Some(json) = json else {
-            return Ending::Stop;
+    fn admits(&mut self, joint: u32) -> bool {
+        let is_admitted = self.compiles_foreign || (joint as usize) < self.own_joints;
+        self.left_out.extend((!is_admitted).then_some(joint));
+        is_admitted
+    }
+
+    fn track(
+        &mut self,
+        clip: &Animation,
+        position: [usize; 2],
+        joint: u32,
+    ) -> Option<CompiledTrack> {
+        let track = &clip.bones[position[0]].tracks[position[1]];
+        let (neutral, keys) = (track.property.neutral(), track.channel.keys());
+        let vectors: Vec<&Vector> = match &track.channel {
+            _ if !self.admits(joint) => return None,
+            Channel::Fixed(vector) => vec![vector],
+            Channel::Keyed(keys) => keys.iter().flat_map(|key| [key.pre(), &key.post]).collect(),
         };
-        match (json.as_bool(), json.as_str()) {
-            (Some(true), _) | (_, Some("true" | "loop")) => Ending::Loop,
-            (Some(false), _) | (_, Some("false" | "play_once")) => Ending::Stop,
-            (_, Some("hold_on_last_frame")) => Ending::Hold,
-            _ => {
-                let message = "expected `true`, `false` or `\"hold_on_last_frame\"`";
-                self.cx.report(json.error("shape", message));
-                Ending::Stop
-            }
+        let (mut moves, mut summary) = ([false; 3], Summary::sized(6));
+        for (vector, axis) in vectors
+            .iter()
+            .flat_map(|it| [0, 1, 2].map(|axis| (it, axis)))
+        {
+            let formula = self.resolver.term(&vector.term(axis));
+            moves[axis] |= formula
+                .as_ref()
+                .is_some_and(|it| !matches!(it, Formula::Constant(it) if *it == neutral));
+            summary = summary + Summary::of(&formula);
         }
+        if !keys.is_empty() {
+            let easings = keys
+                .iter()
+                .flat_map(|key| (0..3).filter_map(|axis| key.easing(axis)));
+            let arguments = easings.filter_map(|easing| self.resolver.term(&easing.argument));
+            // A key may serve four spans, and each was counted twice above.
+            summary =
+                summary + summary + arguments.map(|it| it.summary()).sum() + Summary::sized(60);
+        }
+        Some(CompiledTrack {
+            position,
+            joint,
+            property: track.property,
+            is_foreign: joint as usize >= self.own_joints,
+            moves,
+            summary,
+        })
     }
+}
 
-    fn bone(&self, bone: Json, joint: usize, clip: &mut Clip) {
-        if bone.at("relative_to/rotation").and_then(Json::as_str) == Some("entity") {
-            clip.detaches.push(joint);
-        }
-        // In the file's order, which is the order of their expressions' effects.
-        for (key, json) in bone.members() {
-            let property = match key {
-                "position" => Property::Position,
-                "rotation" => Property::Rotation,
-                "scale" => Property::Scale,
-                _ => continue,
-            };
-            let turns: Vec<Vector> = self.turns(json, property);
-            let whole = turns.is_empty().then(|| self.channel(json, property));
-            let channels = turns.into_iter().map(Channel::Fixed).chain(whole.flatten());
-            clip.tracks.extend(channels.map(|channel| Track {
-                joint,
-                property,
-                channel,
-            }));
-        }
-    }
-
-    fn timeline(&self, clip: Json<'a>) -> Vec<(f32, Cue)> {
-        type Read<'a> = fn(&Reader<'a>, Json<'a>) -> Option<Cue>;
-        let kinds: [(&str, Read<'a>); 3] = [
-            ("timeline", Self::line),
-            ("particle_effects", Self::particle),
-            ("sound_effects", Self::sound),
-        ];
-        let mut cues = Vec::new();
-        for (key, read) in kinds {
-            for (time, json) in self.timed(clip.get(key)) {
-                let at_time = items(Some(json)).filter_map(|item| read(self, item));
-                cues.extend(at_time.map(|cue| (time.max(0.0), cue)));
-            }
-        }
-        cues.sort_by(|a, b| a.0.total_cmp(&b.0));
-        cues
+fn keyframes(tables: Arc<ClipTables>, joints: &[u32]) -> Keyframes {
+    let targets = |table: &ChannelTable| {
+        let channels = table.channels.iter();
+        channels
+            .map(|&(bone, property)| target(joints[bone], property))
+            .collect()
+    };
+    Keyframes {
+        move_targets: targets(&tables.moves),
+        scale_targets: targets(&tables.scales),
+        tables,
     }
 }
 
 impl Clip {
     fn summarise(&mut self) {
-        self.posing = self.tracks.iter().map(|track| track.channel.traits()).sum();
+        let tracks: Summary = self.tracks.iter().map(|track| track.summary).sum();
+        self.posing = tracks + Summary::sized(9 * self.resets.len() + self.detaches.len());
         let clock = [&self.update, &self.start_delay, &self.loop_delay];
-        let scripts = Traits::of(self.cues.iter().filter_map(|(_, cue)| cue.script()));
-        self.timing = Traits::of(clock.into_iter().chain([&self.blend_weight]).flatten()) + scripts;
-        let is_keyed = |track: &Track| matches!(track.channel, Channel::Keyed(_));
-        self.timing.has_memory = self.length > 0.0
-            || clock.iter().any(|source| source.is_some())
+        let events: Summary = self.events.iter().map(Event::summary).sum();
+        self.timing = Summary::of(clock.into_iter().chain([&self.blend_weight]).flatten()) + events;
+        let mut channels = self.asset.bones.iter().flat_map(|bone| &bone.tracks);
+        let has_memory = self.length > 0.0
+            || clock.iter().any(|formula| formula.is_some())
             || (self.timing + self.posing).reads_anim_time
-            || !self.cues.is_empty()
-            || self.tracks.iter().any(is_keyed);
-        let own = if self.timing.has_memory { 30 } else { 4 };
-        self.timing.size += own + self.cues.iter().map(|(_, cue)| cue.size()).sum::<usize>();
-        self.posing.size += 9 * self.resets.len() + self.detaches.len();
+            || !self.events.is_empty()
+            || channels.any(|track| !track.channel.keys().is_empty());
+        let own = Summary {
+            has_memory,
+            can_finish: self.length > 0.0,
+            ..Summary::sized(if has_memory {
+                40 + self.events.len() / 4
+            } else {
+                4
+            })
+        };
+        // A clip's particles are never stopped.
+        self.timing = Summary {
+            starts_particles: false,
+            ..self.timing + own
+        };
+    }
+
+    pub fn sampling_work(&self) -> usize {
+        let tables = self.keyframes.as_ref().map(|it| &it.tables);
+        tables.map_or(0, |tables| SAMPLING_WORK * tables.len())
     }
 }

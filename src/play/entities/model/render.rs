@@ -1,141 +1,117 @@
-//! A render controller: one drawing of the entity.
+//! A render controller, as one line of an entity's list has it.
 
 use std::sync::Arc;
 
-use super::source::{Source, Traits};
-use super::{Reader, items, members, named_items};
-use crate::ir::Arrays;
-use crate::ir::options::Options;
-use crate::pack::{Json, Kind, Place};
+use super::formula::{Formula, Resolver, Summary};
+use crate::pack::assets::render::BoneRule;
+use crate::pack::assets::{Entity, Loaded, RenderController, Term};
+use crate::pack::{Place, Stack};
 
-/// Each colour's key, and what it is if the controller leaves it alone.
-const COLORS: [(&str, [f32; 4]); 4] = [
-    ("color", [1.0; 4]),
-    ("overlay_color", [0.0; 4]),
-    ("is_hurt_color", [1.0, 0.0, 0.0, 0.25]),
-    ("on_fire_color", [1.0, 0.5, 0.0, 0.25]),
+/// What each of a layer's numbers is if its controller leaves it alone, which is also its `this`:
+/// four colours, the UV offset and scale, and the light.
+pub(in crate::play::entities) const NUMBERS: [f32; 21] = [
+    1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.25, 1.0, 0.5, 0.0, 0.25, 0.0, 0.0,
+    1.0, 1.0, 1.0,
 ];
 
-/// Where things start among a layer's `numbers`.
-pub(in crate::play::entities) mod at {
-    pub const COLOR: usize = 0;
-    pub const OVERLAY: usize = 4;
-    pub const HURT: usize = 8;
-    pub const FIRE: usize = 12;
-    pub const UV_OFFSET: usize = 16;
-    pub const UV_SCALE: usize = 18;
-    pub const LIGHT: usize = 20;
-}
-
 pub(in crate::play::entities) struct Layer {
-    pub id: String,
+    pub controller: Arc<Loaded<RenderController>>,
     pub place: Place,
-    pub condition: Option<Source>,
-    pub geometry: Option<Source>,
-    pub textures: Vec<Source>,
-    /// Wildcards over the names of bones, in lower case. The last that matches wins.
-    pub materials: Vec<(String, Source)>,
-    pub visibility: Vec<(String, Source)>,
-    /// Each with its default, which is also its `this`.
-    pub numbers: Vec<(f32, Option<Source>)>,
-    pub ignores_lighting: bool,
+    pub condition: Option<Formula>,
+    pub geometry: Option<Formula>,
+    pub textures: Vec<Formula>,
+    /// For each of the controller's rules.
+    pub materials: Vec<Option<Formula>>,
+    pub visibility: Vec<Option<Formula>>,
+    /// In the order of [`NUMBERS`].
+    pub numbers: Vec<Option<Formula>>,
 }
 
 impl Layer {
-    /// Of all but its condition and geometry.
-    pub fn traits(&self) -> Traits {
-        let rules = self.materials.iter().chain(&self.visibility);
-        let numbers = self.numbers.iter().flat_map(|(_, source)| source);
-        let rules = rules.map(|(_, source)| source);
-        Traits::of(self.textures.iter().chain(rules).chain(numbers))
+    /// Of its condition and its geometry.
+    pub fn choosing(&self) -> Summary {
+        Summary::of(self.condition.iter().chain(&self.geometry))
+    }
+
+    /// Of all else.
+    pub fn drawing(&self) -> Summary {
+        let others = self
+            .materials
+            .iter()
+            .chain(&self.visibility)
+            .chain(&self.numbers);
+        Summary::of(self.textures.iter().chain(others.flatten()))
     }
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn layers(&self) -> Vec<Layer> {
-        let mut layers = Vec::new();
-        let (limit, mut size) = (self.cx.library.limits().instructions, 0);
-        for (id, place, condition) in named_items(self.description.get("render_controllers")) {
-            let found = self.find(Kind::RenderController, "render controller", id, &place);
-            let source = self.source(condition);
-            let Some(found) = found.filter(|_| source.is_some() == condition.is_some()) else {
-                continue;
-            };
-            size += found.json.span().len() / 4 + 64;
-            if size > limit {
-                let what = "the size of the render controllers";
-                self.cx.report_limit(&place, what, "instructions", limit);
-                break;
-            }
-            layers.push(self.layer(found.id, place, found.json, source));
-        }
-        layers
-    }
-
-    fn layer(&self, id: &str, place: Place, json: Json, condition: Option<Source>) -> Layer {
-        let arrays = self.arrays(json);
-        let source = |json: Option<Json>| {
-            let molang = self.molang(json?)?;
-            let (arrays, options) = (arrays.clone(), molang.options());
-            self.resolve_with(&molang, &Options { arrays, ..options })
+/// The controllers are looked for in `stack`.
+pub(in crate::play::entities) fn link_layers(
+    resolver: &Resolver,
+    entity: &Entity,
+    stack: &Stack,
+) -> Vec<Layer> {
+    let (cx, mut layers, mut size) = (resolver.cx, Vec::new(), 0);
+    for line in &entity.render_controllers {
+        let Some(controller) = stack.asset::<RenderController>(&line.name.written) else {
+            cx.report_missing(&line.name, "render controller");
+            continue;
         };
-        let rules = |key: &str| {
-            let rule = |(name, it): (&str, _)| Some((name.to_ascii_lowercase(), source(Some(it))?));
-            let rules = items(json.get(key)).flat_map(Json::members);
-            rules.filter_map(rule).collect()
-        };
-        let mut numbers = Vec::new();
-        for (key, defaults) in COLORS {
-            let channels =
-                ["r", "g", "b", "a"].map(|name| source(json.get(key).and_then(|it| it.get(name))));
-            numbers.extend(defaults.into_iter().zip(channels));
+        cx.problems.extend(&controller.problems);
+        let condition = resolver.optional(&line.weight);
+        if condition.is_some() != line.weight.is_some() {
+            continue;
         }
-        for (key, default) in [("uv_anim/offset", 0.0), ("uv_anim/scale", 1.0)] {
-            let mut axes = items(json.at(key));
-            numbers.extend([(); 2].map(|()| (default, source(axes.next()))));
+        let layer = link(resolver, controller, line.name.place.clone(), condition);
+        size += 64
+            + (layer.choosing() + layer.drawing()).size
+            + layer.materials.len()
+            + layer.visibility.len();
+        let limit = cx.library.limits().instructions;
+        if size > limit {
+            cx.report_limit(
+                &layer.place,
+                "the size of the render controllers",
+                "instructions",
+                limit,
+            );
+            break;
         }
-        numbers.push((1.0, source(json.get("light_color_multiplier"))));
-        Layer {
-            id: id.to_owned(),
-            place,
-            condition,
-            geometry: source(json.get("geometry")),
-            textures: (items(json.get("textures")).filter_map(|it| source(Some(it)))).collect(),
-            materials: rules("materials"),
-            visibility: rules("part_visibility"),
-            numbers,
-            ignores_lighting: json.get("ignore_lighting").and_then(Json::as_bool) == Some(true),
-        }
+        layers.push(layer);
     }
-
-    fn arrays(&self, json: Json) -> Option<Arc<Arrays>> {
-        let mut arrays = Arrays::default();
-        for (name, list) in members(json.get("arrays")).flat_map(|(_, kind)| kind.members()) {
-            let elements = list.elements().filter_map(|element| self.molang(element));
-            let elements: Vec<_> = elements.collect();
-            if let Err(error) = arrays.define(name, elements.iter().map(|it| it.text())) {
-                let fault = error.diagnostic();
-                (self.cx).report(list.key_place().error(fault.code(), fault.message()));
-            }
-        }
-        Some(Arc::new(arrays))
-    }
+    layers
 }
 
-/// Whether a name fits a pattern in which `*` stands for any text. The pattern is in lower case.
-pub(in crate::play::entities) fn fits(pattern: &str, name: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let Some(mut rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else {
-        return false;
-    };
-    let Some(last) = pieces.next_back() else {
-        return rest.is_empty();
-    };
-    for piece in pieces {
-        match rest.split_once(piece) {
-            Some((_, after)) => rest = after,
-            None => return false,
-        }
+fn link(
+    resolver: &Resolver,
+    controller: Arc<Loaded<RenderController>>,
+    place: Place,
+    condition: Option<Formula>,
+) -> Layer {
+    let it: &RenderController = &controller;
+    let resolve = |term: &Term| resolver.term_in(term, Some(it));
+    let rules = |rules: &[BoneRule]| rules.iter().map(|rule| resolve(&rule.value)).collect();
+    let colors = [
+        &it.color,
+        &it.overlay_color,
+        &it.is_hurt_color,
+        &it.on_fire_color,
+    ];
+    let numbers = colors
+        .into_iter()
+        .flatten()
+        .chain(&it.uv_offset)
+        .chain(&it.uv_scale);
+    Layer {
+        place,
+        condition,
+        geometry: it.geometry.as_ref().and_then(resolve),
+        textures: it.textures.iter().filter_map(resolve).collect(),
+        materials: rules(&it.materials),
+        visibility: rules(&it.part_visibility),
+        numbers: numbers
+            .chain([&it.light_color_multiplier])
+            .map(|term| resolve(term.as_ref()?))
+            .collect(),
+        controller,
     }
-    rest.ends_with(last)
 }

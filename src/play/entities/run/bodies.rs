@@ -1,0 +1,341 @@
+//! Which geometry each entity has, and its matrices.
+
+use std::ops::Range;
+
+use super::held::Held;
+use super::poses::Poses;
+use crate::backend::kernels::Width;
+use crate::play::entities::program::{Part, Program};
+use crate::play::entities::rig::Rig;
+use crate::play::entities::skin::Skin;
+use crate::play::entities::store::{Operand, Store, TILE, chunks};
+use crate::play::skeleton::Matrix;
+use crate::play::skeleton::affine::IDENTITY;
+use crate::play::skeleton::local_to_model::{ByBone, ByEntity, Scratch};
+use crate::value::cell::Cell;
+
+/// From this many entities of a chunk on, an entity in each lane is faster than a bone in each.
+const BY_ENTITY: usize = 3;
+
+/// A skin on one entity.
+pub(in crate::play::entities) struct Worn {
+    pub skin: Skin,
+    pub rig: Rig,
+    /// For each of the type's drawings.
+    pub parts: Vec<Vec<Part>>,
+    pub matrices: Vec<Matrix>,
+}
+
+/// What few entities have.
+#[derive(Default)]
+struct Extras {
+    worn: Option<Worn>,
+    held: Option<Held>,
+    /// Whether nobody needs its matrices.
+    is_hidden: bool,
+}
+
+pub(in crate::play::entities) struct Bodies {
+    /// By the index of a rig whose matrices are made and by tile, those of one row after another.
+    /// A tile has room for a multiple of four rows.
+    matrices: Vec<Vec<Vec<Matrix>>>,
+    /// By row. None of them has any until one has.
+    extras: Vec<Option<Box<Extras>>>,
+    /// By row, the index of the rig that its columns of rig values are for.
+    bound: Vec<Cell>,
+    width: Width,
+    scratch: Scratch,
+    anchors: Vec<Option<Matrix>>,
+}
+
+impl Bodies {
+    pub fn new(program: &Program, width: Width) -> Self {
+        Self {
+            matrices: vec![Vec::new(); program.rigs.list.len()],
+            extras: Vec::new(),
+            bound: Vec::new(),
+            width,
+            scratch: Scratch::default(),
+            anchors: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, program: &Program) {
+        let row = self.bound.len();
+        self.bound.push(Cell::from(program.rigs.default as f32));
+        if !self.extras.is_empty() {
+            self.extras.push(None);
+        }
+        for &(rig, _) in &program.outputs.skeletons {
+            let (tiles, bones) = (
+                &mut self.matrices[rig],
+                program.rigs.list[rig].geometry.bones().len(),
+            );
+            tiles.resize_with(tiles.len().max(row / TILE + 1), Vec::new);
+            let (tile, room) = (
+                &mut tiles[row / TILE],
+                (row % TILE + 1).next_power_of_two().max(4) * bones,
+            );
+            if tile.len() < room {
+                tile.reserve_exact(room - tile.len());
+                tile.resize(room, IDENTITY);
+            }
+            tile[row % TILE * bones..][..bones].fill(IDENTITY);
+            self.scratch.reserve(bones, row + 1 >= BY_ENTITY);
+        }
+    }
+
+    /// Moves the last row into the place of another.
+    pub fn swap_remove(&mut self, program: &Program, row: usize) {
+        self.bound.swap_remove(row);
+        if !self.extras.is_empty() {
+            self.extras.swap_remove(row);
+        }
+        let last = self.bound.len();
+        for &(rig, _) in &program.outputs.skeletons {
+            let (tiles, bones) = (
+                &mut self.matrices[rig],
+                program.rigs.list[rig].geometry.bones().len(),
+            );
+            for bone in 0..bones {
+                tiles[row / TILE][row % TILE * bones + bone] =
+                    tiles[last / TILE][last % TILE * bones + bone];
+            }
+            // One spare tile stays, so that a count that hovers does not allocate.
+            tiles.truncate(last / TILE + 2);
+        }
+    }
+
+    fn extras(&mut self, row: usize) -> &mut Extras {
+        self.extras.resize_with(self.bound.len(), || None);
+        self.extras[row].get_or_insert_default()
+    }
+
+    #[inline]
+    pub fn worn(&self, row: usize) -> Option<&Worn> {
+        self.extras.get(row)?.as_ref()?.worn.as_ref()
+    }
+
+    pub fn wear(&mut self, row: usize, worn: Option<Worn>) {
+        self.scratch
+            .reserve(worn.as_ref().map_or(0, |it| it.matrices.len()), false);
+        let extras = self.extras(row);
+        extras.worn = worn;
+        extras.held.iter_mut().for_each(Held::forget);
+    }
+
+    pub fn held(&mut self, row: usize) -> &mut Held {
+        self.extras(row).held.get_or_insert_default()
+    }
+
+    /// The rig with an index, or the entity's skin if that stands in for it.
+    #[inline]
+    pub fn rig<'a>(&'a self, program: &'a Program, index: usize, row: usize) -> Option<&'a Rig> {
+        match self.worn(row) {
+            Some(worn) if index == program.rigs.default => Some(&worn.rig),
+            _ => program.rigs.list.get(index),
+        }
+    }
+
+    /// The matrices of that rig, or none if no step makes them.
+    #[inline]
+    pub fn matrices(&self, program: &Program, index: usize, row: usize) -> &[Matrix] {
+        if let Some(worn) = self.worn(row).filter(|_| index == program.rigs.default) {
+            return &worn.matrices;
+        }
+        let Some(&skeleton) = program.rigs.skeletons.get(index) else {
+            return &[];
+        };
+        let (tile, bones) = (
+            self.matrices[skeleton].get(row / TILE),
+            program.rigs.list[index].geometry.bones().len(),
+        );
+        tile.map_or(&[], |tile| &tile[row % TILE * bones..][..bones])
+    }
+
+    /// Brings the rig values of the rows whose geometry has changed up to date.
+    pub fn bind_changed(&mut self, program: &Program, store: &mut Store, rows: Range<usize>) {
+        let Some(column) = program.outputs.rig.column() else {
+            return;
+        };
+        let (chosen, bound) = (store.cells(column, rows.clone()), &self.bound[rows.clone()]);
+        // Without an early exit, this vectorises.
+        if chosen
+            .iter()
+            .zip(bound)
+            .fold(false, |any, (a, b)| any | (a != b))
+        {
+            for row in rows {
+                if store.get(column, row) != self.bound[row] {
+                    self.bind(program, store, row);
+                }
+            }
+        }
+    }
+
+    /// Fills an entity's columns of rig values.
+    pub fn bind(&mut self, program: &Program, store: &mut Store, row: usize) {
+        self.bound[row] = store.read(program.outputs.rig, row);
+        let own = self.bound[row].number() as usize;
+        for (column, value) in &program.layout.rig_values {
+            let index = program
+                .rigs
+                .queryable
+                .filter(|_| value.is_query())
+                .unwrap_or(own);
+            let number = value.of(self.rig(program, index, row), &program.layout.joints);
+            store.table.at_mut(*column as usize)[row] = Cell::from(number);
+        }
+    }
+
+    /// Makes the matrices of some rows of one tile.
+    #[inline]
+    pub fn pose(
+        &mut self,
+        program: &Program,
+        store: &Store,
+        poses: &mut Poses,
+        rows: Range<usize>,
+    ) {
+        for &(rig, gate) in &program.outputs.skeletons {
+            for chunk in chunks(rows.clone()) {
+                let (mut needed, own) = self.sort_rows(
+                    program,
+                    rig,
+                    poses,
+                    open_rows(store, gate, chunk.clone()),
+                    chunk.start,
+                );
+                let shared = needed & !own;
+                if shared.count_ones() as usize >= BY_ENTITY
+                    && self.by_entity(program, store, rig, chunk.clone())
+                {
+                    needed &= own;
+                }
+                while needed != 0 {
+                    self.by_bone(
+                        program,
+                        store,
+                        poses,
+                        Some(rig),
+                        chunk.start + needed.trailing_zeros() as usize,
+                    );
+                    needed &= needed - 1;
+                }
+            }
+        }
+        if !self.extras.is_empty() {
+            for row in rows {
+                if self.extras[row]
+                    .as_ref()
+                    .is_some_and(|it| it.worn.is_some() && !it.is_hidden)
+                {
+                    self.by_bone(program, store, poses, None, row);
+                }
+            }
+        }
+    }
+
+    /// Of a chunk's open rows, as bits: those that need a skeleton's matrices, and those of which not
+    /// everything is in the herd's columns.
+    #[inline]
+    fn sort_rows(
+        &self,
+        program: &Program,
+        skeleton: usize,
+        poses: &Poses,
+        open: u32,
+        first: usize,
+    ) -> (u32, u32) {
+        let (mut needed, mut own, mut left) = (open, 0, open);
+        while left != 0 && (poses.is_used() || !self.extras.is_empty()) {
+            let (bit, row) = (
+                left & left.wrapping_neg(),
+                first + left.trailing_zeros() as usize,
+            );
+            let extras = self.extras.get(row).and_then(Option::as_deref);
+            let is_replaced = || program.rigs.serves_only_default(skeleton);
+            if extras.is_some_and(|it| it.is_hidden || it.worn.is_some() && is_replaced()) {
+                needed &= !bit;
+            } else if poses.is_sampled(row) || extras.is_some_and(|it| it.held.is_some()) {
+                own |= bit;
+            }
+            left &= !bit;
+        }
+        (needed, own)
+    }
+
+    /// Gives false if something overflowed.
+    fn by_entity(
+        &mut self,
+        program: &Program,
+        store: &Store,
+        index: usize,
+        rows: Range<usize>,
+    ) -> bool {
+        let rig = &program.rigs.list[index];
+        let skeleton = &rig.geometry.skeleton;
+        self.width.run(ByEntity {
+            skeleton,
+            joints: &rig.joints,
+            table: &store.table,
+            columns: &program.layout.pose_columns,
+            scratch: &mut self.scratch,
+            matrices: &mut self.matrices[index][rows.start / TILE]
+                [rows.start % TILE * skeleton.len()..],
+            rows,
+        })
+    }
+
+    /// Without the index of a rig, it makes the matrices of the entity's skin.
+    #[inline]
+    fn by_bone(
+        &mut self,
+        program: &Program,
+        store: &Store,
+        poses: &mut Poses,
+        index: Option<usize>,
+        row: usize,
+    ) {
+        let extras = self.extras.get_mut(row).and_then(Option::as_deref_mut);
+        let (worn, held) = extras.map_or((None, None), |it| (it.worn.as_mut(), it.held.as_mut()));
+        let (rig, matrices) = match (index, worn) {
+            (Some(index), _) => {
+                let rig = &program.rigs.list[index];
+                let bones = rig.geometry.skeleton.len();
+                (
+                    rig,
+                    &mut self.matrices[index][row / TILE][row % TILE * bones..][..bones],
+                )
+            }
+            (None, Some(worn)) => (&worn.rig, &mut worn.matrices[..]),
+            (None, None) => return,
+        };
+        let anchors = held.map_or(&[][..], |held| {
+            held.anchors(rig, program, store, row, &mut self.anchors);
+            &self.anchors
+        });
+        self.width.run(ByBone {
+            skeleton: &rig.geometry.skeleton,
+            joints: &rig.joints,
+            pose: poses.total(row, &program.layout, store),
+            anchors,
+            scratch: &mut self.scratch,
+            matrices,
+        });
+    }
+}
+
+/// A bit for each of a chunk's rows in which a gate is open.
+#[inline]
+fn open_rows(store: &Store, gate: Operand, rows: Range<usize>) -> u32 {
+    match gate {
+        Operand::Constant(cell) => u32::from(cell != Cell::ZERO) * ((1 << rows.len()) - 1),
+        Operand::Column(column) => {
+            let cells = store.cells(column, rows).iter().zip(0..);
+            cells.fold(0, |bits, (&cell, lane)| {
+                bits | u32::from(cell != Cell::ZERO) << lane
+            })
+        }
+    }
+}

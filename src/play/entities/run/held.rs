@@ -1,0 +1,121 @@
+//! The bones of its holder that an attachable hangs from.
+
+use std::sync::Arc;
+
+use crate::pack::assets::geometry::Bone;
+use crate::play::entities::program::Program;
+use crate::play::entities::rig::{ROOT_PIVOT, Rig};
+use crate::play::entities::store::Store;
+use crate::play::skeleton::affine::shifted;
+use crate::play::skeleton::{Geometry, Matrix};
+use crate::play::vector::Vec3;
+use crate::value::cell::Cell;
+
+#[derive(Default)]
+pub(in crate::play::entities) struct Held {
+    /// The holder's geometries, and all their matrices end to end.
+    geometries: Vec<Arc<Geometry>>,
+    matrices: Vec<Matrix>,
+    /// For each joint, the index of the matrix that it hangs from and that bone's pivot.
+    bones: Vec<Option<(usize, [f32; 3])>>,
+    /// What each `binding` gave when those were found, or nothing if they must be found again.
+    bindings: Option<Vec<Cell>>,
+}
+
+impl Held {
+    /// Takes the holder's geometries, of which the first that has a bone is the one to hang from.
+    pub fn take<'a>(&mut self, holder: impl Iterator<Item = (&'a Arc<Geometry>, &'a [Matrix])>) {
+        let mut count = 0;
+        self.matrices.clear();
+        for (geometry, matrices) in
+            holder.filter(|(it, matrices)| it.bones().len() == matrices.len())
+        {
+            if self.geometries[..count]
+                .iter()
+                .any(|known| Arc::ptr_eq(known, geometry))
+            {
+                continue;
+            }
+            if self
+                .geometries
+                .get(count)
+                .is_none_or(|known| !Arc::ptr_eq(known, geometry))
+            {
+                self.geometries.truncate(count);
+                self.geometries.push(geometry.clone());
+                self.forget();
+            }
+            self.matrices.extend_from_slice(matrices);
+            count += 1;
+        }
+        if count < self.geometries.len() {
+            self.geometries.truncate(count);
+            self.forget();
+        }
+    }
+
+    /// Has the bones found again.
+    pub fn forget(&mut self) {
+        self.bindings = None;
+    }
+
+    /// For each bone of a rig, what takes the place of its parent's matrix. A bone with a `binding`
+    /// has (0, 24, 0) on the holder's pivot, and any other its own pivot.
+    pub fn anchors(
+        &mut self,
+        rig: &Rig,
+        program: &Program,
+        store: &Store,
+        row: usize,
+        anchors: &mut Vec<Option<Matrix>>,
+    ) {
+        let given = program
+            .outputs
+            .bindings
+            .iter()
+            .map(|&(_, name)| store.read(name, row));
+        if self
+            .bindings
+            .as_ref()
+            .is_none_or(|known| !given.clone().eq(known.iter().copied()))
+        {
+            self.find_bones(program, given.collect());
+        }
+        let anchor = |(index, bone): (usize, &Bone)| {
+            let (matrix, pivot) = (*self.bones.get(rig.joints.joint(index) as usize)?)?;
+            let origin = if bone.binding.is_some() {
+                ROOT_PIVOT
+            } else {
+                bone.pivot
+            };
+            Some(shifted(
+                &self.matrices[matrix],
+                (Vec3(pivot) - Vec3(origin)).0,
+            ))
+        };
+        anchors.clear();
+        anchors.extend(rig.geometry.asset.bones.iter().enumerate().map(anchor));
+    }
+
+    #[cold]
+    fn find_bones(&mut self, program: &Program, given: Vec<Cell>) {
+        let find = |name: &str| {
+            let mut first = 0;
+            self.geometries.iter().find_map(|geometry| {
+                let (start, bones) = (first, geometry.bones());
+                first += bones.len();
+                geometry
+                    .bone(name)
+                    .map(|bone| (start + bone, bones[bone].pivot()))
+            })
+        };
+        let joints = &program.layout.joints;
+        self.bones = (0..joints.len() as u32)
+            .map(|joint| find(joints.name(joint)))
+            .collect();
+        for (&(joint, _), &name) in program.outputs.bindings.iter().zip(&given) {
+            self.bones[joint as usize] = program.engine.value(name).text().and_then(find);
+        }
+        self.bindings = Some(given);
+    }
+}
