@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::{Function, Inst, Reg};
-use crate::math::{Op, Type};
+use crate::math::{Op, Type, power};
 use crate::value::cell::{Cell, Content};
 
 /// A stretch of code that may be skipped. What it defines is out of reach once it closes.
@@ -223,7 +223,18 @@ impl Builder {
         Some(match (op, left, right) {
             (Op::Add | Op::Subtract, _, Some(0.0)) | (Op::Multiply, _, Some(1.0)) => a,
             (Op::Add, Some(0.0), _) | (Op::Multiply, Some(1.0), _) => b,
+            (Op::Pow, _, Some(1.0)) => a,
             (Op::Pow, _, Some(2.0)) => self.apply(Op::Multiply, &[a, a]),
+            (Op::Pow, _, Some(exponent)) => match Op::power(exponent) {
+                Some(power) => self.apply(power, &[a]),
+                None => self.apply(Op::PowByLogarithm, &[a, b]),
+            },
+            (Op::Pow, Some(base), _) => {
+                let logarithm = power::logarithm(base)?;
+                let [high, low] = [logarithm.high, logarithm.low]
+                    .map(|part| self.constant(Cell::from_float(part)));
+                self.apply(Op::PowFromLogarithm, &[b, high, low])
+            }
             (Op::DivideUnlessTiny, _, Some(divisor)) if divisor.abs() >= f32::EPSILON => {
                 self.apply(Op::Divide, &[a, b])
             }

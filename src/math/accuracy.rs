@@ -6,7 +6,8 @@ use super::easing::{
 };
 use super::exponential::{exp, ln};
 use super::inverse_trig::{acos, asin, atan, atan2};
-use super::power::pow;
+use super::ops::Op;
+use super::power::{branch_free_pow, logarithm, pow};
 use super::remainder::{
     lerprotate, min_angle, modulo, quick_lerprotate, quick_min_angle, quick_modulo,
 };
@@ -136,7 +137,10 @@ fn sin_and_cos_are_exact_at_zero_and_at_their_peaks() {
 
 #[test]
 fn sin_and_cos_stay_within_one_for_every_angle() {
-    let near_peaks = numbers(0.05).flat_map(|x| [x, x + 90.0]);
+    // Only the coefficients keep a peak from overshooting, so this tries every angle near one.
+    let every = std::iter::successors(Some(89.9_f32), |x| Some(x.next_up()));
+    let every = every.take_while(|&x| x < 90.1);
+    let near_peaks = numbers(0.05).flat_map(|x| [x, x + 90.0]).chain(every);
     for degrees in numbers(1e10).chain(near_peaks) {
         assert!(sin(degrees).abs() <= 1.0, "sin({degrees})");
         assert!(cos(degrees).abs() <= 1.0, "cos({degrees})");
@@ -253,6 +257,41 @@ fn pow_with_exponent_0_1_or_2_is_plain_multiplication() {
     for a in numbers(100.0) {
         assert_eq!([0.0, 1.0, 2.0].map(|b| pow(a, b)), [1.0, a, a * a]);
     }
+}
+
+#[test]
+fn pow_is_within_one_ulp_where_it_multiplies_out() {
+    for (a, b) in numbers(4.0).flat_map(|a| [0.5, 1.5, 2.5, 3.0, 4.0, 5.0].map(|b| (a, b))) {
+        assert!(
+            within_one_ulp(pow(a, b), f64::from(a).powf(b.into())),
+            "pow({a}, {b})"
+        );
+    }
+    assert_eq!([0.5, 1.5, 2.5].map(|b| pow(9.0, b)), [3.0, 27.0, 243.0]);
+}
+
+#[test]
+fn every_short_cut_for_pow_gives_its_bits() {
+    let mut constant_bases = 0;
+    for (a, b) in pairs(6.0)
+        .step_by(7)
+        .flat_map(|(a, b)| [(a, b), (a, (2.0 * b).round() / 2.0)])
+    {
+        let (b, expected) = (sanitise(b), sanitise(pow(a, sanitise(b))));
+        let by_exponent = match b {
+            2.0 => Op::Multiply.apply([a; 3]),
+            _ => Op::power(b).unwrap_or(Op::PowByLogarithm).apply([a, b, a]),
+        };
+        let by_base = logarithm(a).map(|it| Op::PowFromLogarithm.apply([b, it.high, it.low]));
+        constant_bases += usize::from(by_base.is_some());
+        for found in [branch_free_pow(a, b), by_exponent]
+            .into_iter()
+            .chain(by_base)
+        {
+            assert_eq!(sanitise(found), expected, "pow({a}, {b})");
+        }
+    }
+    assert!(constant_bases > SAMPLES / 10);
 }
 
 #[test]

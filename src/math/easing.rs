@@ -105,10 +105,10 @@ impl<L: Lanes> Shape<L> for Sine {
 
 pub(super) struct Expo;
 
-impl Shape for Expo {
+impl<L: Lanes> Shape<L> for Expo {
     #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
-        exp2(f64::from(10.0 * t - 10.0))
+    fn ease_in(t: L) -> L {
+        exp2(t * 10.0 - 10.0)
     }
 }
 
@@ -174,28 +174,28 @@ pub(super) struct Elastic;
 
 impl Elastic {
     #[inline(always)]
-    fn wave(x: f32) -> f32 {
+    fn wave<L: Lanes>(x: L) -> L {
         stepped_sin((x - 0.075) * TAU / 0.3)
     }
 }
 
-impl Shape for Elastic {
+impl<L: Lanes> Shape<L> for Elastic {
     const PINNED: bool = true;
 
     #[inline(always)]
-    fn ease_in(t: f32) -> f32 {
+    fn ease_in(t: L) -> L {
         -Expo::ease_in(t) * Self::wave(t - 1.0)
     }
 
     #[inline(always)]
-    fn ease_out(t: f32) -> f32 {
-        exp2(f64::from(-10.0 * t)) * Self::wave(t) + 1.0
+    fn ease_out(t: L) -> L {
+        exp2(t * -10.0) * Self::wave(t) + 1.0
     }
 
     #[inline(always)]
-    fn ease_in_out(t: f32) -> f32 {
-        let w: f32 = 2.0 * t - 1.0;
-        unfold(t, -exp2(f64::from(-10.0 * w.abs())) * Self::wave(w))
+    fn ease_in_out(t: L) -> L {
+        let w = t * 2.0 - 1.0;
+        unfold(t, -exp2(w.abs() * -10.0) * Self::wave(w))
     }
 }
 
@@ -224,5 +224,6 @@ fn table_entry<L: Lanes>(steps: L) -> L {
         within_turn.xor(steps.and(steps.splat(-0.0))),
         STEPS_PER_TURN,
     );
-    sin_radians(index / STEPS_PER_RADIAN)
+    // An overflow has made the index NaN, whose bits differ between CPUs.
+    sin_radians(index.at_least(index.splat(0.0)) / STEPS_PER_RADIAN)
 }

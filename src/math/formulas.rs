@@ -1,6 +1,7 @@
 //! Operations on numbers that are cheap enough to inline everywhere.
 
 use super::lanes::Lanes;
+use super::scalar::Scalar;
 
 /// The most passes that one `loop` makes.
 pub(crate) const MAX_PASSES: u32 = 1024;
@@ -14,12 +15,12 @@ pub(crate) fn sanitise<L: Lanes>(x: L) -> L {
 
 /// The same for one lane, with a branch: what follows need not wait for it as it would for a mask.
 #[inline(always)]
-pub(crate) fn sanitise_one(x: f32) -> f32 {
-    if x.is_finite() {
+pub(crate) fn sanitise_one<S: Scalar>(x: S) -> S {
+    if x.get().is_finite() {
         return x;
     }
     std::hint::cold_path();
-    0.0
+    S::new(0.0)
 }
 
 #[inline(always)]

@@ -25,8 +25,9 @@ pub(crate) trait Lanes:
     fn floor(self) -> Self;
     fn ceil(self) -> Self;
     fn trunc(self) -> Self;
-    /// `self - count * unit` with one rounding, for when the true result is itself an `f32`.
-    fn rest(self, count: Self, unit: Self) -> Self;
+    /// `self * factor + addend`, rounded once. It is only for the insides of math functions: the
+    /// products and sums that a source spells out are rounded one by one.
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
 
     fn less(self, other: Self) -> Self;
     fn less_or_equal(self, other: Self) -> Self;
@@ -65,12 +66,6 @@ pub(crate) trait Lanes:
         low.less(self).select(self, low)
     }
 
-    /// `self`, which must not be NaN, held between -1 and 1.
-    #[inline(always)]
-    fn within_one(self) -> Self {
-        self.at_least(self.splat(-1.0)).at_most(self.splat(1.0))
-    }
-
     /// Turns NaN and infinity into 0.
     #[inline(always)]
     fn sanitise(self) -> Self {
@@ -83,56 +78,8 @@ pub(crate) trait Lanes:
     }
 }
 
-#[inline(always)]
-fn mask(holds: bool) -> f32 {
-    f32::from_bits(u32::from(holds).wrapping_neg())
-}
-
-/// Implements methods of [`Lanes`] as one-liners that always inline, as kernels need to vectorise.
-macro_rules! inline {
-    ($(fn $name:ident($($parameter:tt)*) = $body:expr;)*) => {
-        $(
-            #[inline(always)]
-            fn $name($($parameter)*) -> f32 {
-                $body
-            }
-        )*
-    };
-}
-
-impl Lanes for f32 {
-    inline! {
-        fn splat(self, value: f32) = value;
-        fn abs(self) = f32::abs(self);
-        fn sqrt(self) = f32::sqrt(self);
-        fn floor(self) = f32::floor(self);
-        fn ceil(self) = f32::ceil(self);
-        fn trunc(self) = f32::trunc(self);
-        fn rest(self, count: f32, unit: f32) = (f64::from(self) - f64::from(count) * f64::from(unit)) as f32;
-        fn at_most(self, high: f32) = if self < high { self } else { high };
-        fn at_least(self, low: f32) = if self > low { self } else { low };
-        fn less(self, other: f32) = mask(self < other);
-        fn less_or_equal(self, other: f32) = mask(self <= other);
-        fn equal(self, other: f32) = mask(self == other);
-        fn unequal(self, other: f32) = mask(self != other);
-        fn same_bits(self, other: f32) = mask(self.to_bits() == other.to_bits());
-        fn greater_bits(self, other: f32) = mask(self.to_bits() as i32 > other.to_bits() as i32);
-        fn and(self, other: f32) = f32::from_bits(self.to_bits() & other.to_bits());
-        fn or(self, other: f32) = f32::from_bits(self.to_bits() | other.to_bits());
-        fn xor(self, other: f32) = f32::from_bits(self.to_bits() ^ other.to_bits());
-        fn not(self) = f32::from_bits(!self.to_bits());
-        fn select(self, then: f32, otherwise: f32) = self.and(then).or(self.not().and(otherwise));
-        fn wrapping_add(self, other: f32) = f32::from_bits(self.to_bits().wrapping_add(other.to_bits()));
-        fn wrapping_mul(self, other: f32) = f32::from_bits(self.to_bits().wrapping_mul(other.to_bits()));
-        fn wrapping_sub(self, other: f32) = f32::from_bits(self.to_bits().wrapping_sub(other.to_bits()));
-        fn shift_left(self, count: u32) = f32::from_bits(self.to_bits() << count);
-        fn shift_right(self, count: u32) = f32::from_bits(self.to_bits() >> count);
-        fn integer_to_float(self) = self.to_bits() as i32 as f32;
-    }
-}
-
 /// Implements `+ - * /` with an `f32` on the right, for lanes that have them with their own kind.
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", target_arch = "x86_64"))]
 macro_rules! constant_operands {
     ($lanes:ty) => {
         $crate::math::constant_operands!($lanes: Add add, Sub sub, Mul mul, Div div);
@@ -142,6 +89,7 @@ macro_rules! constant_operands {
             impl std::ops::$operator<f32> for $lanes {
                 type Output = Self;
 
+                #[inline(always)]
                 fn $method(self, constant: f32) -> Self {
                     std::ops::$operator::$method(self, self.splat(constant))
                 }
@@ -150,5 +98,5 @@ macro_rules! constant_operands {
     };
 }
 
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", target_arch = "x86_64"))]
 pub(crate) use constant_operands;

@@ -1,5 +1,5 @@
-//! What each operation computes. Nothing here uses the system's libm or a fused multiply-add, so
-//! every back end on every CPU gets the same bits.
+//! What each operation computes. Nothing here uses the system's libm, and a CPU without a fused
+//! multiply-add emulates it exactly, so every back end on every CPU gets the same bits.
 
 #[cfg(test)]
 mod accuracy;
@@ -14,6 +14,7 @@ mod polynomial;
 pub(crate) mod power;
 mod random;
 mod remainder;
+mod scalar;
 mod table;
 mod trig;
 
@@ -24,11 +25,12 @@ use crate::base::dialect::Rules;
 pub(crate) use cells::without_negative_zero;
 pub(crate) use formulas::{MAX_PASSES, sanitise_one};
 pub(crate) use lanes::Lanes;
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", target_arch = "x86_64"))]
 pub(crate) use lanes::constant_operands;
 pub(crate) use ops::{Definition, Op, Visitor};
-#[cfg(feature = "jit")]
-pub(crate) use trig::sin_or_cos;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use scalar::Fused;
+pub(crate) use scalar::Scalar;
 
 /// What is known about the 32 bits in a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,6 +3,7 @@
 use super::easing::{self, ease_in, ease_in_out, ease_out};
 use super::formulas::{self, sanitise};
 use super::lanes::Lanes;
+use super::scalar::Scalar;
 use super::table::operations;
 use super::{Type, cells, exponential, inverse_trig, power, random, remainder, trig};
 use crate::base::dialect::Rules;
@@ -14,7 +15,7 @@ pub(crate) trait Definition {
     const IN_FULL: Option<Op> = None;
 
     /// The branch-free form, which vectorises.
-    fn lane(operands: [f32; 3]) -> f32;
+    fn lane<S: Scalar>(operands: [f32; 3]) -> f32;
 }
 
 /// See [`Op::visit`].
@@ -93,6 +94,16 @@ operations! {
         Sin as "sin" (x) -> Number = trig::sin(x);
         Cos as "cos" (x) -> Number = trig::cos(x);
         Exp as "exp" (x) -> Number = sanitise(exponential::exp(x));
+        Pow as "pow" (a, b) -> Number = sanitise(power::pow(a, b)),
+            or_quickly sanitise(power::branch_free_pow(a, b));
+        // What `pow` comes to with a constant on one side.
+        PowOneAndAHalf (x) -> Number = sanitise(power::one_and_a_half(x));
+        PowTwoAndAHalf (x) -> Number = sanitise(power::two_and_a_half(x));
+        Cube (x) -> Number = sanitise(power::cube(x));
+        FourthPower (x) -> Number = sanitise(power::fourth(x));
+        FifthPower (x) -> Number = sanitise(power::fifth(x));
+        PowByLogarithm (a, b) -> Number = sanitise(power::by_logarithm(a, b));
+        PowFromLogarithm (b, high, low) -> Number = sanitise(power::from_logarithm(b, high, low));
         Mod as "mod" (a, b) -> Number = sanitise(remainder::modulo(a, b)),
             or_quickly remainder::quick_modulo(a, b);
         MinAngle as "min_angle" (x) -> Number = sanitise(remainder::min_angle(x)),
@@ -124,6 +135,12 @@ operations! {
         EaseInBounce as "ease_in_bounce" (a, b, t) -> Number = sanitise(ease_in::<easing::Bounce, _>(a, b, t));
         EaseOutBounce as "ease_out_bounce" (a, b, t) -> Number = sanitise(ease_out::<easing::Bounce, _>(a, b, t));
         EaseInOutBounce as "ease_in_out_bounce" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Bounce, _>(a, b, t));
+        EaseInExpo as "ease_in_expo" (a, b, t) -> Number = sanitise(ease_in::<easing::Expo, _>(a, b, t));
+        EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = sanitise(ease_out::<easing::Expo, _>(a, b, t));
+        EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Expo, _>(a, b, t));
+        EaseInElastic as "ease_in_elastic" (a, b, t) -> Number = sanitise(ease_in::<easing::Elastic, _>(a, b, t));
+        EaseOutElastic as "ease_out_elastic" (a, b, t) -> Number = sanitise(ease_out::<easing::Elastic, _>(a, b, t));
+        EaseInOutElastic as "ease_in_out_elastic" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Elastic, _>(a, b, t));
     }
 
     out_of_line {
@@ -132,15 +149,6 @@ operations! {
         Atan as "atan" (x) -> Number = sanitise(inverse_trig::atan(x));
         Atan2 as "atan2" (y, x) -> Number = sanitise(inverse_trig::atan2(y, x));
         Ln as "ln" (x) -> Number = sanitise(exponential::ln(x));
-        Pow as "pow" (a, b) -> Number = sanitise(power::pow_one(a, b));
-        // `pow` of a positive constant, whose logarithm has been taken ahead.
-        PowOfConstant (b, high, low) -> Number = sanitise(power::magnitude_from_words(b, high, low));
-        EaseInExpo as "ease_in_expo" (a, b, t) -> Number = sanitise(ease_in::<easing::Expo, _>(a, b, t));
-        EaseOutExpo as "ease_out_expo" (a, b, t) -> Number = sanitise(ease_out::<easing::Expo, _>(a, b, t));
-        EaseInOutExpo as "ease_in_out_expo" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Expo, _>(a, b, t));
-        EaseInElastic as "ease_in_elastic" (a, b, t) -> Number = sanitise(ease_in::<easing::Elastic, _>(a, b, t));
-        EaseOutElastic as "ease_out_elastic" (a, b, t) -> Number = sanitise(ease_out::<easing::Elastic, _>(a, b, t));
-        EaseInOutElastic as "ease_in_out_elastic" (a, b, t) -> Number = sanitise(ease_in_out::<easing::Elastic, _>(a, b, t));
     }
 }
 
@@ -168,7 +176,20 @@ impl Op {
     #[cfg(feature = "jit")]
     pub fn is_arithmetic(self) -> bool {
         self != Op::Negate && self.propagates_overflow()
-            || matches!(self, Op::Lerp | Op::HermiteBlend | Op::ToDegrees)
+            || matches!(self, Op::Lerp | Op::HermiteBlend | Op::ToDegrees | Op::Cube)
+    }
+
+    /// The operation on the base alone that `pow` is with this exponent, if there is one.
+    pub fn power(exponent: f32) -> Option<Op> {
+        Some(match exponent {
+            0.5 => Op::Sqrt,
+            1.5 => Op::PowOneAndAHalf,
+            2.5 => Op::PowTwoAndAHalf,
+            3.0 => Op::Cube,
+            4.0 => Op::FourthPower,
+            5.0 => Op::FifthPower,
+            _ => return None,
+        })
     }
 
     /// The same arithmetic, leaving NaN and infinity as they are.

@@ -1,4 +1,4 @@
-//! Polynomials and rounding from plain arithmetic, which vectorises and gives the same bits on
+//! Polynomials and rounding that vectorise, and give the same bits on
 //! every CPU.
 //!
 //! Every set of coefficients in `math` is a minimax fit. To derive one again, run Lawson's
@@ -29,6 +29,16 @@ pub(super) fn nearest_whole<L: Lanes>(x: L) -> L {
 #[inline(always)]
 pub(super) fn confine<L: Lanes>(x: L, low: f32, high: f32) -> L {
     x.at_least(x.splat(low)).at_most(x.splat(high))
+}
+
+/// c0 + c1 x + c2 x² + … by Horner's scheme, with one rounding for each term.
+#[inline(always)]
+pub(super) fn horner<L: Lanes, const N: usize>(x: L, coefficients: [f32; N]) -> L {
+    let mut sum = x.splat(coefficients[N - 1]);
+    for index in (0..N - 1).rev() {
+        sum = sum.mul_add(x, x.splat(coefficients[index]));
+    }
+    sum
 }
 
 /// c0 + c1 x + c2 x² + c3 x³ by Estrin's scheme, whose two halves run side by side.

@@ -5,18 +5,18 @@
 
 use super::lanes::Lanes;
 use super::polynomial::{ALL_WHOLE, ROUNDER};
+use super::scalar::Scalar;
 
 /// 2^26. Below it, a count of turns times 360 is exact in f32.
 const QUICK_ANGLE_LIMIT: f32 = 67_108_864.0;
 
 /// As C's `fmodf`, but 0 when `b` is 0.
 #[inline(always)]
-pub(super) fn modulo(a: f32, b: f32) -> f32 {
-    let quick: f32 = quick_modulo(a, b);
-    if quick.is_nan() {
-        long_division(a, b)
-    } else {
-        quick
+pub(super) fn modulo<S: Scalar>(a: S, b: S) -> S {
+    let quick = quick_modulo(a, b);
+    match quick.get().is_nan() {
+        true => S::new(long_division(a.get(), b.get())),
+        false => quick,
     }
 }
 
@@ -27,7 +27,7 @@ pub(super) fn quick_modulo<L: Lanes>(a: L, b: L) -> L {
     let quotient = dividend / divisor;
     // The true count or one more. Either way the rest is an f32.
     let count = (quotient + ALL_WHOLE) - ALL_WHOLE;
-    let rest = dividend.rest(count, divisor);
+    let rest = (-count).mul_add(divisor, dividend);
     // Testing the sign of `rest` instead compiles to a branch that mispredicts half the time.
     let lifted = rest + divisor;
     let remainder = lifted.less(divisor).select(lifted, rest);
@@ -37,12 +37,11 @@ pub(super) fn quick_modulo<L: Lanes>(a: L, b: L) -> L {
 }
 
 #[inline(always)]
-pub(super) fn min_angle(x: f32) -> f32 {
-    let quick: f32 = quick_min_angle(x);
-    if quick.is_nan() {
-        lift(long_division(x + 180.0, 360.0), 360.0) - 180.0
-    } else {
-        quick
+pub(super) fn min_angle<S: Scalar>(x: S) -> S {
+    let quick = quick_min_angle(x);
+    match quick.get().is_nan() {
+        true => S::new(lift(long_division(x.get() + 180.0, 360.0), 360.0) - 180.0),
+        false => quick,
     }
 }
 
@@ -58,7 +57,7 @@ pub(super) fn quick_min_angle<L: Lanes>(x: L) -> L {
 }
 
 #[inline(always)]
-pub(super) fn lerprotate(a: f32, b: f32, t: f32) -> f32 {
+pub(super) fn lerprotate<S: Scalar>(a: S, b: S, t: S) -> S {
     min_angle(b - a) * t + a
 }
 

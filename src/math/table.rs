@@ -1,26 +1,31 @@
 //! The macro that turns the table of operations into everything the back ends need.
 
-/// | Rows | Take | In a straight line of generated code | One lane at a time |
+/// | Rows | Take | In LIR | In other code |
 /// |---|---|---|---|
 /// | `cheap` | any [`Lanes`](super::Lanes) | inline | inline |
-/// | `costly` | any `Lanes` | inline | a call |
+/// | `costly` | any `Lanes`, and may use `mul_add` | inline | a call |
 /// | `out_of_line` | `f32`s, and work in f64 | a call | a call |
 ///
 /// `as "name"` makes a row `math.name`. An `or_quickly` form is for vectors: it is branch-free, and
-/// gives NaN for the rare input that needs the full one, which takes `f32`s.
+/// may give NaN for a rare input that needs the full form, which takes a [`Scalar`](super::Scalar).
 ///
 /// Where a row is computed for one lane alone, its `sanitise` stands for `sanitise_one`.
 macro_rules! operations {
     (
         cheap { $($cheap:tt)* }
         costly {
-            $($costly:ident as $name:literal ($($x:ident),*) -> $type:ident = $full:expr $(, or_quickly $quick:expr)?;)*
+            $($costly:ident $(as $name:literal)? ($($x:ident),*) -> $type:ident = $full:expr $(, or_quickly $quick:expr)?;)*
         }
-        out_of_line { $($out_of_line:tt)* }
+        out_of_line {
+            $($call:ident as $call_name:literal ($($y:ident),*) -> $call_type:ident = $call_full:expr;)*
+        }
     ) => {
         operations! {
             inline { $($cheap)* }
-            linked { $($costly as $name ($($x),*) -> $type = $full $(, or_quickly $quick)?;)* $($out_of_line)* }
+            linked {
+                $($costly $(as $name)? ($($x),*) on S -> $type = $full $(, or_quickly $quick)?;)*
+                $($call as $call_name ($($y),*) on f32 -> $call_type = $call_full;)*
+            }
         }
 
         impl Op {
@@ -29,7 +34,7 @@ macro_rules! operations {
                 self.is_costly() && !matches!(self, $(Op::$costly)|*)
             }
 
-            /// Computes an operation that is not wide, on any kind of lanes.
+            /// Computes an operation that is not out of line, on any kind of lanes.
             #[cfg(feature = "jit")]
             pub fn on_lanes<L: Lanes>(self, operands: [L; 3]) -> Option<L> {
                 match self {
@@ -56,7 +61,7 @@ macro_rules! operations {
             $($inline:ident $(as $inline_name:literal)? ($($x:ident),*) -> $inline_type:ident = $formula:expr;)*
         }
         linked {
-            $($linked:ident $(as $linked_name:literal)? ($($y:ident),*) -> $linked_type:ident = $full:expr $(, or_quickly $quick:expr)?;)*
+            $($linked:ident $(as $linked_name:literal)? ($($y:ident),*) on $lane:ident -> $linked_type:ident = $full:expr $(, or_quickly $quick:expr)?;)*
         }
     ) => {
         /// A pure operation on up to three lanes.
@@ -100,7 +105,7 @@ macro_rules! operations {
                 }
             }
 
-            /// Whether it is costly or wide.
+            /// Whether it is costly or out of line.
             pub const fn is_costly(self) -> bool {
                 matches!(self, $(Op::$linked)|*)
             }
@@ -121,7 +126,7 @@ macro_rules! operations {
                     })*
                     $(Op::$linked => {
                         let [$($y),*] = std::array::from_fn(operand);
-                        definitions::$linked::symbol($($y),*)
+                        definitions::$linked::call($($y),*)
                     })*
                 }
             }
@@ -143,8 +148,8 @@ macro_rules! operations {
                 match self {
                     $(
                         #[cfg(target_arch = "x86_64")]
-                        Op::$linked if is_x86_feature_detected!("avx2") => {
-                            Some(definitions::$linked::symbol_with_avx2 as *const u8)
+                        Op::$linked if super::scalar::has_fma() => {
+                            Some(definitions::$linked::symbol_with_fma as *const u8)
                         }
                         Op::$linked => Some(definitions::$linked::symbol as *const u8),
                     )*
@@ -171,7 +176,7 @@ macro_rules! operations {
                     const RESULT: Type = Type::$inline_type;
 
                     #[inline(always)]
-                    fn lane([$($x),*, ..]: [f32; 3]) -> f32 {
+                    fn lane<S: Scalar>([$($x),*, ..]: [f32; 3]) -> f32 {
                         $formula
                     }
                 }
@@ -182,22 +187,35 @@ macro_rules! operations {
 
                 impl $linked {
                     #[inline(always)]
-                    fn full($($y: f32),*) -> f32 {
+                    #[allow(clippy::extra_unused_type_parameters, reason = "some rows take `f32`s")]
+                    fn full<S: Scalar>($($y: f32),*) -> f32 {
                         #[allow(unused_imports, reason = "some rows are always finite")]
                         use formulas::sanitise_one as sanitise;
-                        $full
+                        let [$($y),*] = [$($lane::new($y)),*];
+                        $full.get()
                     }
 
                     #[inline(never)]
                     pub extern "C" fn symbol($($y: f32),*) -> f32 {
-                        Self::full($($y),*)
+                        Self::full::<f32>($($y),*)
                     }
 
-                    /// The same arithmetic, in fewer instructions.
-                    #[cfg(all(feature = "jit", target_arch = "x86_64"))]
-                    #[target_feature(enable = "avx2")]
-                    pub extern "C" fn symbol_with_avx2($($y: f32),*) -> f32 {
-                        Self::full($($y),*)
+                    /// The same bits, in fewer instructions.
+                    #[cfg(target_arch = "x86_64")]
+                    #[target_feature(enable = "fma")]
+                    pub extern "C" fn symbol_with_fma($($y: f32),*) -> f32 {
+                        Self::full::<crate::math::Fused>($($y),*)
+                    }
+
+                    #[inline]
+                    #[allow(unsafe_code)]
+                    pub fn call($($y: f32),*) -> f32 {
+                        #[cfg(target_arch = "x86_64")]
+                        if crate::math::scalar::has_fma() {
+                            // SAFETY: the CPU has the instructions.
+                            return unsafe { Self::symbol_with_fma($($y),*) };
+                        }
+                        Self::symbol($($y),*)
                     }
                 }
 
@@ -206,8 +224,9 @@ macro_rules! operations {
                     $(const IN_FULL: Option<Op> = operations!(@first Some(Op::$linked), $quick);)?
 
                     #[inline(always)]
-                    fn lane([$($y),*, ..]: [f32; 3]) -> f32 {
-                        operations!(@first $($quick,)? $full)
+                    fn lane<S: Scalar>([$($y),*, ..]: [f32; 3]) -> f32 {
+                        let [$($y),*] = [$($lane::new($y)),*];
+                        operations!(@first $($quick,)? $full).get()
                     }
                 }
             )*

@@ -2,7 +2,7 @@
 //! back end, and every form prints itself.
 //!
 //! A [`Graph`] parts what runs once from what runs for each row. A [`Schedule`] orders that as
-//! steps, which kernels can run one by one. A [`Lir`](lir::Lir) is a stretch of steps as
+//! steps, which kernels can run one by one. A [`Lir`](lir::Lir) is one stage's steps as
 //! primitives, for a code generator.
 
 mod binding;

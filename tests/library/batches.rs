@@ -185,7 +185,7 @@ fn one_batch_takes_a_name_as_a_column_or_a_uniform_from_run_to_run() {
 }
 
 #[test]
-fn an_overflow_inside_a_fused_chain_is_cleaned_at_its_own_step() {
+fn an_overflow_inside_a_fused_chain_is_sanitised_at_its_own_step() {
     let engine = Engine::new();
     let column: Vec<f32> = (0..600)
         .map(|row| if row == 300 { 3e38 } else { 1.0 })
@@ -201,6 +201,58 @@ fn an_overflow_inside_a_fused_chain_is_cleaned_at_its_own_step() {
             [0.0, -1.5e38],
             "{runner:?}"
         );
+    }
+}
+
+#[test]
+fn short_cuts_in_generated_math_change_no_bit() {
+    let (engine, mut sources) = (Engine::new(), Vec::new());
+    for exponent in [-1.0, 0.0, 0.5, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 7.0] {
+        sources.push(format!(
+            "math.pow(v.x, {exponent}) + math.pow({exponent} + 0.88, v.y)"
+        ));
+    }
+    let others = [
+        "math.pow(v.x, v.y)",
+        "math.sin(v.x) * 3 + math.cos(v.x) + math.cos(v.y) * math.sin(v.x * v.y)",
+        // The power's insides have this product too, where it is never sanitised.
+        "math.pow(v.x, 4) < 0 ? 1 : math.max(-(v.x * v.x), v.y * v.y * -1)",
+        "math.clamp(v.x, -2, 3) * math.clamp(v.y, 1, 0)",
+        "(v.x * v.y + 0.5) * 0.25",
+        "v.x * v.y * -2",
+    ];
+    sources.extend(others.map(String::from));
+    let edges = [
+        0.0,
+        -0.0,
+        1e-45,
+        1e-20,
+        0.5,
+        -1.5,
+        2.0,
+        2.5,
+        3.0,
+        -3.0,
+        1e11,
+        2e19,
+        -3e38,
+        f32::NAN,
+    ];
+    let [x, y] = ["v.x", "v.y"].map(|name| engine.slot(name).unwrap());
+    // Each edge has a run of its own, so that a bail-out for one does not hide another.
+    for (source, edge) in sources
+        .iter()
+        .flat_map(|source| edges.map(|edge| (source, edge)))
+    {
+        let ordinary = &edges[..10];
+        let columns = [(x, &[edge; 10][..]), (y, ordinary)];
+        let expected = RUNNERS[0].rows(&engine, source, &columns);
+        // Single calls on both generators, loops at each width, and kernels with and without FMA.
+        for runner in &RUNNERS[3..10] {
+            let found = runner.rows(&engine, source, &columns);
+            assert_eq!(found, expected, "{runner:?} on {source} at {edge}");
+        }
+        assert_eq!(RUNNERS[11].rows(&engine, source, &columns), expected);
     }
 }
 

@@ -19,7 +19,7 @@ const VECTOR_BYTES: u32 = 16;
 #[derive(Clone, Copy)]
 pub(super) struct Machine {
     /// Whether the CPU multiplies and adds in one instruction.
-    pub fuses: bool,
+    pub has_fma: bool,
     /// The registers that the line's own values leave free.
     pub spare_registers: usize,
 }
@@ -29,8 +29,13 @@ pub(super) fn lower_loop(lir: &Lir, vectors: u32, machine: Machine, builder: &mu
     let [entries, memory, start, end] = begin(builder, I64);
     let (body, done) = (builder.create_block(), builder.create_block());
     let [at, reached] = [body, done].map(|block| builder.append_block_param(block, I64));
-    let mut lowering = Lowering::new(lir, [entries, memory, at], (done, at), builder);
-    lowering.fuses = machine.fuses;
+    let mut lowering = Lowering::new(
+        lir,
+        [entries, memory, at],
+        (done, at),
+        machine.has_fma,
+        builder,
+    );
     lowering.pin(machine.spare_registers);
     lowering.builder.ins().jump(body, &[BlockArg::Value(start)]);
 
@@ -54,12 +59,19 @@ pub(super) fn lower_loop(lir: &Lir, vectors: u32, machine: Machine, builder: &mu
 }
 
 /// `fn(slots, outputs, record) -> cell`
-pub(super) fn lower_call(call: &CallLir, builder: &mut FunctionBuilder) {
+pub(super) fn lower_call(call: &CallLir, has_fma: bool, builder: &mut FunctionBuilder) {
     let [slots, outputs, record, _] = begin(builder, F32);
     for lir in call.attempts() {
         let next = builder.create_block();
         builder.append_block_param(next, I64);
-        Lowering::new(lir, [slots, outputs, record], (next, slots), builder).insts();
+        Lowering::new(
+            lir,
+            [slots, outputs, record],
+            (next, slots),
+            has_fma,
+            builder,
+        )
+        .insts();
         builder.switch_to_block(next);
         builder.set_cold_block(next);
     }
@@ -95,11 +107,11 @@ struct Lowering<'a, 'f> {
     values: Vec<Option<Value>>,
     /// The entry that was used last, and the address of its rows.
     rows: Option<(u32, Value)>,
-    /// The magnitudes of what is watched or, if it `fuses`, the squares: the sum of finished
+    /// The magnitudes of what is watched or, with FMA, the squares: the sum of finished
     /// chains, and of the one at hand.
     sums: [Option<Value>; 2],
     checks: usize,
-    fuses: bool,
+    has_fma: bool,
     /// The constant or uniform that was loaded last.
     loaded: Option<(lir::Value, Value)>,
 }
@@ -109,6 +121,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
         lir: &'a Lir,
         arguments: [Value; 3],
         exit: (Block, Value),
+        has_fma: bool,
         builder: &'a mut FunctionBuilder<'f>,
     ) -> Self {
         Self {
@@ -120,7 +133,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             rows: None,
             sums: [None; 2],
             checks: 0,
-            fuses: false,
+            has_fma,
             loaded: None,
         }
     }
@@ -175,7 +188,12 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 let mut values = [self.value(operands[0]); 3];
                 (1..primitive.arity())
                     .for_each(|index| values[index] = self.value(operands[index]));
-                return Some(vector::primitive(self.builder, primitive, values));
+                return Some(vector::primitive(
+                    self.builder,
+                    primitive,
+                    values,
+                    self.has_fma,
+                ));
             }
             Inst::Lookup(table, position) => return Some(self.lookup(table, position)),
             Inst::Call(op, _) => {
@@ -230,7 +248,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
 
     fn check_range(&mut self, value: lir::Value) {
         let (value, sum) = (self.value(value), self.sums[1]);
-        self.sums[1] = Some(if self.fuses {
+        self.sums[1] = Some(if self.has_fma {
             let sum = sum.unwrap_or_else(|| vector::constant(self.builder, 1.0));
             self.builder.ins().fma(value, value, sum)
         } else {
@@ -251,7 +269,10 @@ impl<'a, 'f> Lowering<'a, 'f> {
     fn bail_out(&mut self) {
         self.end_sum();
         let Some(sum) = self.sums[0] else { return };
-        let limit = vector::constant(self.builder, if self.fuses { BOUND * BOUND } else { BOUND });
+        let limit = vector::constant(
+            self.builder,
+            if self.has_fma { BOUND * BOUND } else { BOUND },
+        );
         let is_within = self.builder.ins().fcmp(FloatCC::LessThan, sum, limit);
         // On x86, `vall_true` would compare the mask once more.
         let holds = if cfg!(target_arch = "x86_64") {

@@ -69,11 +69,12 @@ pub(super) fn function_clif(
 }
 
 pub(super) fn call(isa: &dyn TargetIsa, call: &CallLir, with_listing: bool) -> Option<MachineCode> {
-    Generator::new(isa, with_listing).machine_code(|builder| lir::lower_call(call, builder))
+    Generator::new(isa, with_listing)
+        .machine_code(|builder| lir::lower_call(call, isa.has_native_fma(), builder))
 }
 
 pub(super) fn call_clif(isa: &dyn TargetIsa, call: &CallLir) -> Option<String> {
-    Generator::new(isa, false).clif(|builder| lir::lower_call(call, builder))
+    Generator::new(isa, false).clif(|builder| lir::lower_call(call, isa.has_native_fma(), builder))
 }
 
 /// LIR as a loop over whole vectors.
@@ -84,12 +85,12 @@ pub(super) fn whole_loop(isa: &dyn TargetIsa, lir: &Lir, with_listing: bool) -> 
     } else {
         14
     };
-    let lir = lir.with_late_checks();
     // A pass must not be longer than the chunks in which a run's last rows are padded.
     let vectors = lir.vectors_at_once(REGISTERS).min(4);
-    let unrolled = lir.unrolled(vectors);
+    let scheduled = lir.scheduled(REGISTERS / vectors as usize, vectors);
+    let unrolled = scheduled.with_late_checks().unrolled(vectors);
     let machine = Machine {
-        fuses: isa.has_native_fma(),
+        has_fma: isa.has_native_fma(),
         spare_registers: REGISTERS.saturating_sub(unrolled.pressure()),
     };
     Some(LoopCode {

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F32X4, I8X16, I32, I32X4};
+use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I32, I32X4, I64X2};
 use cranelift_codegen::ir::{Constant, Endianness, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::FunctionBuilder;
 
@@ -53,10 +53,48 @@ pub(super) fn shuffle(
     builder.ins().bitcast(F32X4, flags, shuffled)
 }
 
+/// The method of `math::scalar`, on two lanes at a time. Cranelift would make a call for each lane.
+fn emulated_mul_add(builder: &mut FunctionBuilder, operands: [Value; 3]) -> Value {
+    let halves = [false, true].map(|is_high| {
+        let [a, b, addend] = operands.map(|operand| {
+            let half = match is_high {
+                true => shuffle(builder, [operand; 2], [2, 3, 2, 3]),
+                false => operand,
+            };
+            builder.ins().fvpromote_low(half)
+        });
+        let product = builder.ins().fmul(a, b);
+        let sum = sum_rounded_to_odd(builder, product, addend);
+        builder.ins().fvdemote(sum)
+    });
+    shuffle(builder, halves, [0, 1, 4, 5])
+}
+
+fn sum_rounded_to_odd(builder: &mut FunctionBuilder, a: Value, b: Value) -> Value {
+    let sum = builder.ins().fadd(a, b);
+    let b_part = builder.ins().fsub(sum, a);
+    let a_part = builder.ins().fsub(sum, b_part);
+    let errors = [(a, a_part), (b, b_part)].map(|(term, part)| builder.ins().fsub(term, part));
+    let error = builder.ins().fadd(errors[0], errors[1]);
+    let direction = builder.ins().fmul(error, sum);
+    let zero = builder.func.dfg.constants.insert([0_u8; 16][..].into());
+    let zero = builder.ins().vconst(F64X2, zero);
+    let [is_too_large, is_too_small] = [FloatCC::LessThan, FloatCC::GreaterThan]
+        .map(|condition| builder.ins().fcmp(condition, direction, zero));
+    // A mask is -1.
+    let bits = cast(builder, I64X2, sum);
+    let truncated = builder.ins().iadd(bits, is_too_large);
+    let is_inexact = builder.ins().bor(is_too_large, is_too_small);
+    let last_bit = builder.ins().ineg(is_inexact);
+    let odd = builder.ins().bor(truncated, last_bit);
+    cast(builder, F64X2, odd)
+}
+
 #[derive(Clone, Copy)]
 struct Vector<'a, 'b, 'f> {
     value: Value,
     builder: &'a RefCell<&'b mut FunctionBuilder<'f>>,
+    has_fma: bool,
 }
 
 impl Vector<'_, '_, '_> {
@@ -143,22 +181,11 @@ impl Lanes for Vector<'_, '_, '_> {
         self.and(self.splat(f32::from_bits(u32::MAX >> 1)))
     }
 
-    /// In f64, two lanes at a time, since not every CPU has a fused multiply-add.
-    fn rest(self, count: Self, unit: Self) -> Self {
-        self.build(|builder| {
-            let [low, high] = [false, true].map(|is_high| {
-                let [whole, count, unit] = [self, count, unit].map(|operand| {
-                    let half = match is_high {
-                        true => shuffle(builder, [operand.value; 2], [2, 3, 2, 3]),
-                        false => operand.value,
-                    };
-                    builder.ins().fvpromote_low(half)
-                });
-                let product = builder.ins().fmul(count, unit);
-                let rest = builder.ins().fsub(whole, product);
-                builder.ins().fvdemote(rest)
-            });
-            shuffle(builder, [low, high], [0, 1, 4, 5])
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        let operands @ [a, b, c] = [self, factor, addend].map(|operand| operand.value);
+        self.build(|builder| match self.has_fma {
+            true => builder.ins().fma(a, b, c),
+            false => emulated_mul_add(builder, operands),
         })
     }
 
@@ -230,6 +257,8 @@ pub(super) fn inline(builder: &mut FunctionBuilder, op: Op, operands: [Value; 3]
     let result: Option<Vector> = op.on_lanes(operands.map(|value| Vector {
         value,
         builder: &builder,
+        // No operation that is always inline has one.
+        has_fma: false,
     }));
     result
         .expect("linked operations are called, not built")
@@ -240,9 +269,14 @@ pub(super) fn primitive(
     builder: &mut FunctionBuilder,
     primitive: Primitive,
     operands: [Value; 3],
+    has_fma: bool,
 ) -> Value {
     let builder = &RefCell::new(builder);
     primitive
-        .apply(operands.map(|value| Vector { value, builder }))
+        .apply(operands.map(|value| Vector {
+            value,
+            builder,
+            has_fma,
+        }))
         .value
 }

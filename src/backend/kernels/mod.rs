@@ -1,14 +1,13 @@
 //! One loop for each operation, compiled for each vector width and chosen at run time.
 #![allow(unsafe_code)]
 
-mod power;
 mod width;
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use crate::ir::Table;
-use crate::math::{Definition, Op, Type, Visitor, without_negative_zero};
+use crate::math::{Definition, Op, Scalar, Type, Visitor, without_negative_zero};
 use crate::vector::{Place, Schedule, Step, Work};
 use width::{Body, Code};
 
@@ -33,7 +32,6 @@ impl Kernel {
     /// Gives none for a call to the host.
     pub fn new(schedule: &Schedule, step: &Step, width: Width) -> Option<Self> {
         let (code, table): (Code, _) = match step.work {
-            Work::Apply(Op::Pow) => (width.code::<power::Power>(), None),
             Work::Apply(op) => (op.visit(width), None),
             Work::Lookup(table) => (look_up, Some(schedule.tables[table as usize].clone())),
             Work::Call(_) => return None,
@@ -92,9 +90,9 @@ struct EachChunk<D>(PhantomData<D>);
 
 impl<D: Definition> Body for EachChunk<D> {
     #[inline(always)]
-    unsafe fn run(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
+    unsafe fn run<S: Scalar>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
         // SAFETY: the contract is the same.
-        unsafe { each_chunk::<D>(kernel, entries, rows) }
+        unsafe { each_chunk::<D, S>(kernel, entries, rows) }
     }
 }
 
@@ -102,7 +100,11 @@ impl<D: Definition> Body for EachChunk<D> {
 ///
 /// As for [`Kernel::run`].
 #[inline(always)]
-unsafe fn each_chunk<D: Definition>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
+unsafe fn each_chunk<D: Definition, S: Scalar>(
+    kernel: &Kernel,
+    entries: *const *mut f32,
+    rows: Range<usize>,
+) {
     // SAFETY: the entries are in the list and the chunks in bounds, as the caller promises. A
     // result may overwrite an operand, but only once that chunk has been read.
     unsafe {
@@ -121,7 +123,7 @@ unsafe fn each_chunk<D: Definition>(kernel: &Kernel, entries: *const *mut f32, r
                 b.add(row & b_mask).cast::<Chunk>().read(),
                 c.add(row & c_mask).cast::<Chunk>().read(),
             ];
-            to.add(row).cast::<Chunk>().write(chunk::<D>(&operands));
+            to.add(row).cast::<Chunk>().write(chunk::<D, S>(&operands));
             row += LANES;
             // Or LLVM may vectorise across chunks instead of within them, with gathers.
             std::hint::black_box(());
@@ -130,11 +132,11 @@ unsafe fn each_chunk<D: Definition>(kernel: &Kernel, entries: *const *mut f32, r
 }
 
 #[inline(always)]
-fn chunk<D: Definition>([a, b, c]: &[Chunk; 3]) -> Chunk {
+fn chunk<D: Definition, S: Scalar>([a, b, c]: &[Chunk; 3]) -> Chunk {
     let mut results: Chunk = [0.0; LANES];
     let mut declined: bool = false;
     for lane in 0..LANES {
-        let result: f32 = D::lane([a[lane], b[lane], c[lane]]);
+        let result: f32 = D::lane::<S>([a[lane], b[lane], c[lane]]);
         declined |= !result.is_finite();
         // Any result may go straight to the host, and dropping a zero's sign here is next to free.
         results[lane] = match D::RESULT {

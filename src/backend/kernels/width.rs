@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::Kernel;
 #[cfg(feature = "play")]
 use crate::backend::simd::{self, Routine};
+use crate::math::Scalar;
 
 /// A set of instructions that this CPU has. Only [`Width::widest`] makes one.
 #[derive(Clone, Copy)]
@@ -33,7 +34,7 @@ impl Width {
                     Level::Avx512,
                     has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw"),
                 ),
-                (Level::Avx2, has!("avx2")),
+                (Level::Avx2, has!("avx2") && has!("fma")),
                 (Level::Sse41, has!("sse4.1")),
             ];
             if let Some((level, _)) = levels
@@ -79,33 +80,33 @@ pub(super) trait Body {
     /// # Safety
     ///
     /// As for [`Kernel::run`].
-    unsafe fn run(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>);
+    unsafe fn run<S: Scalar>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>);
 }
 
 /// Makes `$name`: the kernel loop, with more instructions to be compiled to.
 macro_rules! with_features {
-    ($($name:ident = $features:literal;)*) => {
+    ($($name:ident = $features:literal on $scalar:ty;)*) => {
         $(
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = $features)]
             unsafe fn $name<B: Body>(kernel: &Kernel, entries: *const *mut f32, rows: Range<usize>) {
                 // SAFETY: the contract is the same.
-                unsafe { B::run(kernel, entries, rows) }
+                unsafe { B::run::<$scalar>(kernel, entries, rows) }
             }
         )*
     };
 }
 
 with_features! {
-    sse41 = "sse4.1";
-    avx2 = "avx2";
-    avx512 = "avx512f,avx512dq,avx512vl,avx512bw";
+    sse41 = "sse4.1" on f32;
+    avx2 = "avx2,fma" on crate::math::Fused;
+    avx512 = "avx512f,avx512dq,avx512vl,avx512bw" on crate::math::Fused;
 }
 
 impl Width {
     pub(super) fn code<B: Body>(self) -> Code {
         match self.0 {
-            Level::Baseline => B::run,
+            Level::Baseline => B::run::<f32>,
             #[cfg(target_arch = "x86_64")]
             Level::Sse41 => sse41::<B>,
             #[cfg(target_arch = "x86_64")]

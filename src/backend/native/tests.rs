@@ -34,7 +34,8 @@ fn cases() -> Vec<(Program, Context)> {
         .unwrap();
     let lines = text.lines().filter(|line| !line.is_empty()).chain([
         r#"{"expr": "q.closure(v.x, 2)"}"#,
-        r#"{"expr": "math.sin(v.x) + math.cos(v.x)"}"#,
+        r#"{"expr": "math.sin(v.x) + math.cos(v.x)", "inputs": {"v.x": 1234.5}}"#,
+        r#"{"expr": "math.pow(v.x, v.y) + math.exp(v.x)", "inputs": {"v.x": 1.4, "v.y": 77.7}}"#,
     ]);
     let case = |(line, number): (&str, usize)| {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
@@ -164,7 +165,7 @@ fn every_case_compiles_for_every_target() {
     }
 }
 
-/// Without AVX, blends or rounding instructions, Cranelift makes quite different code.
+/// Without AVX, FMA, blends or rounding instructions, Cranelift makes quite different code.
 #[test]
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 fn baseline_x86_64_code_gives_the_same_bits() {
@@ -175,22 +176,26 @@ fn baseline_x86_64_code_gives_the_same_bits() {
             continue;
         };
         program.info().compiled.admit(&mut context).unwrap();
-        let mut copy = context.clone();
-        let code = cranelift::function(&*isa, &function, limits.work, false).unwrap();
-        let entry = module::link(&[&code], Permit::take(&limits).unwrap())
-            .unwrap()
-            .remove(0);
-        // SAFETY: the code was made from this function.
-        let result = unsafe { Native::new(entry, &function) }.run(&mut copy.cells, &mut [], None);
-        if result != crate::Cell::RETRY {
-            assert_eq!(
-                program.info().compiled.registry.value(result),
-                program.eval_value(&mut context).unwrap(),
-                "{program:?}"
-            );
-            assert_eq!(copy.variables(), context.variables(), "{program:?}");
-            compared += 1;
+        let call = CallLir::of_function(&function).map(|call| cranelift::call(&*isa, &call, false));
+        let branching = cranelift::function(&*isa, &function, limits.work, false);
+        let start = context.clone();
+        let Ok(expected) = program.eval_value(&mut context) else {
+            continue;
+        };
+        for code in call.into_iter().chain([branching]) {
+            let permit = Permit::take(&limits).unwrap();
+            let entry = module::link(&[&code.unwrap()], permit).unwrap().remove(0);
+            let mut copy = start.clone();
+            // SAFETY: the code was made from this function.
+            let result =
+                unsafe { Native::new(entry, &function) }.run(&mut copy.cells, &mut [], None);
+            if result != crate::Cell::RETRY {
+                let registry = &program.info().compiled.registry;
+                assert_eq!(registry.value(result), expected, "{program:?}");
+                assert_eq!(copy.variables(), context.variables(), "{program:?}");
+                compared += 1;
+            }
         }
     }
-    assert!(compared > 600);
+    assert!(compared > 1000);
 }

@@ -4,9 +4,9 @@ use super::assembler::{Assembler, Condition, Jump};
 use super::encoding::Masking;
 use super::forms::{self, Form};
 use super::frame::Frame;
+use super::inst::{COMPARISON, Constraint, LIVE_ROWS, MachineInst, Opcode, Virtual};
 use super::operand::{Gpr, Length, Memory, Operand, R11, RAX};
 use super::registers::Registers;
-use super::select::{COMPARISON, Constraint, LIVE_ROWS, MachineInst, Opcode, Virtual};
 use crate::backend::symbol::Symbol;
 use crate::math::Op;
 use crate::vector::lir::Address;
@@ -42,6 +42,9 @@ impl<'a> Body<'a> {
     pub fn emit(&mut self) {
         for (index, inst) in self.code.iter().enumerate() {
             self.registers.begin(index);
+            if matches!(inst.opcode, Opcode::Compute(..) | Opcode::Fused(_)) {
+                self.registers.load_reused(index, self.assembler);
+            }
             self.opcode(index, inst.opcode, inst.operands());
         }
     }
@@ -55,6 +58,7 @@ impl<'a> Body<'a> {
             Opcode::Compute(form, constraint, immediate, masking) => {
                 self.compute(index, form, constraint, immediate, masking)
             }
+            Opcode::Fused(forms) => self.fused(index, forms),
             Opcode::MaskToVector => {
                 let to = self.result(index);
                 self.assembler
@@ -136,7 +140,7 @@ impl<'a> Body<'a> {
         let second = self.in_register(values[1]);
         let to = self
             .registers
-            .dying(index)
+            .dying(index, 0)
             .unwrap_or_else(|| self.registers.temporary(self.assembler));
         self.registers.copy(values[0], to, self.assembler);
         let operands = [
@@ -146,6 +150,35 @@ impl<'a> Body<'a> {
         ];
         self.assembler
             .vector(form, &operands, immediate, Masking::All);
+        self.registers.finish(index);
+        self.registers.assign(index as Virtual, to);
+    }
+
+    /// Picks the form that overwrites an operand which is not wanted again, and that reads from
+    /// memory an operand which is there.
+    fn fused(&mut self, index: usize, forms: &forms::Fused) {
+        const ADDEND: usize = 2;
+        let (values, registers) = (self.code[index].operands(), &self.registers);
+        let is_in_memory = |&position: &usize| !registers.is_in_register(values[position]);
+        let dying = (0..3)
+            .rev()
+            .find_map(|position| Some((position, registers.dying(index, position)?)));
+        let first = dying
+            .map(|it| it.0)
+            .or((0..3).find(is_in_memory))
+            .unwrap_or(ADDEND);
+        let mut order = [first, (first + 1) % 3, (first + 2) % 3];
+        if is_in_memory(&order[1]) {
+            order.swap(1, 2);
+        }
+        let form = forms[order.iter().position(|&it| it == ADDEND).unwrap_or(0)];
+
+        let second = self.in_register(values[order[1]]);
+        let to = dying.map_or_else(|| self.registers.temporary(self.assembler), |it| it.1);
+        self.registers.copy(values[first], to, self.assembler);
+        let third = self.registers.anywhere(values[order[2]]);
+        self.assembler
+            .unmasked(form, &[Operand::Vector(to), second, third]);
         self.registers.finish(index);
         self.registers.assign(index as Virtual, to);
     }
@@ -163,7 +196,7 @@ impl<'a> Body<'a> {
             Address::Uniform(uniform) => {
                 return self
                     .frame
-                    .operand(super::select::MemoryOperand::Uniform(uniform));
+                    .operand(super::inst::MemoryOperand::Uniform(uniform));
             }
             Address::Slot(slot) => Memory::Based(first, 4 * slot as i32),
             Address::Output(output) => Memory::Based(second, 4 * output as i32),

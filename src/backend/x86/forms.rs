@@ -61,11 +61,19 @@ forms! {
     MIN             "vminps"       0 1 0x5D Rvm;
     MAX             "vmaxps"       0 1 0x5F Rvm;
     SQRT            "vsqrtps"      0 1 0x51 Rm;
-    ADD_PRODUCT     "vfmadd231ps"  1 2 0xB8 Rvm;
-    TAKE_PRODUCT    "vfnmadd231ps" 1 2 0xBC Rvm;
     COMPARE         "vcmpps"       0 1 0xC2 Rvm;
     TO_FLOAT        "vcvtdq2ps"    0 1 0x5B Rm;
     TO_INTEGER      "vcvttps2dq"   2 1 0x5B Rm;
+
+    MUL_ADD_132     "vfmadd132ps"  1 2 0x98 Rvm;
+    MUL_ADD_213     "vfmadd213ps"  1 2 0xA8 Rvm;
+    MUL_ADD_231     "vfmadd231ps"  1 2 0xB8 Rvm;
+    MUL_SUB_132     "vfmsub132ps"  1 2 0x9A Rvm;
+    MUL_SUB_213     "vfmsub213ps"  1 2 0xAA Rvm;
+    MUL_SUB_231     "vfmsub231ps"  1 2 0xBA Rvm;
+    NEG_MUL_ADD_132 "vfnmadd132ps" 1 2 0x9C Rvm;
+    NEG_MUL_ADD_213 "vfnmadd213ps" 1 2 0xAC Rvm;
+    NEG_MUL_ADD_231 "vfnmadd231ps" 1 2 0xBC Rvm;
 
     AND             "vandps"       0 1 0x54 Rvm;
     NOT_AND         "vandnps"      0 1 0x55 Rvm;
@@ -95,9 +103,16 @@ forms! {
     BLEND_BY_MASK   "vblendmps"    1 2 0x65 Rvm;
     TRUTH_TABLE     "vpternlogd"   1 3 0x25 Rvm;
     FIX_UP          "vfixupimmps"  1 3 0x54 Rvm;
-    RANGE           "vrangeps"     1 3 0x50 Rvm;
     MASK_TO_VECTOR  "vpmovm2d"     2 2 0x38 Rm;
     VECTOR_TO_MASK  "vpmovd2m"     2 2 0x39 Rm;
     MASK_TEST       "kortestw"     0 1 0x98 Rm;
     MASK_EQUAL      "kxnorw"       0 1 0x46 Rvm;
 }
+
+/// The forms of one fused multiply-add, whose result overwrites an operand. They differ in which of
+/// the three operands is the addend.
+pub(super) type Fused = [&'static Form; 3];
+
+pub(super) const MUL_ADD: &Fused = &[MUL_ADD_231, MUL_ADD_132, MUL_ADD_213];
+pub(super) const MUL_SUB: &Fused = &[MUL_SUB_231, MUL_SUB_132, MUL_SUB_213];
+pub(super) const NEG_MUL_ADD: &Fused = &[NEG_MUL_ADD_231, NEG_MUL_ADD_132, NEG_MUL_ADD_213];

@@ -3,9 +3,9 @@
 //! The only general registers that it changes are its arguments, `rax`, `r10` and `r11`, which no
 //! caller expects to keep.
 
+use super::inst::MemoryOperand;
 use super::operand::{Gpr, Length, Memory, Operand, R8, R9, R10, RCX, RDI, RDX, RSI, RSP};
 use super::registers::members;
-use super::select::MemoryOperand;
 use crate::backend::code::CHUNK_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

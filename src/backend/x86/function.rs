@@ -4,9 +4,9 @@ use super::assembler::{Assembler, Condition};
 use super::body::{Body, MASK_POINTER};
 use super::forms;
 use super::frame::{Convention, Frame, POOL};
+use super::inst::{MachineInst, Opcode};
 use super::operand::{Length, Memory, Operand, RAX, RSP};
 use super::registers::Needs;
-use super::select::{MachineInst, Opcode};
 use super::unwind::Prologue;
 
 pub(super) fn calls_out(code: &[MachineInst]) -> bool {

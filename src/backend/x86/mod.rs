@@ -10,6 +10,7 @@ mod encoding;
 mod forms;
 mod frame;
 mod function;
+mod inst;
 mod operand;
 mod pool;
 mod registers;
@@ -25,9 +26,10 @@ use crate::vector::lir::{CallLir, Lir};
 use assembler::Assembler;
 use frame::Frame;
 use function::{calls_out, emit_call, emit_loop};
+use inst::MemoryOperand;
 use operand::Operand;
 use pool::Pool;
-use select::{MemoryOperand, select};
+use select::select;
 
 pub(super) use frame::Convention;
 pub(super) use operand::Length;
@@ -36,7 +38,7 @@ pub(super) use operand::Length;
 const LARGEST_STACK_FRAME: i32 = 4000;
 
 /// Registers for what selection adds: the sums of range checks, masks, and parts of primitives.
-const WORKING_REGISTERS: usize = 4;
+const WORKING_REGISTERS: usize = 2;
 
 /// With AVX-512, a body this long has only a masked loop: masks add next to nothing to its time.
 const ALWAYS_MASKED: usize = 1500;
@@ -92,6 +94,7 @@ impl Emitter {
             // The padding is less than a chunk.
             vectors = vectors.min(CHUNK_BYTES as u32 / length.bytes() as u32);
         }
+        let lir = &lir.scheduled(available / vectors as usize, vectors);
         let is_long = length == Length::Zmm && lir.insts.len() >= ALWAYS_MASKED;
         let whole = (tail == Tail::Padded || !is_long).then(|| {
             let unrolled = lir.unrolled(vectors);

@@ -4,15 +4,18 @@
 use super::assembler::Assembler;
 use super::forms;
 use super::frame::Frame;
+use super::inst::{MachineInst, Opcode, Virtual};
 use super::operand::Operand;
-use super::select::{MachineInst, Opcode, Virtual};
 
 const NEVER: u32 = u32::MAX;
+
+/// A value that is wanted again within this many instructions is worth a register.
+const SOON: u32 = 2;
 
 #[derive(Clone, Copy)]
 struct Location {
     register: Option<u8>,
-    /// Where it can be read, if it has a home or has been spilled.
+    /// Where it can be read, if it is invariant or has been spilled.
     memory: Option<Operand>,
     spill_slot: Option<u32>,
     next_use: u32,
@@ -36,12 +39,14 @@ pub(super) struct Registers<'a> {
     free: u32,
     /// Those that hold one value for a whole loop.
     pinned: u32,
-    /// Those that the instruction at hand needs.
+    /// Those that the current instruction needs.
     locked: u32,
+    /// Those whose value is in memory too.
+    backed: u32,
     all: u32,
     touched: u32,
     free_slots: Vec<u32>,
-    /// Those that the instruction at hand reads for the last time. A spill for its result comes
+    /// The spill slots that the current instruction reads for the last time. A spill for its result comes
     /// before it, and so must not take one.
     dying_slots: Vec<u32>,
     spill_slots: u32,
@@ -78,6 +83,7 @@ impl<'a> Registers<'a> {
             free: all,
             pinned: 0,
             locked: 0,
+            backed: 0,
             all,
             touched: 0,
             free_slots: Vec::new(),
@@ -137,6 +143,29 @@ impl<'a> Registers<'a> {
             .expect("a value that is wanted is somewhere")
     }
 
+    /// Loads each operand that is in memory and is about to be used again, while registers are
+    /// cheap. The copies of an unrolled instruction then share one load.
+    pub fn load_reused(&mut self, index: usize, assembler: &mut Assembler) {
+        for (&value, later) in self.code[index]
+            .operands()
+            .iter()
+            .zip(self.later_uses[index])
+        {
+            // One register stays free for the result.
+            if later <= index as u32 + SOON
+                && !self.is_in_register(value)
+                && self.cheap_registers() > 1
+            {
+                self.in_register(value, assembler);
+            }
+        }
+    }
+
+    /// How many registers can be had without a store.
+    fn cheap_registers(&self) -> u32 {
+        ((self.free | self.backed) & !(self.pinned | self.locked)).count_ones()
+    }
+
     pub fn in_register(&mut self, value: Virtual, assembler: &mut Assembler) -> u8 {
         self.values[value as usize].register.unwrap_or_else(|| {
             let register = self.temporary(assembler);
@@ -156,7 +185,7 @@ impl<'a> Registers<'a> {
         assembler.unmasked(form, &[Operand::Vector(to), from]);
     }
 
-    /// A register that is no operand's, for the instruction at hand.
+    /// A register that is no operand's, for the current instruction.
     pub fn temporary(&mut self, assembler: &mut Assembler) -> u8 {
         if self.free & !self.locked == 0 {
             let evictable = members(self.all & !(self.pinned | self.locked));
@@ -173,10 +202,11 @@ impl<'a> Registers<'a> {
         register
     }
 
-    /// The register of an instruction's first operand, if nothing wants that value afterwards.
-    pub fn dying(&self, index: usize) -> Option<u8> {
-        let register = self.values[self.code[index].operands()[0] as usize].register?;
-        (self.later_uses[index][0] == NEVER && self.pinned & 1 << register == 0).then_some(register)
+    /// The register of one of an instruction's operands, if nothing wants that value afterwards.
+    pub fn dying(&self, index: usize, position: usize) -> Option<u8> {
+        let register = self.values[self.code[index].operands()[position] as usize].register?;
+        let is_last_use = self.later_uses[index][position] == NEVER;
+        (is_last_use && self.pinned & 1 << register == 0).then_some(register)
     }
 
     /// Lets go of the operands that nothing wants any more. The result may take their place.
@@ -205,6 +235,8 @@ impl<'a> Registers<'a> {
         self.values[value as usize].register = Some(register);
         self.holders[usize::from(register)] = value;
         self.free &= !(1 << register);
+        self.backed &= !(1 << register);
+        self.backed |= u32::from(self.values[value as usize].memory.is_some()) << register;
         self.touched |= 1 << register;
     }
 

@@ -65,12 +65,12 @@ fn listing(convention: Convention) -> Emitter {
     }
 }
 
-/// More values at once than there are registers, and a call to a wide operation among them.
+/// More values at once than there are registers, and a call to an out-of-line operation among them.
 fn crowded(address: fn(u32) -> Address, calls_out: bool) -> Lir {
     let mut insts: Vec<Inst> = (0..40).map(|index| Inst::Load(address(index))).collect();
     insts.push(match calls_out {
-        true => Inst::Call(Op::Pow, [Value(2), Value(3), Value(2)]),
-        false => Inst::Apply(Primitive::Multiply, [Value(2), Value(4), Value(2)]),
+        true => Inst::Call(Op::Atan2, [Value(2), Value(0), Value(2)]),
+        false => Inst::Apply(Primitive::Multiply, [Value(9), Value(10), Value(9)]),
     });
     insts.extend((0..40).map(|index| {
         Inst::Apply(
@@ -82,7 +82,7 @@ fn crowded(address: fn(u32) -> Address, calls_out: bool) -> Lir {
     insts.extend(calls_out.then_some(Inst::Return(Value(80))));
     Lir {
         insts,
-        tables: Vec::new(),
+        ..Lir::default()
     }
 }
 
@@ -116,6 +116,12 @@ fn generated_code_decodes_to_its_listing_and_uses_every_form() {
                     .map(|line| line.split_whitespace().nth(1).unwrap().to_owned()),
             );
         }
+    }
+    // Which of these a body needs depends on its registers, so the next test encodes them all.
+    let fused = [forms::MUL_ADD, forms::MUL_SUB, forms::NEG_MUL_ADD];
+    for forms in fused {
+        assert!(forms.iter().any(|form| names.contains(form.name)));
+        names.extend(forms.map(|form| form.name.to_owned()));
     }
     let unused: Vec<_> = forms::ALL
         .iter()
@@ -155,12 +161,14 @@ fn every_register_and_kind_of_address_is_encoded() {
         });
         let count = length.registers() as u8;
         let vector = |number: usize| Operand::Vector((number % usize::from(count)) as u8);
+        let others = &[forms::ADD, forms::SQRT, forms::MULTIPLY_BITS];
         let arithmetic = [
-            forms::ADD,
-            forms::ADD_PRODUCT,
-            forms::SQRT,
-            forms::MULTIPLY_BITS,
-        ];
+            *others,
+            *forms::MUL_ADD,
+            *forms::MUL_SUB,
+            *forms::NEG_MUL_ADD,
+        ]
+        .concat();
         for (turn, memory) in memories.enumerate() {
             let mut lasts = vec![Operand::Memory(memory), vector(turn * 7)];
             lasts.extend((length == Length::Zmm).then_some(Operand::Broadcast(memory)));
@@ -304,7 +312,7 @@ fn code_for_windows_takes_its_arguments_there_and_keeps_its_registers() {
     if !is_supported() {
         return;
     }
-    let (emitter, sum) = (listing(Convention::Windows), 8.0 + 780.0);
+    let (emitter, sum) = (listing(Convention::Windows), 90.0 + 780.0);
     let mut slots: [f32; 40] = std::array::from_fn(|index| index as f32);
     let (start, _module) = executable(&emitter.call(&crowded_call()).unwrap());
     // SAFETY: the code uses forty slots.

@@ -1,8 +1,8 @@
-//! The lines for a call through a context, and for a call on a record.
+//! The LIR for a call through a context, and for a call on a record.
 
 use super::packed_trig::{self, is_trig};
 use super::recorder::Recorder;
-use super::{Address, CallLir, Inst, Lir, Value};
+use super::{Address, CallLir, Inst, Lir, Speculation, Value};
 use crate::ir::{self, Function, Reg};
 use crate::math::{Op, Type};
 use crate::state::reserved;
@@ -46,19 +46,17 @@ impl CallLir {
 
     /// `record` records all but the return, and gives the result.
     fn new(function: &Function, record: impl Fn(&mut Recorder) -> Option<Value>) -> Option<Self> {
-        let lir = |is_exact: bool| -> Option<Lir> {
-            let mut recorder = Recorder::new(&function.tables, is_exact);
-            let result = record(&mut recorder)?;
+        let with_return = |recorder: &mut Recorder| {
+            let result = record(recorder)?;
             recorder.require_finite(result);
             recorder.push(Inst::Return(result));
-            Some(recorder.finish())
+            Some(())
         };
-        let speculative = lir(false)?;
-        let exact = speculative
-            .insts
-            .contains(&Inst::BailOut)
-            .then(|| lir(true))
-            .flatten();
+        let speculative = Lir::record_speculative(&function.tables, with_return)?;
+        let exact = match speculative.insts.contains(&Inst::BailOut) {
+            true => Lir::record(&function.tables, Speculation::None, with_return),
+            false => None,
+        };
         Some(Self { speculative, exact })
     }
 }
@@ -67,9 +65,9 @@ impl CallLir {
 #[derive(Clone, Copy)]
 enum Held {
     Whole(Value),
-    /// One lane of several waves. It is spread when it is first wanted, which spares registers.
+    /// One lane of packed sines or cosines. It is broadcast when it is first wanted, which spares registers.
     Lane(u8, Value),
-    /// What this operation is yet to turn into a number, which a quotient does not need.
+    /// A raw value, and the operation that turns it into a number. A quotient can skip that.
     Unsanitised(Op, Value),
 }
 
@@ -78,6 +76,16 @@ struct Translator<'a> {
     recorder: &'a mut Recorder,
     address: &'a dyn Fn(u32) -> Address,
     held: Vec<Held>,
+    /// The angle in each lane of the vector that is being filled.
+    angles: Vec<Value>,
+    deferred: Vec<DeferredTrig>,
+}
+
+/// A sine or a cosine that waits for its vector to fill.
+struct DeferredTrig {
+    index: usize,
+    op: Op,
+    lane: u8,
 }
 
 /// Records all but the return, and gives the result with its type.
@@ -92,22 +100,22 @@ fn translate(
         recorder,
         address,
         held,
+        angles: Vec::new(),
+        deferred: Vec::new(),
     };
-    let mut waiting = Vec::new();
     for round in packed_trig::rounds(function) {
         for index in round {
             match function.insts[index] {
                 ir::Inst::Return(result) => {
                     return Some((translator.value(result), function.types[result.index()]));
                 }
-                inst if is_trig(inst) => waiting.push(index),
+                inst @ ir::Inst::Apply(op, [angle, ..]) if is_trig(inst) => {
+                    translator.defer_trig(index, op, angle)
+                }
                 _ => translator.inst(index)?,
             }
-            if waiting.len() == packed_trig::LANES {
-                translator.packed_trig(&mut waiting)?;
-            }
         }
-        translator.packed_trig(&mut waiting)?;
+        translator.finish_trig();
     }
     None
 }
@@ -116,7 +124,7 @@ impl Translator<'_> {
     fn value(&mut self, reg: Reg) -> Value {
         let value = match self.held[reg.index()] {
             Held::Whole(value) => value,
-            Held::Lane(lane, waves) => self.recorder.broadcast_lane(lane, waves),
+            Held::Lane(lane, packed) => self.recorder.broadcast_lane(lane, packed),
             Held::Unsanitised(op, raw) => self.recorder.operation(op, [raw; 3]),
         };
         self.held[reg.index()] = Held::Whole(value);
@@ -131,21 +139,38 @@ impl Translator<'_> {
         }
     }
 
-    fn packed_trig(&mut self, waiting: &mut Vec<usize>) -> Option<()> {
-        if waiting.len() < 2 {
-            return waiting.drain(..).try_for_each(|index| self.inst(index));
+    /// Gives an angle a lane. Its sine and its cosine share one.
+    fn defer_trig(&mut self, index: usize, op: Op, angle: Reg) {
+        let angle = self.value(angle);
+        let lane = self
+            .angles
+            .iter()
+            .position(|&it| it == angle)
+            .unwrap_or_else(|| {
+                if self.angles.len() == packed_trig::LANES {
+                    self.finish_trig();
+                }
+                self.angles.push(angle);
+                self.angles.len() - 1
+            });
+        let lane = lane as u8;
+        self.deferred.push(DeferredTrig { index, op, lane });
+    }
+
+    fn finish_trig(&mut self) {
+        if self.angles.is_empty() {
+            return;
         }
-        let wave = |&index: &usize| match self.function.insts[index] {
-            ir::Inst::Apply(op, [angle, ..]) => Some((op, self.value(angle))),
-            _ => None,
-        };
-        let waves: Vec<(Op, Value)> = waiting.iter().filter_map(wave).collect();
-        let vector = self.recorder.packed_trig(&waves);
-        waiting
-            .drain(..)
-            .zip(0..)
-            .for_each(|(index, lane)| self.held[index] = Held::Lane(lane, vector));
-        Some(())
+        let (packed, mut results) = (self.recorder.pack(&self.angles), [None; 2]);
+        for DeferredTrig { index, op, lane } in self.deferred.drain(..) {
+            let result = &mut results[usize::from(op == Op::Cos)];
+            let result = *result.get_or_insert_with(|| self.recorder.operation(op, [packed; 3]));
+            self.held[index] = match self.angles.len() {
+                1 => Held::Whole(result),
+                _ => Held::Lane(lane, result),
+            };
+        }
+        self.angles.clear();
     }
 
     fn inst(&mut self, index: usize) -> Option<()> {
@@ -156,7 +181,7 @@ impl Translator<'_> {
                 self.held[index] = Held::Unsanitised(op, self.value(raw));
                 return Some(());
             }
-            // With a constant divisor, the line would give up where it could have sanitised.
+            // With a constant divisor, the call would bail out where it could have sanitised.
             ir::Inst::Apply(
                 op @ (Op::Divide | Op::DivideUnlessTiny),
                 operands @ [_, divisor, _],

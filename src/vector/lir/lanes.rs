@@ -1,12 +1,12 @@
 //! Lanes that compute nothing and record each primitive, so that an operation's one definition
-//! writes its part of a line.
+//! writes its own LIR.
 
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::recorder::Recorder;
 use super::{Primitive, Value};
-use crate::math::{Lanes, Op, constant_operands, sin_or_cos};
+use crate::math::{Lanes, Op, constant_operands};
 use crate::value::cell::Cell;
 
 #[derive(Clone, Copy)]
@@ -16,17 +16,11 @@ struct Recorded<'a, 'r> {
 }
 
 impl Recorder {
-    /// Records the primitives of an operation, unless it is wide.
+    /// Records the primitives of an operation, unless it is out of line.
     pub(super) fn expand(&mut self, op: Op, operands: [Value; 3]) -> Option<Value> {
         let recorder = &RefCell::new(self);
         let result = op.on_lanes(operands.map(|value| Recorded { value, recorder }))?;
         Some(result.value)
-    }
-
-    pub(super) fn sin_or_cos(&mut self, degrees: Value, half: Value) -> Value {
-        let recorder = &RefCell::new(self);
-        let [degrees, half] = [degrees, half].map(|value| Recorded { value, recorder });
-        sin_or_cos(degrees, half).value
     }
 }
 
@@ -87,7 +81,7 @@ impl Lanes for Recorded<'_, '_> {
         floor() = Floor;
         ceil() = Ceil;
         trunc() = Trunc;
-        rest(count, unit) = Rest;
+        mul_add(factor, addend) = MulAdd;
         less(other) = Less;
         less_or_equal(other) = LessOrEqual;
         equal(other) = Equal;
@@ -104,7 +98,6 @@ impl Lanes for Recorded<'_, '_> {
         integer_to_float() = IntegerToFloat;
         at_most(high) = AtMost;
         at_least(low) = AtLeast;
-        within_one() = WithinOne;
         sanitise() = Sanitise;
     }
 

@@ -1,28 +1,37 @@
-//! A straight line of primitives: what a code generator gets, for a loop's body or a single call.
+//! The low-level IR (LIR): one basic block of primitives in SSA form. It is what a code generator
+//! gets, for a loop's body or for a single call that does not branch.
 //!
-//! Sanitising every result would cost as much as computing it. So a line *watches* its inputs
-//! instead, and gives up unless they are all below [`BOUND`]. From that bound it follows that most
-//! operations cannot overflow. A chain that still might is watched at its end, since an overflow
-//! survives `+ - *`. A line that gives up has changed nothing that it reads, and its work is then
-//! done exactly: a loop's by kernels, and a call's by a second line that sanitises each result.
+//! Sanitising every result would cost as much as computing it. So LIR speculates: it checks that its
+//! inputs are below [`BOUND`], and bails out if one is not. That bound proves that most operations
+//! cannot overflow. A chain that still might has a range check at its end, since an overflow survives
+//! `+ - *`. Code that bails out has changed nothing that it reads, and its work is then done
+//! exactly: a loop's by kernels, and a call's by a second block that sanitises each result.
 
 mod call;
+mod facts;
 mod lanes;
 mod packed_trig;
 mod passes;
+mod primitive;
 mod recorder;
+mod scheduler;
+mod speculation;
 mod stage;
 
 use std::fmt;
 
 use crate::ir::{Guard, Table, snake_case};
-use crate::math::{Lanes, Op};
+use crate::math::Op;
 use crate::value::cell::Cell;
+
+pub(crate) use primitive::Primitive;
+pub(crate) use speculation::Speculation;
 
 /// 2^40: far above what real content computes with, and low enough for a product of three.
 pub(crate) const BOUND: f32 = (1_u64 << 40) as f32;
 
-/// How many watches add to one sum. Each waits for the one before, so a long chain holds up the CPU.
+/// Range checks add their values' squares to sums, which the bail-out tests. This many share one
+/// sum: each waits for the one before, so more would hold up the CPU.
 pub(crate) const CHECKS_PER_SUM: usize = 8;
 
 /// What the instruction at this index defines.
@@ -37,7 +46,7 @@ impl Value {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Address {
-    /// In a loop: the rows at hand behind a schedule's entry, or a vector of rows after those.
+    /// In a loop: the current rows behind a schedule's entry, or a vector of rows after those.
     Rows { entry: u32, vector: u32 },
     /// In a loop: one of the schedule's uniforms.
     Uniform(u32),
@@ -49,76 +58,15 @@ pub(crate) enum Address {
     Field(u32),
 }
 
-/// Defines the primitives, each as the method of [`Lanes`] that it stands for.
-macro_rules! primitives {
-    ($($name:ident $(($count:ident))? [$($operand:ident),*] = $meaning:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub(crate) enum Primitive {
-            $($name $((primitives!(@type $count)))?,)*
-        }
-
-        impl Primitive {
-            pub fn arity(self) -> usize {
-                match self {
-                    $(Self::$name { .. } => [$(stringify!($operand)),*].len(),)*
-                }
-            }
-
-            pub fn apply<L: Lanes>(self, operands: [L; 3]) -> L {
-                match self {
-                    $(Self::$name $(($count))? => {
-                        let [$($operand),*, ..] = operands;
-                        $meaning
-                    })*
-                }
-            }
-        }
-    };
-    (@type $count:ident) => { u8 };
-}
-
-primitives! {
-    Add [a, b] = a + b;
-    Subtract [a, b] = a - b;
-    Multiply [a, b] = a * b;
-    Divide [a, b] = a / b;
-    Rest [a, count, unit] = a.rest(count, unit);
-    AtMost [a, b] = a.at_most(b);
-    AtLeast [a, b] = a.at_least(b);
-    WithinOne [x] = x.within_one();
-    Sanitise [x] = x.sanitise();
-    Sqrt [x] = x.sqrt();
-    Floor [x] = x.floor();
-    Ceil [x] = x.ceil();
-    Trunc [x] = x.trunc();
-    Less [a, b] = a.less(b);
-    LessOrEqual [a, b] = a.less_or_equal(b);
-    Equal [a, b] = a.equal(b);
-    Unequal [a, b] = a.unequal(b);
-    SameBits [a, b] = a.same_bits(b);
-    GreaterBits [a, b] = a.greater_bits(b);
-    And [a, b] = a.and(b);
-    NotAnd [a, b] = a.not().and(b);
-    Or [a, b] = a.or(b);
-    Xor [a, b] = a.xor(b);
-    Select [mask, then, otherwise] = mask.select(then, otherwise);
-    WrappingAdd [a, b] = a.wrapping_add(b);
-    WrappingSubtract [a, b] = a.wrapping_sub(b);
-    WrappingMultiply [a, b] = a.wrapping_mul(b);
-    ShiftLeft(count) [x] = x.shift_left(count.into());
-    ShiftRight(count) [x] = x.shift_right(count.into());
-    IntegerToFloat [x] = x.integer_to_float();
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Inst {
     Constant(Cell),
     Load(Address),
     /// Operands past the arity repeat the first.
     Apply(Primitive, [Value; 3]),
-    /// Picks from a table. The position is a number within it, whatever the line was given.
+    /// Picks from a table. The position is a number within it, whatever the inputs are.
     Lookup(u32, Value),
-    /// A wide operation. Only a call has these.
+    /// An out-of-line operation. Only a call has these.
     Call(Op, [Value; 3]),
     /// The second value in the lanes of this set, and the first in the rest. Only a call has these
     /// two, and its values are otherwise the same in all four lanes.
@@ -126,12 +74,12 @@ pub(crate) enum Inst {
     /// One lane in all four.
     Broadcast(u8, Value),
     Store(Address, Value),
-    /// Makes the `Check` fail unless the value's magnitude is below [`BOUND`]. Many values near
-    /// that bound may fail it too.
+    /// Makes the `BailOut` happen unless the value's magnitude is below [`BOUND`]. Many values near
+    /// that bound may do so too. Under [`Speculation::FiniteResults`] it need only be finite.
     CheckRange(Value),
-    /// Gives up if a watch says so. There is at most one, after the last watch.
+    /// Leaves if a range check has failed. There is at most one, after the last of those.
     BailOut,
-    /// Gives up unless the guard holds. Only a call has these, and first of all.
+    /// Bails out unless the guard holds. Only a call has these, and first of all.
     Guard(Guard),
     /// Ends a call.
     Return(Value),
@@ -166,7 +114,7 @@ impl Inst {
         }
     }
 
-    /// Whether its value is in memory for as long as the line runs, and so needs no register.
+    /// Whether its value is in memory for as long as the code runs, and so needs no register.
     pub fn is_invariant(self) -> bool {
         matches!(self, Self::Constant(_) | Self::Load(Address::Uniform(_)))
     }
@@ -187,9 +135,10 @@ impl Inst {
 pub(crate) struct Lir {
     pub insts: Vec<Inst>,
     pub tables: Vec<Table>,
+    pub speculation: Speculation,
 }
 
-/// A single call: a quick line and, if that may give up for a watch, an exact one to run then.
+/// A single call. If a range check makes the speculative code bail out, the exact code runs.
 pub(crate) struct CallLir {
     pub speculative: Lir,
     pub exact: Option<Lir>,

@@ -1,4 +1,4 @@
-//! Rewrites of a whole line: placing its check, and unrolling it.
+//! Rewrites of a whole block: placing its bail-out, and unrolling it.
 
 use foldhash::HashSet;
 
@@ -7,16 +7,20 @@ use super::{Address, Inst, Lir, Value};
 /// A longer body would not fit a CPU's cache of decoded instructions.
 const LONGEST_UNROLLED: usize = 1100;
 
+/// The cycles of a chain that is too long for a CPU to overlap with the next pass by itself.
+const LONG_CHAIN: usize = 80;
+
 impl Lir {
     fn without_insts(&self) -> Self {
         Self {
             insts: Vec::with_capacity(self.insts.len() + 1),
             tables: self.tables.clone(),
+            speculation: self.speculation,
         }
     }
 
-    /// Tells the stores that could not be done again, were the line to give up.
-    fn is_final(&self) -> impl Fn(&Inst) -> bool + use<> {
+    /// A test for the stores that overwrite an input, which must not happen before a bail-out.
+    pub(super) fn overwrites_input(&self) -> impl Fn(&Inst) -> bool + use<> {
         let loads = self.insts.iter().filter_map(|inst| match *inst {
             Inst::Load(address) => Some(address),
             _ => None,
@@ -30,25 +34,25 @@ impl Lir {
         }
     }
 
-    /// Adds the check, and moves behind it each store that could not be done again.
+    /// Adds the bail-out, and moves behind it each store that overwrites an input.
     pub(super) fn with_bail_out(self) -> Self {
-        let is_final = self.is_final();
-        // Waiting stores tie up registers. So from the first on, a watch on an input is moved up
-        // to there, and loads the input for itself.
-        let first_final = self
+        let overwrites_input = self.overwrites_input();
+        // Waiting stores tie up registers. So a range check of an input that comes after the first
+        // such store is moved up before it, with a load of its own.
+        let first_overwrite = self
             .insts
             .iter()
-            .position(&is_final)
+            .position(&overwrites_input)
             .unwrap_or(self.insts.len());
         let is_moved = |index: usize| {
-            index > first_final
+            index > first_overwrite
                 && matches!(self.insts[index], Inst::CheckRange(value) if self.is_input(value, 2))
         };
         let mut checks =
             (0..self.insts.len()).filter(|&index| matches!(self.insts[index], Inst::CheckRange(_)));
         let last_check = checks.clone().rfind(|&index| !is_moved(index));
-        let check = match checks.any(is_moved) {
-            true => last_check.max(Some(first_final)),
+        let bail_out = match checks.any(is_moved) {
+            true => last_check.max(Some(first_overwrite)),
             false => last_check,
         };
 
@@ -56,18 +60,18 @@ impl Lir {
         let mut renamed = vec![Value::default(); self.insts.len()];
         let mut waiting = Vec::new();
         for (index, inst) in self.insts.iter().enumerate() {
-            if index == first_final {
-                for watch in (index..self.insts.len()).filter(|&index| is_moved(index)) {
-                    self.copy_with_operands(Value(watch as u32), &mut lir);
+            if index == first_overwrite {
+                for check in (index..self.insts.len()).filter(|&index| is_moved(index)) {
+                    self.copy_with_operands(Value(check as u32), &mut lir);
                 }
             }
             let moved = inst.map_operands(|operand| renamed[operand.index()]);
-            if is_final(inst) && Some(index) <= check {
+            if overwrites_input(inst) && Some(index) <= bail_out {
                 waiting.push(moved);
             } else if !is_moved(index) {
                 renamed[index] = lir.push(moved);
             }
-            if Some(index) == check {
+            if Some(index) == bail_out {
                 lir.push(Inst::BailOut);
                 lir.insts.append(&mut waiting);
             }
@@ -75,10 +79,10 @@ impl Lir {
         lir.without_dead_values()
     }
 
-    /// Puts off the check, and makes each watch its value's last use before it. That spares a copy
-    /// where a watch overwrites its operand.
+    /// Puts off the bail-out, and makes each range check its value's last use before that. It spares
+    /// a copy on CPUs where the check overwrites its operand.
     pub fn with_late_checks(&self) -> Self {
-        let end = self.insts.iter().position(self.is_final());
+        let end = self.insts.iter().position(self.overwrites_input());
         let end = end.unwrap_or(self.insts.len());
         let mut last_use = vec![0; self.insts.len()];
         for (index, inst) in self.insts[..end].iter().enumerate() {
@@ -139,8 +143,8 @@ impl Lir {
         self.rearranged((0..self.insts.len()).filter(|&index| is_live[index]))
     }
 
-    /// A line of these instructions, among which each must follow its operands.
-    fn rearranged(&self, order: impl IntoIterator<Item = usize>) -> Self {
+    /// A block of these instructions, among which each must follow its operands.
+    pub(super) fn rearranged(&self, order: impl IntoIterator<Item = usize>) -> Self {
         let mut lir = self.without_insts();
         let mut renamed = vec![Value::default(); self.insts.len()];
         for index in order {
@@ -150,7 +154,7 @@ impl Lir {
         lir
     }
 
-    /// The most values that are wanted at once, of those that are not always at hand in memory.
+    /// The most values that are wanted at once, not counting constants and uniforms.
     pub fn pressure(&self) -> usize {
         let mut is_live = vec![false; self.insts.len()];
         let (mut live, mut most) = (0, 0);
@@ -170,11 +174,17 @@ impl Lir {
     /// How many vectors of rows a loop should work on side by side. One alone leaves the CPU
     /// waiting on each step of a chain, and too many do not fit its registers.
     pub fn vectors_at_once(&self, registers: usize) -> u32 {
-        let pressure = self.pressure();
-        let fits = |&vectors: &usize| {
-            vectors * self.insts.len() <= LONGEST_UNROLLED && vectors * pressure <= registers
-        };
-        [8, 4, 2].into_iter().find(fits).unwrap_or(1) as u32
+        let (pressure, latency) = (self.pressure(), self.critical_path() as usize);
+        let work = self.insts.iter().filter(|it| !it.is_invariant()).count();
+        let is_short = |vectors: usize| vectors <= 8 && vectors * work <= LONGEST_UNROLLED;
+        let fits = |&vectors: &usize| is_short(vectors) && vectors * pressure <= registers;
+        let vectors = [8, 4, 2].into_iter().find(fits).unwrap_or(1);
+        // At fewer than two instructions a cycle, waiting costs more than spills would.
+        let is_starved = latency > LONG_CHAIN && vectors * work < 2 * latency;
+        match is_starved && is_short(2 * vectors) {
+            true => 2 * vectors as u32,
+            false => vectors as u32,
+        }
     }
 
     /// A loop's body for several vectors of rows, each instruction beside its copies.

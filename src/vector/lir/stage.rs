@@ -1,4 +1,4 @@
-//! The line for a stage of a batch.
+//! The LIR for a stage of a batch.
 
 use super::recorder::Recorder;
 use super::{Address, Inst, Lir, Value};
@@ -12,7 +12,12 @@ impl Lir {
         if stage.kind != StageKind::Inline {
             return None;
         }
-        let mut recorder = Recorder::new(&schedule.tables, false);
+        Self::record_speculative(&schedule.tables, |recorder| recorder.stage(schedule, stage))
+    }
+}
+
+impl Recorder {
+    fn stage(&mut self, schedule: &Schedule, stage: &Stage) -> Option<()> {
         let rows = |place: Place| Address::Rows {
             entry: schedule.entry(place) as u32,
             vector: 0,
@@ -24,33 +29,33 @@ impl Lir {
                 let place = *step.operands.get(index).unwrap_or(&step.operands[0]);
                 *held[schedule.entry(place)].get_or_insert_with(|| match place {
                     Place::Uniform(uniform) => match schedule.uniforms[uniform as usize] {
-                        Uniform::Constant(cell) => recorder.constant(cell),
-                        _ => recorder.push(Inst::Load(Address::Uniform(uniform))),
+                        Uniform::Constant(cell) => self.constant(cell),
+                        _ => self.push(Inst::Load(Address::Uniform(uniform))),
                     },
                     Place::Column(column) => {
-                        recorder.load_column(rows(place), schedule.column_kinds[column as usize])
+                        self.load_column(rows(place), schedule.column_kinds[column as usize])
                     }
-                    _ => recorder.push(Inst::Load(rows(place))),
+                    _ => self.push(Inst::Load(rows(place))),
                 })
             });
             let result = match step.work {
                 // A step that only copies.
                 Work::Apply(Op::Canonicalise) => operands[0],
-                Work::Apply(op) => recorder.operation(op, operands),
-                Work::Lookup(table) => recorder.lookup(table, operands[0]),
+                Work::Apply(op) => self.operation(op, operands),
+                Work::Lookup(table) => self.lookup(table, operands[0]),
                 Work::Call(_) => return None,
             };
             held[schedule.entry(step.to)] = Some(result);
             if let Place::Column(column) = step.to
                 && schedule.column_kinds[column as usize].trust == Trust::None
             {
-                let canonical = recorder.canonical(result, step.ty);
-                recorder.store(rows(step.to), canonical);
+                let canonical = self.canonical(result, step.ty);
+                self.store(rows(step.to), canonical);
             } else if step.is_kept {
-                recorder.store(rows(step.to), result);
+                self.store(rows(step.to), result);
             }
         }
-        Some(recorder.finish())
+        Some(())
     }
 }
 
