@@ -5,7 +5,7 @@ use super::report::Report;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::dialect::{Dialect, EngineVersion, Rules};
 use crate::syntax::parse;
-use crate::syntax::tree::{Expr, Kind, Span, Statements};
+use crate::syntax::tree::{Expr, Kind, Span};
 
 /// An element nested deeper than this is not taken for the plain name of a resource.
 const MAX_NESTING: usize = 16;
@@ -25,10 +25,9 @@ pub fn lint_array(elements: &[&str]) -> Option<(usize, Diagnostic)> {
     let mut resources = elements.iter().enumerate().filter_map(|(index, element)| {
         sole_resource(element).map(|(namespace, span)| (index, namespace, span))
     });
-    let expected: &str = resources.next()?.1;
-    let (index, found, span): (usize, &str, Span) =
-        resources.find(|&(_, found, _)| found != expected)?;
-    let mut report: Report = Report::new(Lint::MixedArray);
+    let expected = resources.next()?.1;
+    let (index, found, span) = resources.find(|&(_, found, _)| found != expected)?;
+    let mut report = Report::new(Lint::MixedArray);
     report.warn(
         &span,
         &format!("the game refuses a {found} in an array that starts with a {expected}"),
@@ -38,8 +37,8 @@ pub fn lint_array(elements: &[&str]) -> Option<(usize, Diagnostic)> {
 }
 
 pub(crate) fn sole_resource(source: &str) -> Option<(&'static str, Span)> {
-    let rules: Rules = Rules::new(Dialect::Bedrock, EngineVersion::NEWEST);
-    let tree: Statements<'_> = parse(source, &rules, MAX_NESTING).ok()?;
+    let rules = Rules::new(Dialect::Bedrock, EngineVersion::NEWEST);
+    let tree = parse(source, &rules, MAX_NESTING).ok()?;
     match &tree.list[..] {
         [only] => Some((resource_type(only)?, only.span.clone())),
         _ => None,
@@ -51,7 +50,7 @@ pub(super) fn resource_type(expr: &Expr<'_>) -> Option<&'static str> {
     let Kind::Name(name) = &expr.without_parentheses().kind else {
         return None;
     };
-    let namespace: &str = name.namespace()?;
+    let namespace = name.namespace()?;
     ["geometry", "material", "texture"]
         .into_iter()
         .find(|&resource| resource == namespace)

@@ -26,7 +26,7 @@ pub(super) fn math(subject: &Subject<'_>, report: &mut Report) {
             .iter()
             .map(|argument| subject.constants.value(argument))
             .collect();
-        let (message, help): (&str, &str) = match (function, values.as_deref()) {
+        let (message, help) = match (function, values.as_deref()) {
             ("round", Some(&[x])) if x.fract() == -0.5 => (
                 "Blockbench rounds this negative half towards 0, and the game away from it",
                 "write the rounded number",

@@ -35,7 +35,7 @@ pub(super) enum Mistake {
 #[derive(Default)]
 pub(super) struct Folding<'a> {
     pub mistakes: Vec<(Span, Mistake)>,
-    /// For each expression that only scales or offsets another, that other.
+    /// Maps each expression that only scales or offsets another to that other expression.
     pub cores: HashMap<Span, &'a Expr<'a>>,
     /// The elements of arrays that are given a scale or an offset.
     pub adjusted_elements: Vec<&'a Expr<'a>>,
@@ -70,7 +70,7 @@ impl<'a> Folding<'a> {
     /// `exprs` lists each expression before those inside it.
     pub fn new(exprs: &[&'a Expr<'a>], constants: &Constants) -> Self {
         let mut folding = Self::default();
-        // Going backwards leaves an expression's operands on top, the first uppermost.
+        // In reverse, each expression finds its operands on top of the stack, with the first uppermost.
         let mut stack: Vec<Sum<'a>> = Vec::new();
         for &expr in exprs.iter().rev() {
             let first = stack.len() - children(expr).len();
@@ -171,7 +171,7 @@ impl<'a> Folding<'a> {
             seen: own,
             exact: own,
         });
-        // Apart, so that it does not matter on which side a hidden constant stands.
+        // Constants are hashed apart from the other operands, so that `1 == v.x` is like `v.x == 1`.
         let mut hidden = 0_u64;
         for (index, operand) in operands.iter().enumerate() {
             match operand.likeness() {
@@ -196,7 +196,7 @@ impl<'a> Folding<'a> {
         }
     }
 
-    /// Looks at terms whose scales and offsets can change no more.
+    /// Looks for the game's faults in terms whose scales and offsets are final.
     fn settle(&mut self, sum: &Sum<'a>) {
         for term in &sum.terms {
             match &term.core.kind {
@@ -257,7 +257,7 @@ impl Sum<'_> {
     }
 
     fn likeness(&self) -> Option<Likeness> {
-        // Adding 0 makes the two zeros one.
+        // Adding 0 turns -0 into 0.
         let bits = |number: f32| (number + 0.0).to_bits();
         let own = hash(bits(self.offset));
         let start = Likeness {

@@ -13,20 +13,19 @@ pub(super) fn old_grouping(subject: &Subject<'_>, report: &mut Report) {
     if !subject.rules.conditionals_group_left && !subject.rules.logic_has_old_levels {
         return;
     }
-    let newest: Rules = Rules::new(subject.settings.dialect, EngineVersion::NEWEST);
+    let newest = Rules::new(subject.settings.dialect, EngineVersion::NEWEST);
     let Ok(new_tree) = parse(subject.source, &newest, subject.settings.max_nesting) else {
         return;
     };
     let new_groups: HashSet<Span> = groups(&flatten(&new_tree.list)).into_iter().collect();
-    let message: String = format!(
+    let message = format!(
         "engine version {} computes this part as a unit, and the newest does not",
         subject.settings.version
     );
-    let mut reported_to: usize = 0;
+    let mut reported_to = 0;
     for group in groups(&subject.exprs) {
         if group.start >= reported_to && !new_groups.contains(&group) {
-            let help: &str =
-                "add parentheses, or raising `min_engine_version` may change the result";
+            let help = "add parentheses, or raising `min_engine_version` may change the result";
             report.warn(&group, &message, help);
             reported_to = group.end;
         }

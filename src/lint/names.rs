@@ -24,12 +24,12 @@ pub(super) fn unknown_name(subject: &Subject<'_>, report: &mut Report) {
             _ if subject.is_bound(name) => {}
             Some(namespace) if (subject.settings.is_bound)(namespace) => {}
             Some(namespace) => {
-                let message: String = format!(
+                let message = format!(
                     "the game refuses the unknown namespace {}",
                     quoted(namespace)
                 );
                 report.warn_with(&name.span, &message, || {
-                    let near: &str = nearest(namespace, NAMESPACES.into_iter())?;
+                    let near = nearest(namespace, NAMESPACES.into_iter())?;
                     Some(format!("did you mean `{near}`?"))
                 });
             }
@@ -38,8 +38,7 @@ pub(super) fn unknown_name(subject: &Subject<'_>, report: &mut Report) {
                 report.warn(&name.span, &message, "write it in full: here it is 0");
             }
             None => {
-                let message: String =
-                    format!("the game refuses the unknown word {}", quoted(&name.text));
+                let message = format!("the game refuses the unknown word {}", quoted(&name.text));
                 report.warn_with(&name.span, &message, || Some(meaning_of(&name.text)));
             }
         }
@@ -69,12 +68,10 @@ fn meaning_of(word: &str) -> String {
 pub(super) fn unknown_math(subject: &Subject<'_>, report: &mut Report) {
     for (function, Use { name, .. }) in subject.uses_in("math") {
         if Function::find(function).is_none() && !subject.is_bound(name) {
-            let message: String =
-                format!("the game refuses the unknown name {}", quoted(&name.text));
+            let message = format!("the game refuses the unknown name {}", quoted(&name.text));
             report.warn_with(&name.span, &message, || {
                 let names = Function::all().map(Function::name);
-                let near: &str =
-                    nearest(function, names.filter(|name| in_game_terms(name).is_none()))?;
+                let near = nearest(function, names.filter(|name| in_game_terms(name).is_none()))?;
                 Some(format!("did you mean `math.{near}`?"))
             });
         }
@@ -84,7 +81,7 @@ pub(super) fn unknown_math(subject: &Subject<'_>, report: &mut Report) {
 pub(super) fn nonstandard_math(subject: &Subject<'_>, report: &mut Report) {
     for (function, Use { name, .. }) in subject.uses_in("math") {
         if let Some(replacement) = in_game_terms(function) {
-            let message: String = format!("the game refuses `math.{function}`, which it lacks");
+            let message = format!("the game refuses `math.{function}`, which it lacks");
             report.warn(&name.span, &message, &format!("write `{replacement}`"));
         }
     }
@@ -118,8 +115,7 @@ pub(super) fn temp_member(subject: &Subject<'_>, report: &mut Report) {
             continue;
         };
         if name.namespace() == Some("temp") && root(name) != name.text {
-            let message: &str =
-                "the game logs an error when a member of a `temp.` name is assigned";
+            let message = "the game logs an error when a member of a `temp.` name is assigned";
             report.warn(&name.span, message, "keep the struct in a `variable.` name");
         }
     }

@@ -32,7 +32,7 @@ pub(super) fn double_negation(subject: &Subject<'_>, report: &mut Report) {
         if let Kind::Unary(Unary::Negate, operand) = &expr.kind
             && let Kind::Unary(Unary::Negate, _) = operand.kind
         {
-            let help: &str = "they cancel out; to count down, write `v.x = v.x - 1`";
+            let help = "they cancel out; to count down, write `v.x = v.x - 1`";
             report.warn(
                 &expr.span,
                 "the game refuses two minus signs before a value",
@@ -126,7 +126,7 @@ pub(super) fn division_by_zero(subject: &Subject<'_>, report: &mut Report) {
             && let Some(value) = subject.constants.value(divisor)
             && subject.constants.divides_as_zero(value)
         {
-            let help: &str = if value == 0.0 {
+            let help = if value == 0.0 {
                 "the divisor is 0"
             } else {
                 "the game takes a divisor smaller than 2^-23 for 0"
@@ -141,7 +141,7 @@ pub(super) fn backslash_in_string(subject: &Subject<'_>, report: &mut Report) {
         if let Kind::String(text) = expr.kind
             && text.contains('\\')
         {
-            let message: &str = "the `\\` stays in this string, since Molang has no escapes";
+            let message = "the `\\` stays in this string, since Molang has no escapes";
             report.warn(
                 &expr.span,
                 message,

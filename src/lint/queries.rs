@@ -12,13 +12,13 @@ const RENAMED_IN: EngineVersion = EngineVersion::new(1, 20, 10);
 
 pub(super) fn unknown_query(subject: &Subject<'_>, report: &mut Report) {
     for (_, Use { name, .. }) in subject.uses_in("query") {
-        let query: &str = root(name);
+        let query = root(name);
         if Query::find(query).is_none() && !subject.is_bound(name) {
-            let message: String = format!("the game refuses the unknown query {}", quoted(query));
+            let message = format!("the game refuses the unknown query {}", quoted(query));
             report.warn_with(&name.span, &message, || {
                 let current = Query::all()
                     .filter(|query| query.removed_in().is_none() && query.renamed_to().is_none());
-                let near: &str = nearest(query.strip_prefix("query.")?, current.map(Query::name))?;
+                let near = nearest(query.strip_prefix("query.")?, current.map(Query::name))?;
                 Some(format!("did you mean `query.{near}`?"))
             });
         }
@@ -30,7 +30,7 @@ pub(super) fn removed_query(subject: &Subject<'_>, report: &mut Report) {
         if let Some(removed) = query.removed_in()
             && subject.settings.version >= removed
         {
-            let message: String = format!(
+            let message = format!(
                 "the game refuses `query.{}` from engine version {removed}",
                 query.name()
             );
@@ -45,7 +45,7 @@ pub(super) fn renamed_query(subject: &Subject<'_>, report: &mut Report) {
             && let Some(removed) = query.removed_in()
             && (RENAMED_IN..removed).contains(&subject.settings.version)
         {
-            let message: String = format!(
+            let message = format!(
                 "`query.{}` is an old name, which stops working at engine version {removed}",
                 query.name()
             );
@@ -56,16 +56,16 @@ pub(super) fn renamed_query(subject: &Subject<'_>, report: &mut Report) {
 
 pub(super) fn argument_count(subject: &Subject<'_>, report: &mut Report) {
     for (query, Use { name, arguments }) in known(subject) {
-        let given: usize = arguments.map_or(0, <[_]>::len);
-        let min: usize = query.min_arguments();
-        let wanted: String = match query.max_arguments() {
+        let given = arguments.map_or(0, <[_]>::len);
+        let min = query.min_arguments();
+        let wanted = match query.max_arguments() {
             max if given >= min && max.is_none_or(|max| given <= max) => continue,
             None => format!("at least {}", count_of_arguments(min)),
             Some(max) if max == min => count_of_arguments(max),
             Some(max) if min == 0 => format!("at most {}", count_of_arguments(max)),
             Some(max) => format!("{min} to {max} arguments"),
         };
-        let message: String = format!(
+        let message = format!(
             "the game logs an error when `query.{}` is given {}",
             query.name(),
             count_of_arguments(given)

@@ -35,7 +35,7 @@ impl Report {
         if self.warnings.len() == MAX_WARNINGS {
             return;
         }
-        let warning: Diagnostic =
+        let warning =
             Diagnostic::new(Severity::Warning, self.lint.name(), message).with_span(span.clone());
         self.warnings.push(match help() {
             Some(help) => warning.with_help(&help),

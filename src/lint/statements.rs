@@ -9,8 +9,8 @@ use crate::math::MAX_PASSES;
 use crate::syntax::tree::{Kind, Span};
 
 pub(super) fn missing_semicolon(subject: &Subject<'_>, report: &mut Report) {
-    let source: &str = subject.source.trim_end();
-    let has_statements: bool = subject
+    let source = subject.source.trim_end();
+    let has_statements = subject
         .sequences()
         .any(|sequence| !sequence.semicolons.is_empty())
         || subject.kinds().any(|kind| matches!(kind, Kind::Assign(..)));
@@ -25,15 +25,15 @@ pub(super) fn missing_semicolon(subject: &Subject<'_>, report: &mut Report) {
 
 pub(super) fn leading_semicolon(subject: &Subject<'_>, report: &mut Report) {
     if subject.source.trim_start().starts_with(';') {
-        let start: usize = subject.tree.semicolons[0];
-        let message: &str = "the game refuses a source that starts with `;`";
+        let start = subject.tree.semicolons[0];
+        let message = "the game refuses a source that starts with `;`";
         report.warn(&(start..start + 1), message, "remove it");
     }
 }
 
 pub(super) fn empty_source(subject: &Subject<'_>, report: &mut Report) {
     if subject.source.trim().is_empty() {
-        let message: &str = "the game refuses an empty source";
+        let message = "the game refuses an empty source";
         report.warn(
             &(0..subject.source.len()),
             message,
@@ -48,7 +48,7 @@ pub(super) fn unterminated_block(subject: &Subject<'_>, report: &mut Report) {
             && block.semicolons.is_empty()
             && !matches!(&block.list[..], [only] if matches!(only.kind, Kind::Block(_)))
         {
-            let help: &str = if block.list.is_empty() {
+            let help = if block.list.is_empty() {
                 "remove the braces, or write `0` in their place"
             } else {
                 "end the statement with `;`; to group a value, use parentheses"
@@ -67,7 +67,7 @@ pub(super) fn bare_loop_body(subject: &Subject<'_>, report: &mut Report) {
         if let Kind::Loop(_, body) = kind
             && !matches!(body.kind, Kind::Block(_))
         {
-            let message: &str = "the game refuses a `loop` whose body is not a block";
+            let message = "the game refuses a `loop` whose body is not a block";
             report.warn(&body.span, message, "write `loop(count, { ...; })`");
         }
     }
@@ -105,7 +105,7 @@ pub(super) fn unreachable_statement(subject: &Subject<'_>, report: &mut Report) 
 }
 
 pub(super) fn jump_outside_loop(subject: &Subject<'_>, report: &mut Report) {
-    // The bodies of the loops met so far that have not ended, the first to end on top.
+    // A stack of the loop bodies that have not ended yet. The one on top ends first.
     let mut bodies: Vec<&Span> = Vec::new();
     for expr in &subject.exprs {
         while bodies.pop_if(|body| body.end <= expr.span.start).is_some() {}
@@ -135,11 +135,11 @@ pub(super) fn missing_return(subject: &Subject<'_>, report: &mut Report) {
         && !subject.kinds().any(|kind| matches!(kind, Kind::Return(_)))
         && let Some(last) = subject.tree.list.last()
     {
-        let help: &str = match (&last.kind, subject.tree.list.len()) {
+        let help = match (&last.kind, subject.tree.list.len()) {
             (Kind::Assign(..), _) | (_, 2..) => "give the result with `return ...;`",
             _ => "remove the `;`, or write `return` before the value",
         };
-        let message: &str = "this field is always 0, since it has a `;` and no `return`";
+        let message = "this field is always 0, since it has a `;` and no `return`";
         report.warn(&last.span, message, help);
     }
 }

@@ -51,7 +51,7 @@ impl<'a> Subject<'a> {
         rules: Rules,
     ) -> Self {
         let exprs: Vec<&Expr<'_>> = flatten(&tree.list);
-        let constants: Constants = Constants::new(&exprs, rules);
+        let constants = Constants::new(&exprs, rules);
         Self {
             source,
             tree,

@@ -168,7 +168,7 @@ impl FromStr for Lint {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         Self::named(name).ok_or_else(|| {
-            let error: Error = Error::new(ErrorKind::Usage, format!("{} is no lint", quoted(name)));
+            let error = Error::new(ErrorKind::Usage, format!("{} is no lint", quoted(name)));
             match nearest(name, Self::ALL.iter().map(|lint| lint.name())) {
                 Some(near) => error.help(format!("did you mean `{near}`?")),
                 None => error,

@@ -142,12 +142,16 @@ const CASES: &[Cases] = &[
 ];
 
 /// No single source can show these.
-const OF_PACKS: [Lint; 5] = [
+const OF_PACKS: [Lint; 9] = [
     Lint::MixedArray,
     Lint::UnsetVariable,
     Lint::UndeclaredName,
     Lint::WrongResource,
     Lint::MisplacedQuery,
+    Lint::UnknownKey,
+    Lint::TooManyParticles,
+    Lint::MisplacedEffect,
+    Lint::SharedVariable,
 ];
 
 #[test]

@@ -112,8 +112,8 @@ fn can_be_asked(expr: &Expr<'_>) -> bool {
     is_plain && matches!(namespace(expr), Some("query" | "variable"))
 }
 
-/// An expression that is too tall, if there is one. Each height is one that the game's is known to
-/// reach: it has a level for each operator and each pair of brackets.
+/// An expression that is too tall, if there is one. The height counted here is a lower bound on the game's,
+/// which has a level for each operator and each pair of brackets.
 fn too_tall<'a>(subject: &Subject<'a>) -> Option<&'a Expr<'a>> {
     if subject.source.len() < TOO_TALL {
         return None;

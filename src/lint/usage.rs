@@ -52,7 +52,7 @@ impl Usage {
         };
         let settled: HashSet<&str> = targets().chain(subject.guarded().map(root)).collect();
         let mut read = Vec::new();
-        // What stands right of a `->` is another entity's. The first of these to end is on top.
+        // What stands right of a `->` is another entity's. This is a stack of such spans.
         let mut foreign: Vec<&Span> = Vec::new();
         for expr in &subject.exprs {
             while foreign.pop_if(|body| body.end <= expr.span.start).is_some() {}

@@ -10,6 +10,7 @@ use super::limits::exceeded;
 use super::manifest::Manifest;
 use super::names::{self, Format};
 use super::problem::Problem;
+use super::problems::MOST_PROBLEMS;
 use super::reader::{Unread, Visitor};
 use crate::base::dialect::EngineVersion;
 use crate::value::Value;
@@ -110,9 +111,14 @@ impl Contents {
         if !self.take_memory(file.name(), file.bytes() + entries.sum::<usize>()) {
             return;
         }
+        let mut problems = Vec::from_iter(definitions::problems(&file).take(MOST_PROBLEMS));
         for nodes in found {
             let definition = nodes.in_file(&file);
             let is_for_client = !file.pack.is_behaviour || definition.kind == Kind::ServerEntity;
+            if definition.id.is_empty() && problems.len() < MOST_PROBLEMS {
+                // No player will read it, and so none would report this.
+                problems.extend(definition.why_nameless());
+            }
             if is_for_client && !definition.id.is_empty() {
                 let slot = Slot {
                     file: self.files.len(),
@@ -126,6 +132,11 @@ impl Contents {
             self.engine = file.pack.version;
             for (name, default) in Manifest(&file).settings() {
                 self.settings.insert(name.to_lowercase(), default);
+            }
+        }
+        for problem in problems {
+            if self.take_memory(file.name(), 2 * ENTRY_BYTES) {
+                self.problems.push(problem);
             }
         }
         self.keep_texture_set(&file);

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use strsim::osa_distance;
+
+use super::field::unknown_key;
 use super::file::File;
 use super::json::Json;
 use super::names::Format;
+use super::problem::Problem;
 use super::version;
 use crate::base::dialect::EngineVersion;
 
@@ -55,6 +59,27 @@ enum Naming {
     Nameless,
 }
 
+impl Definition<'_> {
+    /// For one that has no identifier, the error for the value of the wrong type that is to blame.
+    pub(super) fn why_nameless(self) -> Option<Problem> {
+        let description = match self.kind {
+            Kind::Geometry => self.json.get("description"),
+            _ => Some(self.json),
+        };
+        let mut objects = [Some(self.json), description].into_iter().flatten();
+        let (json, wanted) = match objects.find(|json| !json.is_object()) {
+            Some(json) => (json, "an object"),
+            None => (
+                description?
+                    .get("identifier")
+                    .filter(|id| id.as_str().is_none())?,
+                "a string",
+            ),
+        };
+        Some(json.error("shape", format!("expected {wanted}")))
+    }
+}
+
 impl Nodes {
     pub fn in_file(self, file: &File) -> Definition<'_> {
         let at = |node| Json { file, node };
@@ -75,38 +100,77 @@ impl Nodes {
     }
 }
 
+/// The keys at the top of a file under which definitions stand.
+const TOP_KEYS: [(&str, Kind); 8] = [
+    ("minecraft:client_entity", Kind::Entity),
+    ("minecraft:attachable", Kind::Attachable),
+    ("minecraft:entity", Kind::ServerEntity),
+    ("minecraft:geometry", Kind::Geometry),
+    ("animations", Kind::Animation),
+    ("animation_controllers", Kind::AnimationController),
+    ("render_controllers", Kind::RenderController),
+    ("particle_effect", Kind::Particle),
+];
+
+fn kind_under(key: &str) -> Option<Kind> {
+    TOP_KEYS.iter().find(|it| it.0 == key).map(|it| it.1)
+}
+
+/// Why a file does not define what it seems meant to. One without a `format_version` may be any JSON.
+pub(super) fn problems(file: &File) -> impl Iterator<Item = Problem> {
+    let root = file
+        .json()
+        .filter(|root| root.get("format_version").is_some());
+    root.into_iter()
+        .flat_map(Json::members)
+        .filter_map(|(key, value)| {
+            let wanted = match kind_under(key) {
+                None if key.starts_with("geometry.") && !value.is_object() => "an object",
+                None => return misspelt(key, value),
+                Some(Kind::Entity | Kind::Attachable) if value.get("description").is_none() => {
+                    "an object with `description`"
+                }
+                Some(Kind::Animation | Kind::AnimationController | Kind::RenderController)
+                    if !value.is_object() =>
+                {
+                    "an object"
+                }
+                Some(_) => return None,
+            };
+            Some(value.error("shape", format!("expected {wanted}")))
+        })
+}
+
+/// The game has many other keys here that are much alike, so at most two letters may differ.
+fn misspelt(key: &str, value: Json<'_>) -> Option<Problem> {
+    let lower = key.to_ascii_lowercase();
+    let is_near =
+        |known: &&str| known.len().abs_diff(key.len()) <= 2 && osa_distance(known, &lower) <= 2;
+    let meant = TOP_KEYS.iter().map(|it| it.0).find(is_near)?;
+    Some(unknown_key(key, value, meant))
+}
+
 /// Each definition in a file, in the file's order.
 pub(super) fn search(file: &File) -> Vec<Nodes> {
     // A screen may call its elements anything, such as `animations`.
     let root = file.json().filter(|root| root.get("namespace").is_none());
     let mut found = Vec::new();
     for (key, value) in root.into_iter().flat_map(Json::members) {
-        let kind = match key {
-            "minecraft:client_entity" => Kind::Entity,
-            "minecraft:attachable" => Kind::Attachable,
-            "minecraft:entity" => Kind::ServerEntity,
-            "minecraft:geometry" => Kind::Geometry,
-            "animations" => Kind::Animation,
-            "animation_controllers" => Kind::AnimationController,
-            "render_controllers" => Kind::RenderController,
-            "particle_effect" => Kind::Particle,
-            "materials" if file.format == Format::Material => {
-                let bodies = value.members().filter(|(name, _)| *name != "version");
-                found.extend(
-                    bodies.map(|(_, it)| nodes(Kind::Material, it.key(), it, Naming::WithParent)),
-                );
-                continue;
-            }
-            _ if key.starts_with("geometry.") && value.is_object() => {
-                found.push(nodes(
-                    Kind::Geometry,
-                    value.key(),
-                    value,
-                    Naming::WithParent,
-                ));
-                continue;
-            }
-            _ => continue,
+        if key == "materials" && file.format == Format::Material {
+            let bodies = value.members().filter(|(name, _)| *name != "version");
+            found.extend(
+                bodies.map(|(_, it)| nodes(Kind::Material, it.key(), it, Naming::WithParent)),
+            );
+        } else if key.starts_with("geometry.") && value.is_object() {
+            found.push(nodes(
+                Kind::Geometry,
+                value.key(),
+                value,
+                Naming::WithParent,
+            ));
+        }
+        let Some(kind) = kind_under(key) else {
+            continue;
         };
         let described = |outer: Json<'_>, body| {
             let id = outer.at("description/identifier");

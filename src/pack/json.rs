@@ -77,12 +77,12 @@ impl<'a> Json<'a> {
     }
 
     /// The value at the end of keys joined by `/`.
-    pub(crate) fn at(self, path: &str) -> Option<Self> {
+    pub(super) fn at(self, path: &str) -> Option<Self> {
         path.split('/').try_fold(self, Self::get)
     }
 
     /// An array's elements, or else the value itself.
-    pub(crate) fn one_or_many(self) -> impl Iterator<Item = Json<'a>> + Clone {
+    pub(super) fn one_or_many(self) -> impl Iterator<Item = Json<'a>> + Clone {
         self.elements().chain((!self.is_array()).then_some(self))
     }
 
@@ -101,7 +101,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    pub(crate) fn place(self) -> Place {
+    pub(super) fn place(self) -> Place {
         Place {
             text: self.file.text.clone(),
             span: self.span(),
@@ -109,11 +109,11 @@ impl<'a> Json<'a> {
     }
 
     /// The place of its key. It must be a member of an object.
-    pub(crate) fn key_place(self) -> Place {
+    pub(super) fn key_place(self) -> Place {
         self.key().place()
     }
 
-    pub(crate) fn error(self, code: &'static str, message: impl AsRef<str>) -> Problem {
+    pub(super) fn error(self, code: &'static str, message: impl AsRef<str>) -> Problem {
         self.place().error(code, message)
     }
 

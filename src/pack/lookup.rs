@@ -42,6 +42,7 @@ impl Stack {
     }
 
     /// The name in lower case and the default of each of an entity's properties that the client sees.
+    #[allow(dead_code, reason = "only a scene answers with these")]
     pub(crate) fn property_defaults(
         &self,
         entity: &str,
@@ -57,6 +58,7 @@ impl Stack {
     }
 
     /// The name in lower case and the default of each setting of the resource packs.
+    #[allow(dead_code, reason = "only a scene answers with these")]
     pub(crate) fn pack_settings(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.contents
             .settings
@@ -64,13 +66,8 @@ impl Stack {
             .map(|(name, value)| (name.as_str(), value))
     }
 
-    /// The definition that the client uses for an identifier, in any case.
-    pub(crate) fn find(&self, kind: Kind, id: &str) -> Option<Definition<'_>> {
-        Some(self.definition(self.slot(kind, id)?))
-    }
-
     /// The definition in use for each identifier, in their order.
-    pub(crate) fn all(&self, kind: Kind) -> impl Iterator<Item = Definition<'_>> {
+    pub(super) fn all(&self, kind: Kind) -> impl Iterator<Item = Definition<'_>> {
         let slots = self.contents.definitions.all(kind, self.contents.engine);
         slots.map(|slot| self.definition(slot))
     }

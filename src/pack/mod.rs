@@ -18,28 +18,28 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(feature = "play"),
-    allow(dead_code, reason = "only the players look definitions up")
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "much of an asset is only for the players"
+    )
 )]
 
 mod archive;
-#[allow(dead_code, unused_imports)]
 pub(crate) mod assets;
 pub mod check;
 mod contents;
 mod definitions;
-#[allow(dead_code)]
 mod field;
 mod file;
 mod folder;
 mod json;
 mod limits;
-#[allow(dead_code)]
 mod lookup;
 mod manifest;
 mod molang;
 mod names;
 mod problem;
-#[allow(dead_code)]
 mod problems;
 mod reader;
 mod stack;
@@ -54,7 +54,6 @@ pub use molang::Molang;
 pub use problem::Problem;
 pub use stack::Stack;
 
-#[cfg(feature = "play")]
 pub(crate) use definitions::Kind;
 pub(crate) use problem::Place;
 pub(crate) use problems::Problems;

@@ -12,7 +12,7 @@ use crate::base::diagnostic::quoted;
 use crate::lint::nearest::nearest;
 
 /// The most problems that one list holds, besides those about limits.
-const MOST_PROBLEMS: usize = 1000;
+pub(super) const MOST_PROBLEMS: usize = 1000;
 
 /// Problems in the order of their reports, each once.
 #[derive(Default)]
@@ -80,7 +80,7 @@ impl Problems {
         name: &str,
         known: impl IntoIterator<Item = &'n str>,
     ) {
-        if self.list.borrow().len() > MOST_PROBLEMS {
+        if self.is_full() {
             return;
         }
         self.report(problem.with_any_help(self.suggest(name, known)));
@@ -100,9 +100,9 @@ impl Problems {
         self.suggester.suggest(name, known)
     }
 
-    /// A copy of the list.
-    pub fn to_vec(&self) -> Vec<Problem> {
-        self.list.borrow().clone()
+    /// Whether it takes no more problems, other than those about limits.
+    pub fn is_full(&self) -> bool {
+        self.list.borrow().len() > MOST_PROBLEMS
     }
 
     /// Gives the list, and starts a new one.

@@ -83,7 +83,7 @@ impl Stack {
         self.contents.files.iter().map(|file| &**file)
     }
 
-    /// Why other files could not be read.
+    /// Why other files could not be read, or do not define what they seem meant to.
     pub fn problems(&self) -> &[Problem] {
         &self.contents.problems
     }

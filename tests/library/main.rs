@@ -9,6 +9,8 @@ mod differential;
 mod direct;
 #[cfg(feature = "play")]
 mod entities;
+#[cfg(feature = "play")]
+mod fields;
 mod generator;
 mod host;
 mod inputs;

@@ -12,6 +12,7 @@ use crate::pack::field::{Field, Object};
 use crate::pack::{Molang, Problem, version};
 
 #[derive(Debug)]
+#[allow(dead_code, reason = "only a scene draws by some of these")]
 pub(crate) struct Entity {
     pub is_attachable: bool,
     pub min_engine_version: Option<EngineVersion>,
@@ -29,7 +30,7 @@ pub(crate) struct Entity {
     pub scripts: Scripts,
     /// Locators besides those of its geometries.
     pub locators: Vec<BoneLocator>,
-    /// The identifier or the short name of the geometry that answers queries about bones.
+    /// The geometry that answers queries about bones: the identifier or the short name of one of its own.
     pub queryable_geometry: Option<Name>,
     /// The items that an attachable is for, each with its condition.
     pub item: Vec<Entry>,
@@ -40,6 +41,7 @@ pub(crate) struct Entity {
 }
 
 #[derive(Debug)]
+#[allow(dead_code, reason = "only a scene draws by some of these")]
 pub(crate) struct Scripts {
     pub initialize: Option<Arc<Molang>>,
     pub pre_animation: Option<Arc<Molang>>,
@@ -91,10 +93,22 @@ impl Asset for Entity {
         let controllers = description.get("animation_controllers").each();
         let controllers = controllers.flat_map(|line| ShortName::list(line, Field::name));
         let needed = description.get("min_engine_version");
+        let (geometry, queryable) = (table("geometry"), description.get("queryable_geometry"));
+        let queryable_geometry = queryable.name().filter(|name| {
+            let short = name.lower.strip_prefix("geometry.").unwrap_or(&name.lower);
+            let is_own = geometry.get(short).is_some()
+                || geometry.list.iter().any(|it| it.target.lower == name.lower);
+            if !is_own {
+                queryable.report(|place| {
+                    place.warning("missing", "this is none of the entity's geometries")
+                });
+            }
+            is_own
+        });
         Self {
             is_attachable: definition.kind == Kind::Attachable,
             min_engine_version: needed.read("a version such as `\"1.20.50\"`", version::read),
-            geometry: table("geometry"),
+            geometry,
             textures: table("textures"),
             materials: table("materials"),
             animations: table("animations"),
@@ -104,7 +118,7 @@ impl Asset for Entity {
             render_controllers: Entry::list(description.get("render_controllers")),
             scripts: Scripts::read(&description.get("scripts").object().in_any_case()),
             locators: BoneLocator::list(description.get("locators")),
-            queryable_geometry: description.get("queryable_geometry").name(),
+            queryable_geometry,
             item: Entry::list(description.get("item")),
             enable_attachables: description.get("enable_attachables").is_set(),
             hide_armor: description.get("hide_armor").is_set(),

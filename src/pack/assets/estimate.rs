@@ -172,6 +172,9 @@ pub(super) fn entity(
     for size in ids.filter(|id| seen.insert(&id.lower)).filter_map(geometry) {
         cost.bones += size.bones.max(FEWEST_BONES);
         cost.faces = cost.faces.saturating_add(size.faces);
+        if cost.bones > limits.bones || cost.faces > limits.faces {
+            break;
+        }
     }
     let drawing = walk.render_controllers(cost.bones);
     cost.instructions = cost

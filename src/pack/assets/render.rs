@@ -18,6 +18,7 @@ use crate::syntax::parse;
 pub(crate) type Color = [Option<Term>; 4];
 
 #[derive(Debug)]
+#[allow(dead_code, reason = "only a scene draws by some of these")]
 pub(crate) struct RenderController {
     pub arrays: Vec<Array>,
     /// Those of the arrays that are sound, ready to compile with.

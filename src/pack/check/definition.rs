@@ -22,6 +22,13 @@ use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::Reading;
 use crate::pack::{Limits, Problem};
 
+/// Towards the `work` limit, reading this many bytes of an asset takes about as long as compiling one
+/// byte of Molang.
+const ASSET_BYTES_PER_WORK: u64 = 16;
+
+/// What even an empty definition counts as.
+const DEFINITION_WORK: usize = 16;
+
 impl Checker<'_> {
     pub(super) fn check_definition(&mut self, definition: Definition<'_>, engine: &Engine) {
         let pack = definition.json.file().pack;
@@ -78,6 +85,10 @@ impl Checker<'_> {
             .problems
             .retain(|problem| problem.diagnostic().code() != "syntax");
         self.memory.take(loaded.bytes);
+        self.spend(
+            (loaded.bytes / ASSET_BYTES_PER_WORK) as usize + DEFINITION_WORK,
+            &loaded.id.place,
+        );
         loaded
     }
 

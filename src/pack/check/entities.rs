@@ -7,7 +7,8 @@ use foldhash::HashSet;
 
 use super::effects::path_in_world_space;
 use super::game::ENTITY_VARIABLES;
-use super::links::{HOW_TO_SET, Kept, Linker, Origin};
+use super::linker::{HOW_TO_SET, Linker};
+use super::links::{Kept, Origin};
 use super::names::{Key, Space};
 use crate::base::diagnostic::quoted;
 use crate::lint::Lint;

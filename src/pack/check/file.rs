@@ -19,7 +19,7 @@ use crate::pack::names::Format;
 use crate::pack::{File, Json, Molang, Problem, definitions};
 use crate::syntax::path::Path;
 
-/// What a source counts as at least, towards the `molang_bytes` limit.
+/// What a source counts as at least, towards the `work` limit.
 const LEAST_SOURCE_BYTES: usize = 32;
 
 /// One definition, or one other part of a file, whose sources are being checked.
@@ -59,6 +59,10 @@ impl Checker<'_> {
         };
         if file.format == Format::Blockbench {
             return self.check_project(root, &engine);
+        }
+        for problem in definitions::problems(file).filter(|_| self.origin != Origin::Base) {
+            self.has_found_something = true;
+            self.output.report(problem);
         }
         let found = definitions::search(file);
         if !found.is_empty() {
@@ -204,16 +208,10 @@ impl Checker<'_> {
                 .iter()
                 .for_each(|diagnostic| self.report_in_source(unit, source, diagnostic));
         }
-        self.molang_bytes += source.text().len().max(LEAST_SOURCE_BYTES) * verdict.passes;
-        let limit = self.settings.limits.molang_bytes;
-        if self.molang_bytes > limit {
-            self.output.stop(
-                &source.place(),
-                "the amount of Molang",
-                "molang_bytes",
-                limit,
-            );
-        }
+        self.spend(
+            source.text().len().max(LEAST_SOURCE_BYTES) * verdict.passes,
+            &source.place(),
+        );
         unit.names.is_faulty |= verdict.is_faulty;
         unit.names.add_assigned(&verdict.usage, &mut self.memory);
         match purpose {

@@ -22,6 +22,7 @@ mod entities;
 mod fields;
 mod file;
 mod game;
+mod linker;
 mod links;
 mod matcher;
 mod names;
@@ -42,7 +43,7 @@ use super::limits::exceeded;
 use super::names::Format;
 use super::problem::Fault;
 use super::reader::{Reader, Subpacks, Visitor};
-use super::{File, Problem, folder};
+use super::{File, Place, Problem, folder};
 use crate::base::diagnostic::Severity;
 use crate::base::error::Error;
 use links::{Links, Origin};
@@ -57,8 +58,8 @@ pub struct Checker<'a> {
     packs: usize,
     links: Links,
     memory: Memory,
-    /// How much of the `molang_bytes` limit has been used.
-    molang_bytes: usize,
+    /// How much of the `work` limit has been used.
+    work: usize,
     /// These two are about the path being read.
     origin: Origin,
     has_found_something: bool,
@@ -72,7 +73,7 @@ impl<'a> Checker<'a> {
             packs: 0,
             links: Links::default(),
             memory: Memory::new(settings.reader_limits.memory_bytes),
-            molang_bytes: 0,
+            work: 0,
             origin: Origin::Whole,
             has_found_something: false,
             settings,
@@ -168,6 +169,16 @@ impl<'a> Checker<'a> {
             let what = "names are not held against their declarations, since their size";
             let limit = self.settings.reader_limits.memory_bytes;
             self.warn(file.name(), exceeded(what, "memory_bytes", limit));
+        }
+    }
+
+    /// Counts work that was done at `place`, and stops checking if there has been too much.
+    fn spend(&mut self, work: usize, place: &Place) {
+        self.work = self.work.saturating_add(work);
+        let limit = self.settings.limits.work;
+        if self.work > limit {
+            self.output
+                .stop(place, "the work of checking", "work", limit);
         }
     }
 

@@ -74,9 +74,9 @@ limits! {
     /// The errors and warnings that are reported, without those that the listener hides.
     /// Default: 10,000.
     diagnostics = 10_000;
-    /// The Molang that is compiled in all. A source counts as at least 32 bytes, and once more for
-    /// each fault in it. Default: 32 MiB.
-    molang_bytes = 32 << 20;
+    /// All that is checked, in units of about one byte of Molang or one value of JSON. A source counts
+    /// as at least 32, and once more for each fault in it. Default: 2^25.
+    work = 1 << 25;
     /// The instructions that one entity type or effect compiles to.
     instructions = Cost::LIMITS.instructions;
     /// The instructions of all types and effects together.

@@ -49,6 +49,26 @@ fn a_wrong_type_is_an_error_and_a_key_that_looks_like_a_known_one_a_warning() {
 }
 
 #[test]
+fn a_file_of_the_games_that_defines_nothing_says_why() {
+    let file = json!({
+        "format_version": "1.10.0", "animation": {}, "minecraft:attachable": {"Description": {}},
+        "minecraft:client_biome": {}, "render_controllers": [],
+    });
+    let expected = [
+        "warning unknown-key the key `animation` is unknown, and is ignored; did you mean `animations`?",
+        "error shape expected an object with `description`",
+        "error shape expected an object",
+    ];
+    assert_eq!(
+        found(
+            "top",
+            &[("a.json", file), ("b.json", json!({"animations": []}))]
+        ),
+        expected
+    );
+}
+
+#[test]
 fn a_whole_pack_must_define_what_the_game_does_not() {
     let files = [
         entity(json!({

@@ -25,26 +25,32 @@ fn checking_stops_past_its_diagnostics_and_hidden_ones_do_not_count() {
 }
 
 #[test]
-fn checking_stops_past_its_molang_of_which_faults_count_again() {
+fn checking_stops_past_its_work_which_sources_their_faults_and_plain_values_count_for() {
     let script = format!("{:100}", "%; %; 1;");
+    let cubes = json!({"geometry.a": {"bones": [{"name": "a", "cubes": vec![json!({}); 1000]}]}});
     let folder = Folder::with(
-        "amount",
+        "work",
         &[
-            ("a.json", &channels(&["v.a"; 10])),
+            (
+                "a.json",
+                &channels(&[format!("{:1000}", "v.a"), "v.b".into()]),
+            ),
             ("b.molang", script.as_bytes()),
+            ("c.json", cubes.to_string().as_bytes()),
         ],
     );
-    let with_limit = |part, limit| folder.check(part, &["--max-molang-bytes", limit]);
-    assert_eq!(with_limit("a.json", "320").status, 0);
-    let report = with_limit("a.json", "100");
+    let codes = |part, limit| {
+        folder
+            .check(part, &["--allow", "no-molang", "--max-work", limit])
+            .list(&["code"])
+    };
+    assert!(codes("a.json", "2000").is_empty() && codes("c.json", "10000").is_empty());
     assert_eq!(
-        (report.files(), &report.json["expressions"]),
-        (vec!["a.json limit".to_owned()], &json!(4))
+        [codes("a.json", "1000"), codes("c.json", "1000")],
+        [["limit"]; 2]
     );
-    assert_eq!(
-        with_limit("b.molang", "299").list(&["code"]),
-        ["syntax", "syntax", "limit"]
-    );
+    assert_eq!(codes("b.molang", "300"), ["syntax"; 2]);
+    assert_eq!(codes("b.molang", "299"), ["syntax", "syntax", "limit"]);
 }
 
 /// An entity whose controllers nest `depth` deep, each of which plays the next twice.

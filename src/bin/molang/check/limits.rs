@@ -26,9 +26,9 @@ pub struct LimitFlags {
     /// The errors and warnings after which checking stops [default: 10000]
     #[arg(long, value_name = "N")]
     max_diagnostics: Option<usize>,
-    /// The Molang after which checking stops [default: 32 MiB]
+    /// The bytes of Molang and values of JSON after which checking stops [default: 2^25]
     #[arg(long, value_name = "N")]
-    max_molang_bytes: Option<usize>,
+    max_work: Option<usize>,
     /// The instructions of one entity type or effect [default: 2^20]
     #[arg(long, value_name = "N")]
     max_instructions: Option<usize>,
@@ -66,7 +66,7 @@ impl LimitFlags {
         use check::Limits;
         let mut limits = Limits::new();
         set(&mut limits, Limits::diagnostics, self.max_diagnostics);
-        set(&mut limits, Limits::molang_bytes, self.max_molang_bytes);
+        set(&mut limits, Limits::work, self.max_work);
         set(&mut limits, Limits::instructions, self.max_instructions);
         set(
             &mut limits,

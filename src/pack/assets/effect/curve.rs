@@ -1,7 +1,6 @@
 //! An effect's curves.
 
 use super::Terms;
-use crate::pack::Place;
 use crate::pack::assets::controller::variable_name;
 use crate::pack::assets::{Keyed, Name, Term};
 use crate::pack::field::Field;
@@ -10,7 +9,6 @@ use crate::pack::field::Field;
 pub(crate) struct Curve {
     /// In full and in lower case, such as `variable.size`. It has no members.
     pub name: String,
-    pub place: Place,
     pub input: Option<Term>,
     /// A chain ignores it.
     pub horizontal_range: Option<Term>,
@@ -88,7 +86,6 @@ impl Curve {
             input: curve.get("input").term(),
             horizontal_range: curve.get("horizontal_range").term(),
             shape,
-            place: name.place,
             name: full?,
         })
     }

@@ -15,13 +15,11 @@ use crate::base::diagnostic::quoted;
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::{Field, Object};
 
-pub(crate) use appearance::{Billboard, Color, Facing, Flipbook, QuadDirection, Tint, Uv};
-pub(crate) use curve::{ChainNode, Curve, CurveShape, Tangent};
-pub(crate) use emitter::{Direction, Emitter, Lifetime, LocalSpace, Rate, Shape, ShapeKind};
-pub(crate) use events::{Child, ChildKind, Choice, EventNode, LifeEvents, Timeline, Trigger};
-pub(crate) use particle::{
-    Collision, CollisionEvent, Dynamic, InitialSpeed, Parametric, Particle, ParticleLifetime,
-};
+pub(crate) use appearance::{Billboard, Facing, Flipbook, QuadDirection, Tint};
+pub(crate) use curve::{ChainNode, Curve, CurveShape};
+pub(crate) use emitter::{Direction, Emitter, Lifetime, Rate, ShapeKind};
+pub(crate) use events::{Child, ChildKind, EventNode, Timeline, Trigger};
+pub(crate) use particle::{Collision, InitialSpeed, Parametric, Particle};
 
 use events::EventNames;
 

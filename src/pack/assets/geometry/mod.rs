@@ -13,7 +13,7 @@ use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::Field;
 
 pub(crate) use merged::{Bone, MergedGeometry, ancestry};
-pub(crate) use shapes::{Cube, CubeUv, FaceUv, PolyMesh, SIDES, TextureMesh, Vertex};
+pub(crate) use shapes::{Cube, CubeUv, FaceUv, PolyMesh, TextureMesh, Vertex};
 
 #[derive(Debug)]
 pub(crate) struct Geometry {

@@ -1,10 +1,9 @@
 //! What a bone is drawn with: cubes, texture meshes and polygons.
 
-use crate::pack::assets::Name;
 use crate::pack::field::Field;
 
 /// A cube's sides, in the order of [`CubeUv::Faces`].
-pub(crate) const SIDES: [&str; 6] = ["east", "west", "north", "south", "up", "down"];
+const SIDES: [&str; 6] = ["east", "west", "north", "south", "up", "down"];
 
 #[derive(Debug)]
 pub(crate) struct Cube {
@@ -23,7 +22,7 @@ pub(crate) struct Cube {
 pub(crate) enum CubeUv {
     /// The top left of the usual unfolded box.
     Box([f32; 2]),
-    /// A side that is absent is not drawn.
+    /// East, west, north, south, up and down. A side that is absent is not drawn.
     Faces(Box<[Option<FaceUv>; 6]>),
 }
 
@@ -38,8 +37,6 @@ pub(crate) struct FaceUv {
 /// A texture that is drawn as a plate.
 #[derive(Debug)]
 pub(crate) struct TextureMesh {
-    /// A short name among the entity's `textures`.
-    pub texture: Option<Name>,
     pub position: [f32; 3],
     pub local_pivot: [f32; 3],
     pub rotation: [f32; 3],
@@ -105,9 +102,9 @@ impl TextureMesh {
     pub(super) fn read(field: Field<'_>) -> Option<Self> {
         let mesh = field.object();
         mesh.allow(&["use_pixel_depth"]);
+        mesh.get("texture").name();
         let vector = |key, default| mesh.get(key).numbers().unwrap_or([default; 3]);
         mesh.field.map(|_| Self {
-            texture: mesh.get("texture").name(),
             position: vector("position", 0.0),
             local_pivot: vector("local_pivot", 0.0),
             rotation: vector("rotation", 0.0),

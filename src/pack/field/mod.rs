@@ -3,88 +3,31 @@
 //! It takes what people write: a number or a flag in quotes, one value for a list of one, and `null`
 //! for a member that is left out. Anything else of the wrong type is reported, and counts as absent.
 
+mod findings;
+mod object;
+
 use std::array;
-use std::cell::{Cell, RefCell};
 use std::sync::Arc;
+
+pub(super) use findings::{Findings, Reading};
+pub(crate) use object::Object;
+pub(super) use object::unknown_key;
 
 use super::assets::{Name, Purpose, Source, Term};
 use super::json::Json;
 use super::molang::Molang;
 use super::problem::{Place, Problem};
 use super::problems::Problems;
-use crate::base::diagnostic::quoted;
-use crate::lint::nearest::nearest;
+use findings::{ELEMENT_BYTES, NAME_BYTES, SOURCE_BYTES};
 
 /// The bytes of an identifier, a short name or a path. Each is copied wherever it is used.
 const LONGEST_NAME: usize = 512;
-
-/// About how much memory an asset takes for each of these, besides their text.
-const ELEMENT_BYTES: usize = 16;
-const OBJECT_BYTES: usize = 64;
-const NAME_BYTES: usize = 128;
-const SOURCE_BYTES: usize = 256;
-
-/// How a definition is read.
-#[derive(Clone, Copy)]
-pub(super) struct Reading {
-    /// The `memory_bytes` limit, and how much of it other assets have taken.
-    pub memory_bytes: u64,
-    pub taken_bytes: u64,
-    /// Whether a number in quotes is listed as a source, since the game compiles it as one.
-    pub lists_quoted_numbers: bool,
-}
-
-/// What reading one definition finds besides the asset.
-pub(super) struct Findings {
-    reading: Reading,
-    pub problems: Problems,
-    pub sources: RefCell<Vec<Source>>,
-    pub bytes: Cell<u64>,
-}
-
-impl Findings {
-    pub fn new(reading: Reading) -> Self {
-        Self {
-            reading,
-            problems: Problems::default(),
-            sources: RefCell::default(),
-            bytes: Cell::new(0),
-        }
-    }
-
-    /// Counts memory for the value at `json`. Once that has run out, all lists end.
-    fn take(&self, json: Json<'_>, bytes: usize) -> bool {
-        let Reading {
-            memory_bytes,
-            taken_bytes,
-            ..
-        } = self.reading;
-        let (most, before) = (memory_bytes.saturating_sub(taken_bytes), self.bytes.get());
-        if before <= most {
-            self.bytes.set(before + bytes as u64);
-            if self.bytes.get() > most {
-                let what = "the size of the definitions";
-                self.problems
-                    .report_limit(&json.place(), what, "memory_bytes", memory_bytes);
-            }
-        }
-        self.bytes.get() <= most
-    }
-}
 
 /// A place in a definition, which may hold nothing.
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
     pub json: Option<Json<'a>>,
     findings: &'a Findings,
-}
-
-/// An object with a fixed set of keys. When it is dropped, it reports each key that was never asked
-/// for and looks like one that was.
-pub(crate) struct Object<'a> {
-    pub field: Field<'a>,
-    known: RefCell<Vec<&'static str>>,
-    ignores_case: bool,
 }
 
 impl<'a> Field<'a> {
@@ -142,7 +85,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn report(self, problem: impl FnOnce(Place) -> Problem) {
-        if let Some(place) = self.place() {
+        if let Some(place) = self.place().filter(|_| !self.problems().is_full()) {
             self.problems().report(problem(place));
         }
     }
@@ -296,14 +239,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn object(self) -> Object<'a> {
-        if let Some(json) = self.json {
-            self.findings.take(json, OBJECT_BYTES);
-        }
-        Object {
-            field: self.holding(self.read("an object", |json| json.is_object().then_some(json))),
-            known: RefCell::default(),
-            ignores_case: false,
-        }
+        Object::new(self)
     }
 
     /// The keys and values of an object whose keys the author chooses.
@@ -330,58 +266,5 @@ impl<'a> Field<'a> {
         let mut members: Vec<_> = self.members().filter_map(read).collect();
         members.sort_by(|a, b| a.0.total_cmp(&b.0));
         members
-    }
-}
-
-impl<'a> Object<'a> {
-    pub fn in_any_case(mut self) -> Self {
-        self.ignores_case = true;
-        self
-    }
-
-    pub fn get(&self, key: &'static str) -> Field<'a> {
-        self.allow(&[key]);
-        let mut members = self.field.json.into_iter().flat_map(Json::members);
-        let member = members.find_map(|(name, json)| self.matches(name, key).then_some(json));
-        self.field.holding(member.filter(|json| !json.is_null()))
-    }
-
-    /// A member whose absence is reported.
-    pub fn require(&self, key: &'static str) -> Field<'a> {
-        let member = self.get(key);
-        if !member.exists() {
-            self.field.expected(&format!("an object with `{key}`"));
-        }
-        member
-    }
-
-    /// Takes note of keys that are right, but of no use here.
-    pub fn allow(&self, keys: &[&'static str]) {
-        if self.field.exists() {
-            self.known.borrow_mut().extend(keys);
-        }
-    }
-
-    fn matches(&self, name: &str, key: &str) -> bool {
-        name == key || (self.ignores_case && name.eq_ignore_ascii_case(key))
-    }
-}
-
-impl Drop for Object<'_> {
-    fn drop(&mut self) {
-        let known = self.known.borrow();
-        for (name, json) in self.field.json.into_iter().flat_map(Json::members) {
-            let known = || known.iter().copied();
-            if known().any(|key| self.matches(name, key)) {
-                continue;
-            }
-            let in_another_case = known().find(|key| key.eq_ignore_ascii_case(name));
-            if let Some(meant) = in_another_case.or_else(|| nearest(name, known())) {
-                let message = format!("the key {} is unknown, and is ignored", quoted(name));
-                let warning = json.key_place().warning("unknown-key", message);
-                let help = format!("did you mean `{meant}`?");
-                self.field.problems().report(warning.with_help(&help));
-            }
-        }
     }
 }
