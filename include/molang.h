@@ -449,7 +449,7 @@ typedef struct molang_options molang_options;
 // with y up. What the host asks of an emitter happens at the start of the next step.
 //
 // An array that it lends lasts until the same function is called again on this scene. The texts of
-// layers and events last until it is freed.
+// layers and events last until it is freed or reloaded.
 //
 // Threads: one at a time, even to read.
 typedef struct molang_particles molang_particles;
@@ -922,6 +922,12 @@ typedef struct {
 // Says where an entity is, in a placement that starts as zeroes. With the world's axes it faces -z.
 // The scene and the herd refuse every call from it, and no exception may leave it.
 typedef void (*molang_locate)(void *user_data, molang_entity_id entity, molang_placement *placement);
+
+// Like `molang_locate`, and also gives the scale that the server has set, which starts as 1.
+typedef void (*molang_locate_scaled)(void *user_data,
+                                     molang_entity_id entity,
+                                     molang_placement *placement,
+                                     float *scale);
 
 // Where a scene is seen from, which billboards face.
 typedef struct {
@@ -1853,6 +1859,21 @@ molang_status molang_particles_step(molang_particles *particles,
                                     const molang_world *world,
                                     molang_error **error);
 
+// Moves the origin of the world to this point, which is subtracted from the position of every emitter
+// and particle. Positions are floats, so do this as the camera travels, by whole blocks.
+molang_status molang_particles_shift_origin(molang_particles *particles,
+                                            float x,
+                                            float y,
+                                            float z,
+                                            molang_error **error);
+
+// Plays the same effects from other packs, or from the same ones read again. Emitters keep their ids,
+// ages and variables, and particles live on. An effect that is gone loses both, and is among
+// `molang_particles_take_problems`. All that the scene has lent ends.
+molang_status molang_particles_reload(molang_particles *particles,
+                                      const molang_library *library,
+                                      molang_error **error);
+
 // Lists what the effects' events did in the last step.
 molang_status molang_particles_events(molang_particles *particles,
                                       const molang_particle_event **events,
@@ -1887,7 +1908,7 @@ molang_status molang_particles_prepare(molang_particles *particles,
                                        molang_error **error);
 
 // Plays an effect as the game's `/particle` does: a manual one gives one particle and ends with it,
-// and any other is started.
+// one that loops plays one loop, and any other is started.
 molang_status molang_particles_emit(molang_particles *particles,
                                     const char *effect,
                                     const molang_placement *at,
@@ -1908,6 +1929,13 @@ molang_status molang_particles_follow(molang_particles *particles,
                                       molang_locate locate,
                                       void *user_data,
                                       molang_error **error);
+
+// Like `molang_particles_follow`, for entities that the server may have scaled.
+molang_status molang_particles_follow_scaled(molang_particles *particles,
+                                             molang_herd *herd,
+                                             molang_locate_scaled locate,
+                                             void *user_data,
+                                             molang_error **error);
 
 // Lists the names that an effect reads and never assigns. Asking compiles the effect.
 molang_status molang_particles_inputs(molang_particles *particles,
@@ -1935,6 +1963,13 @@ molang_status molang_particles_place(molang_particles *particles,
                                      molang_emitter_id emitter,
                                      const molang_placement *at,
                                      molang_error **error);
+
+// Like `molang_particles_place`, and scales the emitter's shape and its parametric motion.
+molang_status molang_particles_place_scaled(molang_particles *particles,
+                                            molang_emitter_id emitter,
+                                            const molang_placement *at,
+                                            float scale,
+                                            molang_error **error);
 
 // Has an emitter expire, with those that are bound to it. Their particles live on.
 molang_status molang_particles_stop(molang_particles *particles,

@@ -29,6 +29,21 @@ const WISP: &str = r#"{ "particle_effect": {
         }
     }
 }}"#;
+/// A ring, whose particles each take the place that `SEAT` gives them.
+const RING: &str = r#"{ "particle_effect": {
+    "description": { "identifier": "bench:ring" },
+    "components": {
+        "minecraft:emitter_lifetime_expression": {},
+        "minecraft:emitter_rate_instant": { "num_particles": COUNT },
+        "minecraft:emitter_initialization": { "per_update_expression": "v.seat = 0;" },
+        "minecraft:particle_lifetime_expression": { "max_lifetime": 1000 },
+        "minecraft:particle_initialization": {
+            "per_update_expression": "v.seat = SEAT; v.angle = v.seat * 360 / COUNT + v.particle_age * 90;"
+        },
+        "minecraft:particle_motion_parametric": { "relative_position": ["math.cos(v.angle)", 0, "math.sin(v.angle)"] },
+        "minecraft:particle_appearance_billboard": { "size": [0.1, 0.1], "facing_camera_mode": "lookat_xyz" }
+    }
+}}"#;
 const STEP: f32 = 0.02;
 
 struct Scene(Particles);
@@ -122,6 +137,20 @@ pub fn run() -> Outcome {
         "100 effects",
         Scene::new(&many, many.effects(), 10)?.measure(2, 201)?,
     )?;
+
+    for (emitters, count) in [(1, "1000"), (1000, "10")] {
+        for (by, seat) in [
+            ("random numbers", "v.particle_random_1 * COUNT"),
+            ("a counter", "v.seat + 1"),
+        ] {
+            let rings = library([RING.replace("SEAT", seat).replace("COUNT", count)]);
+            let scene = Scene::new(&rings, ["bench:ring"], emitters)?;
+            print(
+                &format!("Rings of {count}, laid out by {by}"),
+                scene.measure(2, 201)?,
+            )?;
+        }
+    }
 
     if let Some(path) = std::env::var_os("PARTICLE_PACK") {
         let (pack, mut costs) = (Library::open([path])?, Vec::new());

@@ -174,6 +174,41 @@ static void an_entitys_effect_starts_on_its_locator(const molang_library *librar
     OK(molang_particles_free(scene));
 }
 
+static void half_size(void *user_data, molang_entity_id entity, molang_placement *placement, float *scale) {
+    perch(user_data, entity, placement);
+    EXPECT(*scale == 1);
+    *scale = 0.5f;
+}
+
+static void the_servers_scale_moves_a_locator(const molang_library *library) {
+    molang_particles *scene = new_particles(library);
+    molang_herd *moths = new_herd(library, "test:moth");
+    molang_entity_id moth = spawn(moths);
+    OK(molang_herd_set_value(moths, moth, "q.mood", molang_string("cross"), &error));
+    OK(molang_herd_step(moths, 0.5f, &error));
+    OK(molang_particles_follow_scaled(scene, moths, half_size, &moth, &error));
+    OK(molang_particles_step(scene, 0.5f, NULL, &error));
+    EXPECT(only_particle(scene).instance.position[0] == 0.5f);
+    OK(molang_herd_free(moths));
+    OK(molang_particles_free(scene));
+}
+
+static void a_scene_outlasts_a_shift_and_a_reload(const molang_library *library) {
+    molang_particles *scene = new_particles(library);
+    const molang_placement far = at(1000, 0, 0);
+    const molang_emitter_id emitter = shed(scene, at(0, 0, 0), 1);
+    OK(molang_particles_place_scaled(scene, emitter, &far, 2, &error));
+    OK(molang_particles_set_value(scene, emitter, "v.size", molang_number(5), &error));
+    OK(molang_particles_step(scene, 0.5f, NULL, &error));
+    OK(molang_particles_shift_origin(scene, 999, 0, 2, &error));
+    OK(molang_particles_reload(scene, library, &error));
+    OK(molang_particles_step(scene, 0.5f, NULL, &error));
+    const molang_particle particle = only_particle(scene);
+    EXPECT(particle.emitter == emitter && particle.age == 1 && particle.size[0] == 5);
+    EXPECT(particle.instance.position[0] == 1 && particle.instance.position[2] == -2);
+    OK(molang_particles_free(scene));
+}
+
 static void an_effect_past_a_limit_is_stopped_and_told_of_once(void) {
     molang_builder *builder = new_builder();
     OK(molang_builder_play_limit(builder, MOLANG_PLAY_LIMIT_PARTICLES, 4, &error));
@@ -208,6 +243,8 @@ int main(void) {
     }
     a_seed_chooses_the_random_numbers(library);
     an_entitys_effect_starts_on_its_locator(library);
+    the_servers_scale_moves_a_locator(library);
+    a_scene_outlasts_a_shift_and_a_reload(library);
     OK(molang_library_free(library));
     an_effect_past_a_limit_is_stopped_and_told_of_once();
     return EXIT_SUCCESS;

@@ -26,7 +26,7 @@ fn placement(calls: &mut Calls<'_>) -> Placement {
     match calls.byte() % 4 {
         0 => Placement::new(calls.vector(), [(); 3].map(|()| calls.vector())),
         1 => Placement::from([0.0, 1.0, 0.0]).on_entity(calls.vector(), calls.vector()),
-        2 => calls.vector().into(),
+        2 => Placement::from(calls.vector()).scaled(calls.number()),
         _ => [1.0, 0.5, 0.0].into(),
     }
 }
@@ -41,7 +41,7 @@ fn draw(scene: &mut Particles, camera: &Camera, record: &mut Record) {
     }
 }
 
-fn play([library, _]: &[Library; 2], mut calls: Calls<'_>) -> Record {
+fn play([library, other]: &[Library; 2], mut calls: Calls<'_>) -> Record {
     let (mut scene, mut record) = (library.particles(), Record::default());
     let ids: Vec<&str> = library.effects().collect();
     let mut emitters = Vec::new();
@@ -59,7 +59,7 @@ fn play([library, _]: &[Library; 2], mut calls: Calls<'_>) -> Record {
                 emitters.extend(started.map(|emitter| (emitter, id)));
             }
             (2, Some((emitter, id))) => {
-                if let Some(input) = calls.pick(&scene.inputs(id).unwrap()) {
+                if let Some(input) = calls.pick(&scene.inputs(id).unwrap_or_default()) {
                     let outcome = scene.set_value(emitter, input.text(), calls.value());
                     record.text(format!("{outcome:?}"));
                 }
@@ -72,6 +72,8 @@ fn play([library, _]: &[Library; 2], mut calls: Calls<'_>) -> Record {
                 assert!(!scene.is_alive(emitter));
             }
             (7, _) => camera = Camera::looking_at(calls.vector(), calls.vector()).sorted(),
+            (12, _) if call >= 192 => scene.reload([library, other][usize::from(calls.byte() % 2)]),
+            (13, _) if call >= 192 => scene.shift_origin(calls.vector()),
             (8, _) => record.numbers(&[scene.list(&camera).len() as f32]),
             (9..12, _) => draw(&mut scene, &camera, &mut record),
             _ => {

@@ -31,6 +31,16 @@ impl Tree {
         siblings.get(name).copied()
     }
 
+    /// The same name here as one has in another tree.
+    #[cfg(feature = "play")]
+    pub fn counterpart(&self, other: &Self, index: u32) -> Option<u32> {
+        let parent = match other.parent(index) {
+            Some(parent) => Some(self.counterpart(other, parent)?),
+            None => None,
+        };
+        self.find(parent, other.name(index))
+    }
+
     /// Adds a name that `find` does not find.
     pub fn add(&mut self, parent: Option<u32>, name: &str) -> u32 {
         let index = self.nodes.len() as u32;

@@ -26,6 +26,7 @@ fn drop_file(name: &str) -> String {
         "events": { "hit": { "sound_effect": { "event_name": "plop\u{1b}" } } },
         "components": {
             "minecraft:emitter_rate_manual": {},
+            "minecraft:particle_lifetime_expression": {},
             "minecraft:particle_initial_speed": [0, -4, 0],
             "minecraft:particle_initial_spin": { "rotation": 30 },
             "minecraft:particle_motion_dynamic": {},
@@ -55,6 +56,7 @@ fn a_file_stands_for_its_effect_and_the_json_shows_the_last_step() {
     assert!(report["frame_us"].take().as_f64().unwrap() > 0.0);
     let particle = json!({
         "effect": "t:drop", "age": 1.0, "position": [0.0, -1.25, 0.0], "size": [-2.0, -1.0],
+        "right": [0.0, 0.0, 0.0], "up": [0.0, 0.0, 0.0],
         "rotation": 30.0, "color": [1.0, 1.0, 1.0, 1.0], "uv": [0.0, 0.0, 1.0, 1.0],
     });
     let event = json!({ "time": 0.5, "kind": "sound", "name": "plop\u{1b}" });
@@ -172,4 +174,21 @@ fn a_picture_shows_the_texture_in_its_tint() {
     let share =
         pixels.clone().filter(|pixel| pixel[0] > pixel[2]).count() as f32 / pixels.len() as f32;
     assert!((0.1..0.8).contains(&share), "{share}");
+}
+
+#[test]
+fn an_entitys_report_has_the_particles_that_the_first_has_started() {
+    let particles = |count| {
+        let roaring = ["--entity", "example:drake", "--set", "q.is_roaring=1"];
+        let arguments = [
+            &["play", "--format", "json", PACK],
+            &roaring[..],
+            &["--count", count],
+        ];
+        let mut report: Value = serde_json::from_str(&molang(&arguments.concat()).stdout).unwrap();
+        report["particles"].take()
+    };
+    let alone = particles("1");
+    assert_eq!(alone[0]["effect"], "example:sparks");
+    assert!(alone[0]["right"].is_array() && alone == particles("3"));
 }

@@ -3,10 +3,13 @@
 mod emitters;
 mod events;
 mod following;
+mod game;
 mod limits;
 mod looks;
 mod motion;
+mod reference;
 mod scene;
+mod scenes;
 mod wintersky;
 
 use molang_jit::pack::Stack;
@@ -30,6 +33,7 @@ fn effect(id: &str, components: Json) -> (String, String) {
         "components": {
             "minecraft:emitter_lifetime_once": {},
             "minecraft:emitter_rate_instant": { "num_particles": 1 },
+            "minecraft:particle_lifetime_expression": {},
             "minecraft:particle_appearance_billboard": { "size": [1, 1] },
         },
     });
@@ -55,6 +59,30 @@ fn showing(width: &str, height: &str, mut components: Json) -> Json {
     components
 }
 
+fn stack(files: &[(String, String)]) -> Stack {
+    let mut stack = Stack::new();
+    stack.add_files(files.iter().cloned());
+    stack
+}
+
+/// One library for each back end.
+fn libraries(builder: LibraryBuilder, files: &[(String, String)]) -> [Library; 3] {
+    let interpreter = Options::new().backend(Backend::Interpreter);
+    let all = [
+        Options::new(),
+        Options::new().max_vector_bits(128),
+        interpreter.optimise(false),
+    ];
+    let stack = stack(files);
+    all.map(|options| {
+        builder
+            .clone()
+            .options(options)
+            .build(stack.clone())
+            .unwrap()
+    })
+}
+
 /// One scene for each back end.
 struct Stage {
     scenes: Vec<Scene>,
@@ -67,18 +95,8 @@ struct Stage {
 
 impl Stage {
     fn with(builder: LibraryBuilder, files: &[(String, String)]) -> Self {
-        let mut stack = Stack::new();
-        stack.add_files(files.iter().cloned());
-        let interpreter = Options::new().backend(Backend::Interpreter);
-        let options = [
-            Options::new(),
-            Options::new().max_vector_bits(128),
-            interpreter.optimise(false),
-        ];
-        let library = |options| builder.clone().options(options).build(stack.clone());
-        let scenes = options.map(|options| Scene::new(&library(options).unwrap()));
         Self {
-            scenes: scenes.into(),
+            scenes: libraries(builder, files).iter().map(Scene::new).collect(),
             floor: Floor(f32::MIN),
             camera: Camera::looking_at([3.0, 4.0, 7.0], [0.0; 3]),
             steps: 0,

@@ -4,7 +4,7 @@ use molang_jit::pack::Stack;
 use molang_jit::play::{Camera, Floor, Library, Placement};
 use serde_json::{Value as Json, json};
 
-use super::{ALLOCATIONS, code_mappings, turn};
+use super::{ALLOCATIONS, BYTES, code_mappings, turn};
 
 #[test]
 fn a_warm_frame_of_particles_allocates_nothing() {
@@ -86,4 +86,103 @@ fn a_prepared_effect_generates_no_code_even_when_it_turns_or_starts_another() {
     let instances = scene.layers()[0].instances();
     assert!(has_child_ended && instances.iter().any(|it| it.right == [0.0, 1.0, 0.0]));
     assert_eq!(code_mappings().1, prepared);
+}
+
+#[test]
+fn an_effect_with_many_scripts_and_children_takes_one_module() {
+    let _turn = turn();
+    let node = |index: usize| {
+        let child =
+            json!({ "effect": "t:child", "pre_effect_expression": format!("v.a = {index};") });
+        json!({ "expression": "v.a = v.a + 1;", "particle_effect": child })
+    };
+    let components = json!({
+        "minecraft:emitter_lifetime_events": { "creation_event": "go" },
+        "minecraft:emitter_rate_instant": { "num_particles": "v.a" },
+        "minecraft:particle_lifetime_expression": {},
+    });
+    let mut stack = Stack::new();
+    stack.add_files([
+        effect(
+            "t:parent",
+            components.clone(),
+            json!({ "go": { "sequence": Vec::from_iter((0..40).map(node)) } }),
+        ),
+        effect("t:child", components, json!({ "go": {} })),
+    ]);
+    // With room for two modules in the process, a second one can still be made afterwards.
+    let limits = molang_jit::Limits::new().code_modules(2);
+    let mut scene = Library::builder()
+        .molang_limits(limits.clone())
+        .build(stack)
+        .unwrap()
+        .particles();
+    scene.start("t:parent", [0.0; 3]).unwrap();
+    scene.step(0.1, &mut ()).unwrap();
+    assert_eq!(scene.count(), 39 * 40 / 2);
+    let engine = molang_jit::Engine::<()>::builder()
+        .limits(limits)
+        .build()
+        .unwrap();
+    assert_eq!(engine.compile("v.x + 1").unwrap().info().fallback(), None);
+}
+
+#[test]
+fn the_memory_of_dead_particles_is_bounded_by_the_scenes_limit() {
+    let _turn = turn();
+    let components = json!({
+        "minecraft:emitter_lifetime_once": {},
+        "minecraft:emitter_rate_instant": { "num_particles": 20_000 },
+        "minecraft:particle_lifetime_expression": { "max_lifetime": 0.01 },
+    });
+    let ids = Vec::from_iter((0..20).map(|index| format!("t:{index}")));
+    let mut stack = Stack::new();
+    stack.add_files(ids.iter().map(|id| {
+        let (path, file) = effect(id, components.clone(), json!({}));
+        let texture = format!(r#""basic_render_parameters":{{"texture":"{path}"}},"identifier""#);
+        (path, file.replace(r#""identifier""#, &texture))
+    }));
+    let values = 1 << 20;
+    let library =
+        Library::builder().limits(molang_jit::play::Limits::new().particle_values(values));
+    let mut scene = library.build(stack).unwrap().particles();
+    scene.set_parallel(false);
+    ids.iter().for_each(|id| scene.prepare(id).unwrap());
+    let before = BYTES.get();
+    for id in &ids {
+        scene.emit(id, [0.0; 3]).unwrap();
+        for count in [20_000, 0] {
+            scene.step(0.1, &mut ()).unwrap();
+            scene.draw(&Camera::looking_at([0.0, 2.0, 9.0], [0.0; 3]), &mut ());
+            assert_eq!(scene.count(), count);
+        }
+    }
+    assert!(BYTES.get() - before < 2 * 4 * values as isize);
+}
+
+#[test]
+fn a_scene_forgets_the_herds_that_are_gone() {
+    let _turn = turn();
+    let library = Library::open([concat!(env!("CARGO_MANIFEST_DIR"), "/examples/pack")]).unwrap();
+    let mut scene = library.particles();
+    let mut play = |herds: usize| {
+        for _ in 0..herds {
+            let mut herd = library.herd("example:drake").unwrap();
+            let drake = herd.spawn();
+            herd.set_value(drake, "q.is_roaring", 1.0).unwrap();
+            for _ in 0..3 {
+                herd.step(0.1).unwrap();
+                scene.follow(&herd, |_| [0.0; 3]);
+                scene.step(0.1, &mut ()).unwrap();
+            }
+            assert!(scene.count() > 0);
+            drop(herd);
+            (0..2).for_each(|_| scene.step(9.0, &mut ()).unwrap());
+            assert_eq!(scene.count(), 0);
+        }
+    };
+    play(2);
+    let before = BYTES.get();
+    play(10);
+    assert!(BYTES.get() - before < 1000, "{}", BYTES.get() - before);
 }

@@ -39,6 +39,16 @@ pub type molang_locate = Option<
     ),
 >;
 
+/// Like `molang_locate`, and also gives the scale that the server has set, which starts as 1.
+pub type molang_locate_scaled = Option<
+    unsafe extern "C" fn(
+        user_data: *mut c_void,
+        entity: molang_entity_id,
+        placement: *mut molang_placement,
+        scale: *mut f32,
+    ),
+>;
+
 impl molang_placement {
     fn read(self) -> Placement {
         let placement = Placement::new(self.position, self.axes);
@@ -82,7 +92,7 @@ pub unsafe extern "C" fn molang_particles_prepare(
 }
 
 /// Plays an effect as the game's `/particle` does: a manual one gives one particle and ends with it,
-/// and any other is started.
+/// one that loops plays one loop, and any other is started.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_particles_emit(
     particles: *mut molang_particles,
@@ -141,6 +151,30 @@ pub unsafe extern "C" fn molang_particles_follow(
                 let mut placement = molang_placement::default();
                 locate(user_data, entity.id(), &raw mut placement);
                 placement.read()
+            });
+            Ok(())
+        })
+    }
+}
+
+/// Like `molang_particles_follow`, for entities that the server may have scaled.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_particles_follow_scaled(
+    particles: *mut molang_particles,
+    herd: *mut molang_herd,
+    locate: molang_locate_scaled,
+    user_data: *mut c_void,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let locate = locate.ok_or_else(|| misuse("the callback is NULL"))?;
+            let (mut scene, state) = (handle(particles)?.enter()?, handle(herd)?.enter()?);
+            scene.particles.follow(&state.herd, |entity| {
+                let (mut placement, mut scale) = (molang_placement::default(), 1.0);
+                locate(user_data, entity.id(), &raw mut placement, &raw mut scale);
+                placement.read().scaled(scale)
             });
             Ok(())
         })
@@ -213,6 +247,24 @@ pub unsafe extern "C" fn molang_particles_place(
     unsafe {
         answer(error, || {
             let at = one(at, "`at`")?.read();
+            handle(particles)?.with(emitter, |scene, it| scene.place(it, at))
+        })
+    }
+}
+
+/// Like `molang_particles_place`, and scales the emitter's shape and its parametric motion.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_particles_place_scaled(
+    particles: *mut molang_particles,
+    emitter: molang_emitter_id,
+    at: *const molang_placement,
+    scale: f32,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let at = one(at, "`at`")?.read().scaled(scale);
             handle(particles)?.with(emitter, |scene, it| scene.place(it, at))
         })
     }

@@ -20,7 +20,7 @@ use molang_particle_event_kind::*;
 /// with y up. What the host asks of an emitter happens at the start of the next step.
 ///
 /// An array that it lends lasts until the same function is called again on this scene. The texts of
-/// layers and events last until it is freed.
+/// layers and events last until it is freed or reloaded.
 ///
 /// Threads: one at a time, even to read.
 pub struct molang_particles(RefCell<Scene>);
@@ -168,6 +168,48 @@ pub unsafe extern "C" fn molang_particles_step(
                 seconds,
                 &mut WorldAdapter::new(world, &mut buffers.names, &mut buffers.blocks)?,
             )
+        })
+    }
+}
+
+/// Moves the origin of the world to this point, which is subtracted from the position of every emitter
+/// and particle. Positions are floats, so do this as the camera travels, by whole blocks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_particles_shift_origin(
+    particles: *mut molang_particles,
+    x: f32,
+    y: f32,
+    z: f32,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(particles)?
+                .enter()?
+                .particles
+                .shift_origin([x, y, z]);
+            Ok(())
+        })
+    }
+}
+
+/// Plays the same effects from other packs, or from the same ones read again. Emitters keep their ids,
+/// ages and variables, and particles live on. An effect that is gone loses both, and is among
+/// `molang_particles_take_problems`. All that the scene has lent ends.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_particles_reload(
+    particles: *mut molang_particles,
+    library: *const molang_library,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let Scene { particles, buffers } = &mut *handle(particles)?.enter()?;
+            particles.reload(&handle(library)?.library);
+            *buffers = Buffers::default();
+            Ok(())
         })
     }
 }

@@ -3,6 +3,8 @@
 //! This is how a player compiles a whole file: its own formulas and the pack's expressions become
 //! one function, which then takes the same way to every back end as any source does.
 
+mod assignments;
+mod recurrence;
 mod splice;
 mod temporaries;
 mod values;
@@ -18,6 +20,7 @@ use crate::math::{Op, Type};
 use crate::state::Tree;
 use crate::value::cell::Cell;
 
+pub(crate) use recurrence::{Recurrence, StepSlots};
 pub(crate) use splice::Expression;
 pub(crate) use values::{Any, Local, Number, Operand, Truth};
 

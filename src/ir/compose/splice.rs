@@ -74,6 +74,48 @@ impl Expression {
         self.0.draws
     }
 
+    /// A number that its value does not pass, as far as its form shows. `is_unit` tells the slots that
+    /// lie between 0 and 1.
+    pub fn upper_bound(&self, is_unit: impl Fn(u32) -> bool) -> f32 {
+        let (any, mut ranges) = ([f32::MIN, f32::MAX], Vec::<[f32; 2]>::new());
+        let around =
+            |ends: [f32; 4]| [f32::min, f32::max].map(|pick| ends.into_iter().fold(ends[0], pick));
+        for &inst in &self.0.insts {
+            let range = match inst {
+                Inst::Const(cell) => [cell.number(); 2],
+                Inst::Draw => [0.0, 1.0],
+                Inst::ReadNumber(Place::Slot(slot)) | Inst::Load(Place::Slot(slot))
+                    if is_unit(slot) =>
+                {
+                    [0.0, 1.0]
+                }
+                Inst::Apply(op, operands) => {
+                    let [[a, b], [c, d], _] = operands.map(|it| ranges[it.index()]);
+                    match op {
+                        Op::Add => [a + c, b + d],
+                        Op::Subtract => [a - d, b - c],
+                        Op::Multiply => around([a * c, a * d, b * c, b * d]),
+                        Op::Divide | Op::DivideUnlessTiny if c > 0.0 => {
+                            around([a / c, a / d, b / c, b / d])
+                        }
+                        Op::Between | Op::IntegerBetween | Op::Min | Op::Max => {
+                            around([a, b, c, d])
+                        }
+                        _ => any,
+                    }
+                }
+                Inst::Return(value) => return ranges[value.index()][1],
+                _ => any,
+            };
+            ranges.push(if range.iter().all(|it| it.is_finite()) {
+                range
+            } else {
+                any
+            });
+        }
+        f32::MAX
+    }
+
     /// Whether it assigns no variable, calls nothing and draws nothing.
     pub fn is_pure(&self) -> bool {
         self.assigns().next().is_none() && self.0.sites.is_empty() && !self.0.draws

@@ -5,109 +5,24 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
-
 use super::Expression;
 use crate::base::error::Error;
-use crate::ir::{Function, Inst, Place};
+use crate::ir::{Inst, Place};
 use crate::state::{Registry, Tree};
 
 const NAMESPACE: &str = "temp.";
 
-/// An assignment to a local, or to one of its members.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Assignment {
-    Whole(u32),
-    Member(u32),
-}
-
-/// The assignments that are made on every path to the instruction at hand.
-#[derive(Default)]
-struct Certain {
-    set: HashSet<Assignment>,
-    in_order: Vec<Assignment>,
-}
-
-impl Certain {
-    fn add(&mut self, assignment: Assignment) {
-        if self.set.insert(assignment) {
-            self.in_order.push(assignment);
-        }
-    }
-
-    /// Forgets all but the first `count`, and gives those that it forgot.
-    fn truncate(&mut self, count: usize) -> HashSet<Assignment> {
-        let forgotten = self.in_order.drain(count.min(self.in_order.len())..);
-        forgotten.filter(|it| self.set.remove(it)).collect()
-    }
-
-    fn covers(&self, local: u32, names: &Tree) -> bool {
-        let mut wholes = names.ancestors(local).chain([local]);
-        self.set.contains(&Assignment::Member(local))
-            || wholes.any(|whole| self.set.contains(&Assignment::Whole(whole)))
-    }
-}
-
-/// An open conditional, loop or block.
-struct Scope {
-    opener: usize,
-    /// How many assignments were certain at its start.
-    start: usize,
-    /// Of a conditional: what its first arm assigned.
-    first_arm: HashSet<Assignment>,
-    /// Of a block: how many assignments are certain at each of its exits.
-    at_exits: usize,
-}
-
-/// The locals that a generic function may read before it has assigned them.
-fn read_unassigned(function: &Function, names: &Tree) -> Vec<u32> {
-    let (mut found, mut certain) = (Vec::new(), Certain::default());
-    let mut scopes: Vec<Scope> = Vec::new();
-    for (index, &inst) in function.insts.iter().enumerate() {
-        let count = certain.in_order.len();
-        match inst {
-            Inst::Store(Place::Local(local), _) => certain.add(Assignment::Whole(local)),
-            Inst::Enclose(Place::Local(local)) => certain.add(Assignment::Member(local)),
-            Inst::Load(Place::Local(local)) | Inst::ReadNumber(Place::Local(local)) => {
-                found.extend((!certain.covers(local, names)).then_some(local));
-            }
-            Inst::If { .. } | Inst::Loop { .. } | Inst::Block { .. } => scopes.push(Scope {
-                opener: index,
-                start: count,
-                first_arm: HashSet::default(),
-                at_exits: usize::MAX,
-            }),
-            Inst::Exit { block } => {
-                let at = scopes.partition_point(|scope| scope.opener < block.index());
-                let outside_inner = scopes.get(at + 1).map_or(count, |inner| inner.start);
-                scopes[at].at_exits = scopes[at].at_exits.min(outside_inner);
-            }
-            Inst::Else { .. } if let Some(scope) = scopes.last_mut() => {
-                scope.first_arm = certain.truncate(scope.start);
-            }
-            Inst::EndBlock if let Some(scope) = scopes.pop() => {
-                certain.truncate(scope.at_exits);
-            }
-            Inst::EndIf { .. } | Inst::EndLoop { .. } if let Some(scope) = scopes.pop() => {
-                let last_arm = certain.truncate(scope.start);
-                for &assignment in last_arm.intersection(&scope.first_arm) {
-                    certain.add(assignment);
-                }
-            }
-            _ => {}
-        }
-    }
-    found
-}
-
 impl Expression {
     /// The temporaries that it may read before assigning them, by their roots, such as `temp.x`.
-    pub fn inherited_temporaries(&self) -> BTreeSet<String> {
+    pub fn inherited_temporaries(&self, slots: &Tree) -> BTreeSet<String> {
         let Some(names) = &self.0.temporaries else {
             return BTreeSet::new();
         };
-        let locals = read_unassigned(&self.0, names).into_iter();
-        let roots = locals.map(|local| names.name(names.root(local)));
+        let places = self.0.assignments(slots).read_first.into_iter();
+        let roots = places.filter_map(|place| match place {
+            Place::Local(local) => Some(names.name(names.root(local))),
+            Place::Slot(_) => None,
+        });
         let temporaries = roots.filter(|root| root.starts_with(NAMESPACE));
         temporaries.map(str::to_owned).collect()
     }
@@ -174,7 +89,8 @@ mod tests {
         ] {
             let expression = Expression::new(compiler.generic(&[source], Shape::Program).unwrap());
             let expected = BTreeSet::from_iter(is_inherited.then(|| "temp.a".to_owned()));
-            assert_eq!(expression.inherited_temporaries(), expected, "{source}");
+            let found = expression.inherited_temporaries(&engine.registry.names().tree);
+            assert_eq!(found, expected, "{source}");
         }
     }
 }

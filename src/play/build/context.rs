@@ -94,12 +94,10 @@ impl<'a> BuildContext<'a> {
             let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
             if words.any(|word| matches!(word, "t" | "temp")) {
                 let cx = scratch.get_or_insert_with(|| BuildContext::new(library));
-                let expression = cx.expression(source);
-                names.extend(
-                    expression
-                        .iter()
-                        .flat_map(Expression::inherited_temporaries),
-                );
+                if let Some(expression) = cx.expression(source) {
+                    names
+                        .extend(expression.inherited_temporaries(&cx.engine.registry.names().tree));
+                }
             }
         }
         names

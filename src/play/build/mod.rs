@@ -4,7 +4,9 @@ mod clock;
 mod context;
 pub(super) mod curve;
 mod slot_use;
+mod temporaries;
 
 pub(super) use clock::{Clock, SHORT_CLOCK};
 pub(super) use context::BuildContext;
 pub(super) use slot_use::{SlotUse, members};
+pub(super) use temporaries::temporaries_of_effects;

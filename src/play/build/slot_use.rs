@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Function, Inst, Place};
+use crate::ir::{Function, Place};
 use crate::state::Tree;
 
 /// In `inputs` and `assigned`, a struct comes with all its members.
@@ -17,31 +17,13 @@ pub(in crate::play) struct SlotUse {
 
 impl SlotUse {
     pub fn of(function: &Function, tree: &Tree) -> Self {
-        let mut slots = Self::default();
-        // What is assigned before this instruction may be skipped.
-        let mut skippable_until = 0;
-        for (index, &inst) in function.insts.iter().enumerate() {
-            match inst {
-                Inst::If { .. } | Inst::Loop { .. } => {
-                    skippable_until = skippable_until.max(function.end_of(index));
-                }
-                Inst::Exit { block } => {
-                    skippable_until = skippable_until.max(function.end_of(block.index()));
-                }
-                Inst::Load(Place::Slot(slot)) | Inst::ReadNumber(Place::Slot(slot))
-                    if !slots.surely_assigned.contains(&slot) =>
-                {
-                    slots.inputs.insert(slot);
-                }
-                Inst::Store(Place::Slot(slot), _) => {
-                    slots.assigned.insert(slot);
-                    if index > skippable_until {
-                        slots.surely_assigned.insert(slot);
-                    }
-                }
-                _ => {}
-            }
-        }
+        let assignments = function.assignments(tree);
+        let of = |places: &[Place]| places.iter().filter_map(|place| place.slot()).collect();
+        let mut slots = Self {
+            inputs: of(&assignments.read_first),
+            assigned: function.assigns().collect(),
+            surely_assigned: of(&assignments.certain),
+        };
         for set in [&mut slots.inputs, &mut slots.assigned] {
             let members: Vec<u32> = set.iter().flat_map(|&slot| members(tree, slot)).collect();
             set.extend(members);

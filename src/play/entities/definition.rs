@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use super::skin::Skin;
 use crate::pack::Stack;
 use crate::pack::assets::{Animation, Controller, Entity, Loaded, RenderController};
-use crate::play::build::BuildContext;
+use crate::play::build::{BuildContext, temporaries_of_effects};
 use crate::play::library::Library;
 use crate::play::skeleton::Geometry;
 
@@ -103,10 +103,15 @@ impl Definition {
                     .flat_map(|it| it.sources.iter().cloned()),
             );
         }
-        BuildContext::inherited_temporaries(
-            &self.library,
-            sources.iter().map(|source| &*source.molang),
-        )
+        let effects = entity
+            .particle_effects
+            .list
+            .iter()
+            .map(|it| &*it.target.written);
+        let mut names = temporaries_of_effects(&self.library, effects, |_| None);
+        let sources = sources.iter().map(|source| &*source.molang);
+        names.extend(BuildContext::inherited_temporaries(&self.library, sources));
+        names
     }
 
     /// Each texture's path and each material's name, after its short name as a resource.

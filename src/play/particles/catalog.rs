@@ -1,25 +1,38 @@
 //! The effects that a scene has compiled. Each comes with all those that it starts.
 
-use foldhash::HashMap;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::effect::Effect;
 use super::event::Emitter;
 use super::layer::Layer;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::limits::exceeded;
 use crate::lint::nearest::nearest;
+use crate::pack::assets::effect::{Child, ChildKind};
 use crate::pack::assets::{self, Name};
-use crate::pack::{Kind, Molang, Problem, Problems};
+use crate::pack::{Kind, Problem, Problems};
 use crate::play::Library;
-use crate::play::build::BuildContext;
+use crate::play::build::{BuildContext, temporaries_of_effects};
 use crate::play::runtime::Pass;
 
-/// An effect as something else starts it.
-#[derive(Clone, Copy)]
+/// An effect as an event starts it.
+#[derive(Clone)]
 pub(super) struct Target {
     pub effect: usize,
-    /// The pre-effect script, among that effect's scripts.
-    pub script: Option<usize>,
+    /// The `pre_effect_expression`, among that effect's scripts.
+    pub script: Option<u32>,
+    pub temporaries: Arc<[Handed]>,
+}
+
+/// A temporary that a new emitter takes from its parent.
+pub(super) struct Handed {
+    /// Its place among those that the parent hands on.
+    pub index: usize,
+    pub slot: u32,
 }
 
 /// An effect, with what only its scene knows of it.
@@ -35,6 +48,10 @@ pub(super) struct Entry {
     /// Whether it has been stopped in this step, and the work that it has done in it.
     pub is_halted: bool,
     pub spent: u64,
+    /// The 32-bit values that it holds.
+    pub values: usize,
+    pub is_active: bool,
+    queries: Option<Arc<[Arc<str>]>>,
 }
 
 pub(super) struct Catalog {
@@ -44,6 +61,28 @@ pub(super) struct Catalog {
     indices: HashMap<Box<str>, Result<usize, Error>>,
     pub layers: Vec<Layer>,
     pub problems: Vec<Problem>,
+}
+
+/// Effects that are compiled together.
+struct Batch {
+    /// The temporaries that any of them inherits, and so all of them keep.
+    temporaries: BTreeSet<String>,
+    /// How many such names its effects and their events have between them.
+    names: usize,
+}
+
+impl Batch {
+    fn check(&self, library: &Library) -> Result<(), Error> {
+        let limit = library.limits().instructions;
+        match self.names <= limit {
+            true => Ok(()),
+            false => Err(exceeded(
+                "the temporaries that effects hand on",
+                "instructions",
+                limit,
+            )),
+        }
+    }
 }
 
 impl Library {
@@ -84,42 +123,112 @@ impl Catalog {
 
     /// The index of an effect. If it is new, it is compiled into one module with all that it starts.
     pub fn load(&mut self, id: &str) -> Result<usize, Error> {
+        if let Some(known) = self.indices.get(id) {
+            return known.clone();
+        }
         let (first, missing) = (self.entries.len(), Problems::default());
-        let index = self.load_alone(id)?;
-        for parent in first.. {
-            let Some(entry) = self.entries.get(parent) else {
-                break;
-            };
+        let known = |id: &str| {
+            Some(
+                &self.entries[*self.indices.get(id)?.as_ref().ok()?]
+                    .effect
+                    .temporaries,
+            )
+        };
+        let mut batch = Batch {
+            temporaries: temporaries_of_effects(&self.library, [id], known),
+            names: 0,
+        };
+        let index = self.load_alone(id, &mut batch)?;
+        let mut parent = first;
+        while let Some(entry) = self.entries.get(parent) {
             let children = entry.effect.rules.children.clone();
             let targets = children.iter().map(|child| {
-                let effect = self.load_child(&child.effect, &missing)?;
-                Some(self.target(effect, child.pre_effect_expression.as_deref()))
+                let effect = self.load_child(&child.effect, &mut batch, &missing)?;
+                batch.names += self.entries[parent].effect.rules.variables.handed.len();
+                Some(self.target(parent, child, effect))
             });
             self.entries[parent].targets = targets.collect();
+            parent += 1;
         }
         self.problems.extend(missing.take());
         let passes = self.entries[first..].iter_mut().flat_map(|entry| {
             let Effect { emitters, pool, .. } = &mut entry.effect;
-            emitters.passes.iter_mut().chain(pool.passes.iter_mut())
+            let scans = pool.scans.iter_mut().flatten().flat_map(|it| it.passes());
+            emitters
+                .passes
+                .often()
+                .chain(pool.passes.iter_mut())
+                .chain(scans)
         });
         Pass::prepare(passes.flat_map(|pass| pass.variants()))?;
         Ok(index)
     }
 
-    /// Compiles a script for an effect's new emitters, or reports it.
-    pub fn target(&mut self, effect: usize, script: Option<&Molang>) -> Target {
-        let script = script.and_then(|script| {
-            let effect = &mut self.entries[effect].effect;
-            let cx = BuildContext::with_engine(&self.library, effect.engine.clone());
-            let index = effect.adopt(&cx, script);
-            self.problems.extend(cx.take_problems());
-            index
-        });
-        Target { effect, script }
+    /// The queries that an effect and those bound to it take from an entity, in order.
+    pub fn queries(&mut self, effect: usize) -> Arc<[Arc<str>]> {
+        if let Some(known) = &self.entries[effect].queries {
+            return known.clone();
+        }
+        let (mut names, mut seen, mut pending) =
+            (BTreeSet::new(), HashSet::default(), vec![effect]);
+        while let Some(index) = pending.pop() {
+            let Entry {
+                effect, targets, ..
+            } = &self.entries[index];
+            names.extend(effect.rules.queries.iter().map(|it| it.name.clone()));
+            let children = effect.rules.children.iter().zip(targets);
+            let bound = children.filter(|it| it.0.kind == ChildKind::BoundEmitter);
+            pending.extend(
+                bound
+                    .filter_map(|it| Some(it.1.as_ref()?.effect))
+                    .filter(|&it| seen.insert(it)),
+            );
+        }
+        self.entries[effect]
+            .queries
+            .insert(names.into_iter().collect())
+            .clone()
     }
 
-    fn load_child(&mut self, name: &Name, problems: &Problems) -> Option<usize> {
-        let loaded = self.load_alone(&name.written);
+    fn target(&mut self, parent: usize, child: &Child, effect: usize) -> Target {
+        let (script, adopter) = (
+            child.pre_effect_expression.as_ref(),
+            &mut self.entries[effect].effect,
+        );
+        let script = script.and_then(|it| adopter.adopt(&self.library, it, &mut self.problems));
+        let [from, to] = [parent, effect].map(|it| &self.entries[it].effect);
+        let (old, new) = (
+            from.engine.registry.names(),
+            (parent != effect).then(|| to.engine.registry.names()),
+        );
+        let handed = from
+            .rules
+            .variables
+            .handed
+            .iter()
+            .enumerate()
+            .filter_map(|(index, &slot)| {
+                let slot = new
+                    .as_ref()
+                    .unwrap_or(&old)
+                    .tree
+                    .counterpart(&old.tree, slot)?;
+                to.emitters
+                    .table
+                    .index(slot)
+                    .map(|_| Handed { index, slot })
+            });
+        Target {
+            effect,
+            script,
+            temporaries: handed.collect(),
+        }
+    }
+
+    fn load_child(&mut self, name: &Name, batch: &mut Batch, problems: &Problems) -> Option<usize> {
+        let loaded = batch
+            .check(&self.library)
+            .and_then(|()| self.load_alone(&name.written, batch));
         let report = |error: Error| {
             let problem = name.place.error("missing", error.diagnostic().message());
             problems.report_unknown(problem, &name.written, self.library.effects());
@@ -127,7 +236,7 @@ impl Catalog {
         loaded.map_err(report).ok()
     }
 
-    fn load_alone(&mut self, id: &str) -> Result<usize, Error> {
+    fn load_alone(&mut self, id: &str, batch: &mut Batch) -> Result<usize, Error> {
         if let Some(known) = self.indices.get(id) {
             return known.clone();
         }
@@ -137,8 +246,13 @@ impl Catalog {
         };
         let own_id = &*asset.id.written;
         let loaded = self.indices.get(own_id).cloned().unwrap_or_else(|| {
-            let cx = BuildContext::new(&self.library);
-            let compiled = Effect::compile(&cx, &asset, self.entries.len());
+            let mut cx = BuildContext::new(&self.library);
+            cx.temporaries.clone_from(&batch.temporaries);
+            batch.names += batch.temporaries.len();
+            let compiled = match self.library.budget().effect(&asset) {
+                Ok(_) => Effect::compile(&cx, &asset, self.entries.len()),
+                Err(problem) => Err(Error::new(ErrorKind::Limit, problem.diagnostic().message())),
+            };
             self.problems.extend_from_slice(&asset.problems);
             self.problems.extend(cx.take_problems());
             compiled.map(|effect| self.add(effect)).map_err(|error| {
@@ -160,7 +274,8 @@ impl Catalog {
             .map(|name| name.as_ref().map_or("", |it| &it.written));
         let is_its = |layer: &Layer| layer.texture() == texture && layer.material() == material;
         let layer = self.layers.iter().position(is_its).unwrap_or_else(|| {
-            self.layers.push(Layer::new(texture, material));
+            self.layers
+                .push(Layer::new(texture, material, &self.library));
             self.layers.len() - 1
         });
         self.entries.push(Entry {
@@ -171,6 +286,9 @@ impl Catalog {
             stops: Vec::new(),
             is_halted: false,
             spent: 0,
+            values: 0,
+            is_active: false,
+            queries: None,
         });
         self.entries.len() - 1
     }

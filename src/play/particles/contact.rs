@@ -1,23 +1,31 @@
 //! Particles meeting the world: collisions and block tests.
 
-use super::emitters::Emitters;
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+
 use super::pool::Pool;
-use super::rules::Rules;
+use super::slots::{Slots, signal};
 use super::turn::Turn;
 use super::world::{Sweep, World};
+use crate::backend::simd::{Quad, Simd};
 use crate::base::error::Error;
-use crate::pack::assets::effect::Collision;
 use crate::play::runtime::Table;
-use crate::play::vector::Vec3;
+use crate::value::cell::Cell;
 
 /// How many particles the world is asked about at once: few enough to stay in the cache.
-const AT_ONCE: usize = 512;
+const AT_ONCE: usize = 256;
+
+/// The work of asking the world about one particle.
+const QUERY_WORK: usize = 4;
 
 /// What the world's queries are packed into.
 pub(super) struct QueryBuffers {
     sweeps: Vec<Sweep>,
-    /// The particle of each sweep.
-    rows: Vec<usize>,
+    /// The particle of each sweep, counted from the first at hand.
+    rows: Vec<u16>,
+    /// The sweeps that have met a surface.
+    hits: Vec<u16>,
     positions: Vec<[f32; 3]>,
     answers: Vec<bool>,
 }
@@ -25,8 +33,9 @@ pub(super) struct QueryBuffers {
 impl Default for QueryBuffers {
     fn default() -> Self {
         Self {
-            sweeps: Vec::with_capacity(AT_ONCE),
+            sweeps: vec![Sweep::zeroed(); AT_ONCE],
             rows: Vec::with_capacity(AT_ONCE),
+            hits: Vec::with_capacity(AT_ONCE),
             positions: Vec::with_capacity(AT_ONCE),
             answers: Vec::with_capacity(AT_ONCE),
         }
@@ -39,101 +48,137 @@ pub(super) struct Surroundings<'a> {
     pub buffers: &'a mut QueryBuffers,
 }
 
-/// Up to [`AT_ONCE`] rows of three columns that only ever hold numbers.
-fn vectors(table: &Table, slots: [u32; 3], first: usize) -> impl Iterator<Item = [f32; 3]> {
-    let [x, y, z] = slots.map(|slot| &table.column(slot)[first..table.len().min(first + AT_ONCE)]);
-    let parts = x.iter().zip(y).zip(z);
-    parts.map(|((x, y), z)| [x.float(), y.float(), z.float()])
+fn in_chunks(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let firsts = rows.clone().step_by(AT_ONCE);
+    firsts.map(move |first| first..rows.end.min(first + AT_ONCE))
+}
+
+/// Writes the path of each of some particles, four at a time.
+fn pack(table: &Table, slots: &Slots, rows: Range<usize>, radius: f32, sweeps: &mut [Sweep]) {
+    let (zero, radius) = (Quad::new([0.0; 4]), Quad::new([radius; 4]));
+    let padded = rows.start..rows.start + rows.len().next_multiple_of(4);
+    let columns = |slots: [u32; 3]| {
+        slots.map(|it| table.padded_column(it)[padded.clone()].as_chunks::<4>().0)
+    };
+    let ([a, b, c], [x, y, z]) = (columns(slots.last_position), columns(slots.position));
+    let records: &mut [[[f32; 10]; 4]] = bytemuck::cast_slice_mut(&mut sweeps[..padded.len()]);
+    for (at, records) in records.iter_mut().enumerate() {
+        // Adding 0 turns -0 into 0, on which back ends may differ.
+        let load = |column: &[[Cell; 4]]| zero.load_cells(&column[at]) + zero;
+        let first = Quad::transpose([load(a), load(b), load(c), load(x)]);
+        let second = Quad::transpose([load(y), load(z), radius, zero]);
+        for (lane, record) in records.iter_mut().enumerate() {
+            first[lane].store(record);
+            second[lane].store(&mut record[4..]);
+            record[8..].fill(0.0);
+        }
+    }
 }
 
 impl Surroundings<'_> {
+    /// Ends each particle's move where the world stops it, and has it rebound.
     pub fn collide(
         &mut self,
         pool: &mut Pool,
-        emitters: &mut Emitters,
+        rows: Range<usize>,
         turn: &mut Turn,
     ) -> Result<(), Error> {
-        let (Some(collision), slots) = (&turn.rules.asset.particle.collision, &turn.rules.slots)
-        else {
+        let (slots, collision) = (&turn.rules.slots, &turn.rules.asset.particle.collision);
+        let (Some(collision), Some(rebound)) = (collision, &mut pool.passes.rebound) else {
             return Ok(());
         };
-        let QueryBuffers { sweeps, rows, .. } = self.buffers;
-        for first in (0..pool.table.len()).step_by(AT_ONCE) {
-            sweeps.clear();
-            rows.clear();
-            let paths = vectors(&pool.table, slots.last_position, first)
-                .zip(vectors(&pool.table, slots.position, first))
-                .zip(&pool.table.column(slots.collides)[first..]);
-            for (((from, to), collides), row) in paths.zip(first..) {
-                if collides.bits() != 0 {
-                    let (radius, normal) = (collision.radius, [0.0; 3]);
-                    sweeps.push(Sweep {
-                        from,
-                        to,
-                        radius,
-                        normal,
-                    });
-                    rows.push(row);
+        turn.spend(rows.len() * QUERY_WORK)?;
+        let QueryBuffers {
+            sweeps,
+            rows: asked,
+            hits,
+            ..
+        } = self.buffers;
+        for chunk in in_chunks(rows) {
+            pack(&pool.table, slots, chunk.clone(), collision.radius, sweeps);
+            asked.clear();
+            match pool.table.column(slots.collides).get(chunk.clone()) {
+                Some(enabled) if enabled.iter().any(|it| it.float() == 0.0) => {
+                    asked.extend(
+                        (0..)
+                            .zip(enabled)
+                            .filter(|it| it.1.float() != 0.0)
+                            .map(|it| it.0),
+                    );
+                    for (to, &from) in asked.iter().enumerate() {
+                        sweeps[to] = sweeps[usize::from(from)];
+                    }
                 }
+                _ => asked.extend(0..chunk.len() as u16),
             }
+            let sweeps = &mut sweeps[..asked.len()];
             self.world.collide(sweeps);
-            let hits = sweeps.iter().zip(&*rows);
-            for (sweep, &row) in hits.filter(|hit| hit.0.normal != [0.0; 3]) {
-                pool.table.set_vector(slots.position, row, Vec3(sweep.to));
-                let velocity = pool.table.vector(slots.velocity, row);
-                if let Some(normal) = Vec3::finite(sweep.normal).normalised() {
-                    let after = rebound(collision, velocity, normal, turn.shared.seconds);
-                    pool.table.set_vector(slots.velocity, row, after);
-                }
-                turn.spend(collision.events.len())?;
-                for event in collision
-                    .events
-                    .iter()
-                    .filter(|it| velocity.length() >= it.min_speed)
+            let has_hit =
+                |it: &Sweep| it.normal.iter().fold(0, |any, it| any | it.to_bits()) << 1 != 0;
+            hits.clear();
+            hits.extend(
+                (0..)
+                    .zip(&*sweeps)
+                    .filter(|it| has_hit(it.1))
+                    .map(|it| it.0),
+            );
+            if hits.is_empty() {
+                continue;
+            }
+            for axis in 0..3 {
+                let hits = || {
+                    hits.iter().map(|&it| {
+                        (
+                            usize::from(asked[usize::from(it)]),
+                            &sweeps[usize::from(it)],
+                        )
+                    })
+                };
+                let positions = &mut pool.table.column_mut(slots.position[axis])[chunk.clone()];
+                hits().for_each(|(row, sweep)| positions[row] = sweep.to[axis].into());
+                let normals = &mut pool.table.column_mut(slots.normal[axis])[chunk.clone()];
+                normals.fill(Cell::ZERO);
+                hits().for_each(|(row, sweep)| normals[row] = sweep.normal[axis].into());
+            }
+            rebound.run(&mut pool.table, chunk, turn)?;
+        }
+        Ok(())
+    }
+
+    /// Has particles expire by the blocks that they are in.
+    pub fn test_blocks(
+        &mut self,
+        pool: &mut Pool,
+        rows: Range<usize>,
+        turn: &mut Turn,
+    ) -> Result<(), Error> {
+        let (
+            slots,
+            QueryBuffers {
+                positions, answers, ..
+            },
+        ) = (&turn.rules.slots, &mut *self.buffers);
+        for test in &turn.rules.block_tests {
+            turn.spend(rows.len().saturating_mul(QUERY_WORK + test.blocks.len()))?;
+            for chunk in in_chunks(rows.clone()) {
+                let [x, y, z] = slots
+                    .position
+                    .map(|it| &pool.table.column(it)[chunk.clone()]);
+                let parts = x.iter().zip(y).zip(z);
+                positions.clear();
+                positions.extend(parts.map(|((x, y), z)| [x, y, z].map(|it| it.float() + 0.0)));
+                answers.clear();
+                answers.resize(chunk.len(), !test.expires_inside);
+                self.world.is_in_blocks(&test.blocks, positions, answers);
+                let signals = pool.table.column_mut(slots.signal)[chunk].iter_mut();
+                for (flags, _) in signals
+                    .zip(&*answers)
+                    .filter(|it| *it.1 == test.expires_inside)
                 {
-                    pool.cause(row, emitters, turn).fire(&event.trigger, turn)?;
-                }
-                if collision.expire_on_contact {
-                    pool.kill(row, slots);
+                    *flags = Cell::from((flags.float() as u32 | signal::EXPIRES) as f32);
                 }
             }
         }
         Ok(())
     }
-
-    pub fn test_blocks(&mut self, pool: &mut Pool, rules: &Rules) {
-        let QueryBuffers {
-            positions, answers, ..
-        } = self.buffers;
-        for test in &rules.block_tests {
-            for first in (0..pool.table.len()).step_by(AT_ONCE) {
-                positions.clear();
-                positions.extend(vectors(&pool.table, rules.slots.position, first));
-                answers.clear();
-                answers.resize(positions.len(), !test.expires_inside);
-                self.world.is_in_blocks(&test.blocks, positions, answers);
-                let tested = answers.iter().zip(first..);
-                for (_, row) in tested.filter(|it| *it.0 == test.expires_inside) {
-                    pool.kill(row, &rules.slots);
-                }
-            }
-        }
-    }
-}
-
-/// A velocity after a step in contact: bounced off the surface, and slowed along it.
-fn rebound(collision: &Collision, velocity: Vec3, normal: Vec3, seconds: f32) -> Vec3 {
-    let outwards = velocity.dot(normal);
-    let along = velocity - normal * outwards;
-    let slow = |part: f32| match part {
-        0.0 => 0.0,
-        _ => (part.abs() - collision.drag * seconds)
-            .max(0.0)
-            .copysign(part),
-    };
-    let outwards = match outwards < 0.0 {
-        true => -outwards * collision.restitution,
-        false => outwards,
-    };
-    Vec3(along.0.map(slow)) + normal * outwards
 }

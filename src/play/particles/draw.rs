@@ -3,24 +3,36 @@
 use std::mem;
 
 use super::camera::Camera;
-use super::layer::{Blending, FIELDS, Instance, Layer, Particle};
+use super::layer::{Blending, FIELDS, Particle};
+use super::phase::Population;
+use super::rules::Phase;
+use super::sort::Sorter;
 use super::stepper::Stepper;
-use super::turn::Turn;
 use super::world::World;
-use crate::play::vector::Vec3;
+use crate::base::error::Error;
+use crate::play::runtime::Table;
+use crate::value::cell::Cell;
 
-fn set_camera(turn: &mut Turn, camera: &Camera) {
-    let parts = [camera.eye.0, camera.right.0, camera.up.0];
-    for (&slot, &part) in turn
-        .rules
-        .slots
-        .camera
-        .as_flattened()
-        .iter()
-        .zip(parts.as_flattened())
-    {
-        turn.set_uniform(slot, part);
+/// Runs the render pass for all particles, with `width` outputs in each of `records`.
+fn render(
+    all: &mut Population,
+    camera: &Camera,
+    records: &mut [f32],
+    width: usize,
+) -> Result<(), Error> {
+    let (slots, parts) = (
+        &all.turn.rules.slots.camera,
+        [camera.eye.0, camera.right.0, camera.up.0],
+    );
+    for (&slot, &part) in slots.as_flattened().iter().zip(parts.as_flattened()) {
+        all.turn.set_uniform(slot, part);
     }
+    all.run(
+        Phase::Render,
+        0..all.pool.table.len(),
+        (records, width),
+        |_, _| Ok(()),
+    )
 }
 
 /// Fills the scene's layers.
@@ -33,31 +45,29 @@ pub(super) fn draw(
     stepper.begin_frame();
     let mut layers = mem::take(&mut stepper.catalog.layers);
     layers.iter_mut().for_each(|layer| layer.len = 0);
-    for index in 0..stepper.catalog.entries.len() {
-        let entry = &stepper.catalog.entries[index];
+    for at in 0..stepper.active.len() {
+        let entry = &stepper.catalog.entries[stepper.active[at]];
         let (layer, count) = (&mut layers[entry.layer], entry.effect.pool.table.len());
         if count == 0 {
             continue;
         }
-        stepper.turn(index, |effect, shared| {
-            let (emitters, pool, mut turn) = effect.parts(shared);
-            set_camera(&mut turn, camera);
-            pool.refresh(emitters, turn.shared);
+        stepper.turn(stepper.active[at], |effect, shared| {
             let instances = layer.reserve(count);
             let records = bytemuck::cast_slice_mut(instances);
-            pool.passes
-                .render
-                .run_into(&mut pool.table, 0..count, records, &mut turn)?;
-            if turn.rules.asset.is_lit {
+            render(&mut effect.population(shared), camera, records, FIELDS)?;
+            if effect.rules.asset.is_lit {
                 world.light(&mut instances[..count]);
             }
             layer.len += count;
             Ok(())
         });
     }
+    stepper.end_frame();
+    let reserved: usize = layers.iter().map(|it| it.instances.len() * FIELDS).sum();
+    let is_scarce = reserved > stepper.shared.limits.particle_values;
     for layer in &mut layers {
-        layer.shrink();
-        if camera.sorts && layer.blending() == Blending::Blend {
+        layer.shrink(is_scarce);
+        if camera.sorts && layer.len > 1 && layer.blending() == Blending::Blend {
             sorter.sort(layer, camera);
         }
     }
@@ -68,35 +78,16 @@ pub(super) fn draw(
 pub(super) fn list(stepper: &mut Stepper, camera: &Camera) -> Vec<Particle> {
     stepper.begin_frame();
     let mut particles = Vec::new();
-    for index in 0..stepper.catalog.entries.len() {
+    for index in stepper.active.clone() {
         stepper.turn(index, |effect, shared| {
-            let (emitters, pool, mut turn) = effect.parts(shared);
-            let (rules, count) = (turn.rules, pool.table.len());
-            set_camera(&mut turn, camera);
-            pool.refresh(emitters, turn.shared);
-            pool.keep_axes(&rules.slots);
-            let (render, table) = (&pool.passes.render, &pool.table);
-            let pass = pool
-                .listing
-                .get_or_insert_with(|| render.with_all_outputs(table));
-            pass.random = render.random;
-            let assigned = pass.slots.assigned.iter();
-            let saved = Vec::from_iter(assigned.map(|&it| (it, pool.table.column(it).to_vec())));
-            let mut records = vec![[0.0; FIELDS + 3]; count];
-            pass.run_into(
-                &mut pool.table,
-                0..count,
-                records.as_flattened_mut(),
-                &mut turn,
-            )?;
-            for (slot, cells) in saved {
-                pool.table.column_mut(slot).copy_from_slice(&cells);
-            }
+            let all = &mut effect.population(shared);
+            let records = rehearse(all, camera)?;
+            let (rules, table) = (all.turn.rules, &all.pool.table);
             for (row, [fields @ .., width, height, rotation]) in records.into_iter().enumerate() {
                 particles.push(Particle {
                     effect: rules.id().to_owned(),
-                    emitter: turn.shared.emitter(pool.table.owners[row]),
-                    age: pool.table.number(rules.slots.age, row),
+                    emitter: all.turn.shared.emitter(table.owners[row]),
+                    age: table.number(rules.slots.clock.time, row),
                     size: [width, height],
                     rotation,
                     instance: bytemuck::cast(fields),
@@ -108,39 +99,33 @@ pub(super) fn list(stepper: &mut Stepper, camera: &Camera) -> Vec<Particle> {
     particles
 }
 
-/// Scratch for sorting.
-#[derive(Default)]
-pub(super) struct Sorter {
-    /// Each instance's nearness in the high half, and its index in the low.
-    order: Vec<u64>,
-    sorted: Vec<Instance>,
-}
-
-impl Sorter {
-    /// Puts a layer's instances in order from the furthest to the nearest.
-    fn sort(&mut self, layer: &mut Layer, camera: &Camera) {
-        let key = |(instance, index): (&Instance, u64)| {
-            let bits = (-camera.depth(Vec3(instance.position))).to_bits();
-            // As `f32::total_cmp` orders them, but unsigned.
-            let nearness = if bits >> 31 == 1 {
-                !bits
-            } else {
-                bits | 1 << 31
-            };
-            u64::from(nearness) << 32 | index
-        };
-        self.order.clear();
-        self.order.reserve(layer.instances.len());
-        self.order
-            .extend(layer.instances().iter().zip(0..).map(key));
-        self.order.sort_unstable();
-        self.sorted.clear();
-        self.sorted.reserve(layer.instances.len());
-        let sorted = self
-            .order
+/// Renders with all outputs, and then undoes what that has assigned.
+fn rehearse(all: &mut Population, camera: &Camera) -> Result<Vec<[f32; FIELDS + 3]>, Error> {
+    let pool = &mut *all.pool;
+    pool.keep_frames(&all.turn.rules.slots);
+    let listing = pool.listing.take();
+    let mut listing = listing.unwrap_or_else(|| pool.passes.render.with_all_outputs(&pool.table));
+    listing.random = pool.passes.render.random;
+    let usual = mem::replace(&mut pool.passes.render, listing);
+    let save = |table: &Table| -> Vec<Vec<Cell>> {
+        usual
+            .slots
+            .assigned
             .iter()
-            .map(|&key| layer.instances[key as u32 as usize]);
-        self.sorted.extend(sorted);
-        layer.instances[..layer.len].copy_from_slice(&self.sorted);
+            .map(|&it| table.column(it).to_vec())
+            .collect()
+    };
+    let saved = [save(&pool.table), save(&all.emitters.table)];
+    let mut records = vec![[0.0; FIELDS + 3]; pool.table.len()];
+    let outcome = render(all, camera, records.as_flattened_mut(), FIELDS + 3);
+    for (table, saved) in [&mut all.pool.table, &mut all.emitters.table]
+        .into_iter()
+        .zip(saved)
+    {
+        for (&slot, cells) in usual.slots.assigned.iter().zip(saved) {
+            table.column_mut(slot).copy_from_slice(&cells);
+        }
     }
+    all.pool.listing = Some(mem::replace(&mut all.pool.passes.render, usual));
+    outcome.map(|()| records)
 }

@@ -1,47 +1,51 @@
 //! One compiled effect, with all its emitters and particles, and the order of its step.
 
+use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::contact::Surroundings;
-use super::emitters::{Emitters, Lists, Record, State, Watched};
+use super::emitters::{Emitters, Lists, OnEntity, Record, Stale, State};
 use super::event::Emitter;
 use super::layer::FIELDS;
-use super::lifecycle;
 use super::lower::{Functions, Layout};
 use super::pass::{EffectPass, OwnedTable, RandomStream};
+use super::phase::Population;
 use super::placement::Placement;
 use super::pool::Pool;
-use super::rules::Rules;
-use super::slots::{Slots, signal};
+use super::rules::{Phase, Query, Rules};
+use super::scan::Scan;
+use super::slots::Slots;
 use super::turn::{Shared, Turn};
+use super::{lifecycle, update};
 use crate::api::engine::Engine;
+use crate::base::dialect::EngineVersion;
 use crate::base::error::Error;
-use crate::base::limits::exceeded;
 use crate::ir::compose::Composer;
-use crate::pack::Molang;
 use crate::pack::assets::{self, Loaded};
-use crate::play::Caller;
+use crate::pack::{Molang, Problem};
 use crate::play::build::{BuildContext, SlotUse, members};
 use crate::play::runtime::{Column, Workspace};
+use crate::play::{Caller, Library};
 use crate::state::Tree;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
-/// A slot map holds 2^28 handles, and a scene's values bound the emitters of all effects together.
-const MOST_ROWS: usize = 1 << 27;
-
 pub(super) struct Effect {
-    pub rules: Rules,
-    pub engine: Engine<Caller>,
-    workspace: Workspace,
     pub emitters: Emitters,
     pub pool: Pool,
-    /// The pack's names that it reads and never assigns.
-    pub inputs: Vec<u32>,
     /// Whether the host has moved or removed an emitter, and the particles are yet to follow.
     pub has_moved: bool,
     pub has_removals: bool,
+    pub rules: Rules,
+    workspace: Workspace,
+    pub engine: Engine<Caller>,
+    /// The temporaries that outlast their expression here.
+    pub temporaries: BTreeSet<String>,
+    /// Other files' scripts for its new emitters, with their indices among its own.
+    pub adopted: HashMap<(String, EngineVersion), (Molang, Option<u32>)>,
 }
 
 impl Effect {
@@ -51,75 +55,109 @@ impl Effect {
         asset: &Arc<Loaded<assets::Effect>>,
         index: usize,
     ) -> Result<Self, Error> {
-        let rules = Rules::new(asset, Slots::new(cx)?);
+        let mut rules = Rules::new(asset, Slots::new(cx)?);
         let functions = Functions::lower(cx, &rules)?;
-        let layout = Layout::of(&functions, &rules, &cx.engine.registry)?;
+        let Layout {
+            emitters,
+            mut particles,
+            mut variables,
+        } = Layout::of(&functions, &rules, cx)?;
+        let mut scans = [None, None, None];
+        for (phase, function) in Phase::ALL.into_iter().zip(functions.particle.scripted()) {
+            let sharing = &mut variables.sharing[phase as usize];
+            scans[phase as usize] = Scan::new(cx, &function.general, sharing, &mut particles)?;
+        }
         let mut count = 0;
         let mut pass = |function, table, runs_often| {
             count += 1;
             let random = RandomStream::new(rules.id(), count);
-            EffectPass::new(cx, function, table, random, runs_often)
+            EffectPass::new(cx, function, table, random, runs_often).watching(&variables.watched)
         };
         let of_emitters = functions
             .emitter
-            .map(|it, often| pass(it.into(), &layout.emitters, often));
+            .map(|it, often| pass(it.into(), &emitters, often));
         let of_particles = functions
             .particle
-            .map(|it| pass(it, &layout.particles, true));
-        let is_stale = false;
-        Ok(Self {
-            engine: cx.engine.clone(),
-            workspace: cx.workspace(),
+            .map(|it, often| pass(it, &particles, often));
+        rules.queries = queries(&variables.inputs, &cx.engine.registry.names().tree);
+        rules.variables = variables;
+        let mut effect = Self {
             emitters: Emitters {
                 effect: index as u32,
-                table: OwnedTable::new(layout.emitters),
+                table: OwnedTable::new(emitters),
                 records: Vec::new(),
                 passes: of_emitters,
-                watched: Vec::from_iter(
-                    layout
-                        .watched
-                        .iter()
-                        .map(|&slot| Watched { slot, is_stale }),
-                ),
-                is_clock_watched: layout.is_clock_watched,
+                stale: Stale::new(&rules.variables.watched),
                 lists: Lists::default(),
             },
-            pool: Pool::new(layout.particles, of_particles, &layout.filled, &rules),
-            inputs: layout.inputs,
+            pool: Pool::new(particles, of_particles, scans, &rules),
             has_moved: false,
             has_removals: false,
             rules,
-        })
+            workspace: cx.workspace(),
+            engine: cx.engine.clone(),
+            temporaries: cx.temporaries.clone(),
+            adopted: HashMap::default(),
+        };
+        let slots = Vec::from_iter(effect.emitters.table.columns().iter().map(|it| it.slot));
+        slots.into_iter().for_each(|slot| effect.note_column(slot));
+        Ok(effect)
     }
 
-    /// Compiles another file's script for this effect's new emitters, in a context that has this
-    /// effect's engine. Gives its index among their scripts.
-    pub fn adopt(&mut self, cx: &BuildContext, script: &Molang) -> Option<usize> {
-        let composer = Composer::default();
-        composer.evaluate(&cx.expression(script)?);
-        let function = composer.finish(&cx.engine.registry.limits);
-        let Emitters { table, passes, .. } = &mut self.emitters;
-        // An entity hands the script its inputs in columns.
-        let inputs = SlotUse::of(&function, &cx.engine.registry.names().tree).inputs;
-        for slot in inputs
-            .into_iter()
-            .filter(|&slot| !self.rules.slots.holds(slot))
-        {
-            table.add(Column::cells(slot));
+    /// Compiles another file's script for this effect's new emitters, unless it has done so before.
+    /// Gives its index among their scripts, if it compiles.
+    pub fn adopt(
+        &mut self,
+        library: &Library,
+        script: &Molang,
+        problems: &mut Vec<Problem>,
+    ) -> Option<u32> {
+        let key = (script.text().to_owned(), script.engine_version());
+        if let Some(&(_, index)) = self.adopted.get(&key) {
+            return index;
         }
-        let random = RandomStream::new(script.text(), 0);
-        passes
-            .scripts
-            .push(EffectPass::new(cx, function.into(), table, random, false));
-        Some(passes.scripts.len() - 1)
+        let mut cx = BuildContext::with_engine(library, self.engine.clone());
+        self.temporaries
+            .extend(BuildContext::inherited_temporaries(library, [script]));
+        cx.temporaries = mem::take(&mut self.temporaries);
+        let index = cx.expression(script).map(|expression| {
+            let composer = Composer::default();
+            composer.evaluate(&expression);
+            let mut function = composer.finish(&cx.engine.registry.limits);
+            function.drop_unused_reads();
+            // What starts the effect hands the script its inputs in columns.
+            let inputs = SlotUse::of(&function, &cx.engine.registry.names().tree).inputs;
+            for slot in inputs {
+                if self.emitters.table.index(slot).is_none() && !self.rules.slots.holds(slot) {
+                    self.emitters.table.add(Column::cells(slot));
+                    self.note_column(slot);
+                }
+            }
+            let (table, random) = (&self.emitters.table, RandomStream::new(script.text(), 0));
+            let pass = EffectPass::new(&cx, function.into(), table, random, false);
+            self.emitters
+                .passes
+                .scripts
+                .push(pass.watching(&self.rules.variables.watched));
+            self.emitters.passes.scripts.len() as u32 - 1
+        });
+        problems.extend(cx.take_problems());
+        self.temporaries = cx.temporaries;
+        self.adopted.insert(key, (script.clone(), index));
+        index
+    }
+
+    /// Has each loop clear a column of the emitters, if it is for one of the pack's variables.
+    fn note_column(&mut self, slot: u32) {
+        let tree = &self.engine.registry.names().tree;
+        if !self.rules.slots.holds(slot) && tree.name(tree.root(slot)).starts_with("variable.") {
+            self.rules.pack_variables.insert(slot);
+        }
     }
 
     /// Its emitters, its particles, and what they work with.
     #[inline]
-    pub fn parts<'a>(
-        &'a mut self,
-        shared: &'a mut Shared,
-    ) -> (&'a mut Emitters, &'a mut Pool, Turn<'a>) {
+    pub fn population<'a>(&'a mut self, shared: &'a mut Shared) -> Population<'a> {
         let (rules, workspace, seconds) = (&self.rules, &mut self.workspace, shared.seconds);
         workspace.is_parallel = shared.is_parallel;
         let mut turn = Turn {
@@ -128,54 +166,52 @@ impl Effect {
             shared,
         };
         turn.set_uniform(rules.slots.step, seconds);
-        (&mut self.emitters, &mut self.pool, turn)
+        Population {
+            emitters: &mut self.emitters,
+            pool: &mut self.pool,
+            turn,
+        }
     }
 
-    /// The 32-bit values that it would hold with this many more emitters and particles.
+    /// The 32-bit values of this many of its emitters and particles.
+    #[inline]
     pub fn values(&self, emitters: usize, particles: usize) -> usize {
-        let (of_emitters, of_particles) = (&self.emitters.table, &self.pool.table);
-        let emitter = of_emitters.columns().len() + size_of::<Record>() / 4;
-        let particle = of_particles.columns().len() + FIELDS;
-        let emitters = (of_emitters.len() + emitters).saturating_mul(emitter);
-        emitters.saturating_add((of_particles.len() + particles).saturating_mul(particle))
+        let emitter = self.emitters.table.columns().len() + size_of::<Record>() / 4;
+        let particle = self.pool.table.columns().len() + FIELDS;
+        emitters
+            .saturating_mul(emitter)
+            .saturating_add(particles.saturating_mul(particle))
     }
 
-    /// Checks that it may have this many more emitters and particles.
-    pub fn check_counts(
-        &self,
-        emitters: usize,
-        particles: usize,
-        shared: &Shared,
-    ) -> Result<(), Error> {
-        let limit = shared.limits.emitters.min(MOST_ROWS);
-        if self.emitters.records.len() + emitters > limit {
-            return Err(exceeded("the number of its emitters", "emitters", limit));
-        }
-        let limit = shared.limits.particles.min(i32::MAX as usize);
-        if self.pool.table.len().saturating_add(particles) > limit {
-            return Err(exceeded("the number of its particles", "particles", limit));
-        }
-        Ok(())
-    }
-
-    pub fn add(&mut self, placement: Placement, state: State, shared: &mut Shared) -> Emitter {
-        self.emitters.add(placement, state, &self.rules, shared)
+    /// Adds an emitter, and gives it with its row.
+    #[inline]
+    pub fn add(
+        &mut self,
+        placement: Placement,
+        state: State,
+        shared: &mut Shared,
+    ) -> (Emitter, usize) {
+        let row = self.emitters.records.len();
+        (
+            self.emitters.add(placement, state, &self.rules, shared),
+            row,
+        )
     }
 
     /// Adds an emitter, which gives one particle and goes with it if the effect is manual.
-    pub fn emit(&mut self, placement: Placement, shared: &mut Shared) -> Emitter {
+    #[inline]
+    pub fn emit(&mut self, placement: Placement, shared: &mut Shared) -> (Emitter, usize) {
         if !self.rules.is_manual {
             return self.add(placement, State::Emitting, shared);
         }
-        let emitter = self.add(placement, State::OnRequest, shared);
-        self.emitters
-            .request(self.emitters.records.len() - 1, 1, None);
-        emitter
+        let (emitter, row) = self.add(placement, State::OnRequest, shared);
+        self.emitters.request(row, 1, None);
+        (emitter, row)
     }
 
     pub fn place(&mut self, row: usize, placement: Placement) {
         let old = mem::replace(&mut self.emitters.records[row].placement, placement);
-        self.has_moved |= old != placement && self.rules.asset.emitter.local_space.position;
+        self.has_moved |= self.rules.asset.emitter.local_space.position && old != placement;
     }
 
     pub fn remove(&mut self, row: usize) {
@@ -183,38 +219,82 @@ impl Effect {
         self.emitters.end(row, State::Removed, &self.rules);
     }
 
-    /// Gives one emitter's variable or input a value, and its members those of a struct.
-    pub fn set(&mut self, row: usize, slot: u32, value: &Value) {
+    /// Stops an emitter whose entity has no more use for it. Its particles in local space vanish.
+    pub fn dismiss(&mut self, row: usize) {
+        self.emitters.stop(row);
+        let was_dismissed = mem::replace(&mut self.emitters.records[row].is_dismissed, true);
+        self.has_removals |= !was_dismissed && self.rules.asset.emitter.local_space.position;
+    }
+
+    /// The cells that a value gives to a slot and to its members.
+    pub fn cells(&self, slot: u32, value: &Value) -> impl Iterator<Item = (u32, Cell)> + use<> {
         fn within<'v>(value: &'v Value, tree: &Tree, whole: u32, member: u32) -> &'v Value {
             match tree.parent(member).filter(|_| member != whole) {
                 Some(parent) => within(value, tree, whole, parent).member(tree.name(member)),
                 None => value,
             }
         }
-        let registry = self.engine.registry.clone();
-        let parts = members(&registry.names().tree, slot);
-        for part in [slot].into_iter().chain(parts) {
-            let value = within(value, &registry.names().tree, slot, part);
-            self.set_cell(row, part, registry.cell(value).canonical());
+        let registry = &self.engine.registry;
+        let parts = members(&registry.names().tree, slot)
+            .into_iter()
+            .map(|part| {
+                let value = within(value, &registry.names().tree, slot, part);
+                (part, registry.cell(value).canonical())
+            });
+        [(slot, registry.cell(value).canonical())]
+            .into_iter()
+            .chain(Vec::from_iter(parts))
+    }
+
+    /// Gives an emitter's variable or input a value from the host, which outlasts its loops.
+    pub fn give(&mut self, row: usize, slot: u32, value: &Value) {
+        for (slot, cell) in self.cells(slot, value) {
+            self.set(row, slot, cell);
+            let record = &mut self.emitters.records[row];
+            if self.rules.is_looping && record.loops && self.rules.pack_variables.contains(&slot) {
+                record
+                    .extras
+                    .get_or_insert_default()
+                    .given
+                    .insert(slot, cell);
+            }
         }
     }
 
-    pub fn set_cell(&mut self, row: usize, slot: u32, cell: Cell) {
-        self.emitters.table.set(slot, row, cell);
-        if self.emitters.records[row].particles > 0 {
-            for watched in &mut self.emitters.watched {
-                watched.is_stale |= watched.slot == slot;
+    pub fn set(&mut self, row: usize, slot: u32, cell: Cell) {
+        if self.emitters.records[row].particles > 0 && self.emitters.table.get(slot, row) != cell {
+            self.emitters.stale.mark(&[slot]);
+        }
+        self.emitters.table.admit(slot, row, cell);
+    }
+
+    /// Gives an emitter the scale and the queries of an entity.
+    pub fn read_entity(&mut self, row: usize, entity: &OnEntity) {
+        self.set(row, self.rules.slots.entity_scale, entity.scale.into());
+        for index in 0..self.rules.queries.len() {
+            let Query { name, slots } = &self.rules.queries[index];
+            if let Ok(at) = entity.queries.binary_search_by(|it| it.0.cmp(name)) {
+                let cells = self.cells(slots[0], &entity.queries[at].1);
+                cells.for_each(|(slot, cell)| self.set(row, slot, cell));
             }
         }
     }
 
     /// Applies to the particles what the host has done to their emitters.
     pub fn catch_up(&mut self, shared: &mut Shared) -> Result<(), Error> {
-        if mem::take(&mut self.has_removals) {
-            self.pool.drop_removed(&mut self.emitters, shared);
+        let (has_removals, has_moved) = (
+            mem::take(&mut self.has_removals),
+            mem::take(&mut self.has_moved),
+        );
+        let Population {
+            emitters,
+            pool,
+            mut turn,
+        } = self.population(shared);
+        if has_removals {
+            pool.drop_removed(emitters, &turn);
         }
-        if mem::take(&mut self.has_moved) {
-            let (emitters, pool, mut turn) = self.parts(shared);
+        if has_moved {
             pool.carry(emitters, &mut turn)?;
         }
         Ok(())
@@ -222,8 +302,12 @@ impl Effect {
 
     /// Begins new emitters, cuts each request to what its emitter may still give, and gives their sum.
     pub fn grant_requests(&mut self, shared: &mut Shared) -> Result<usize, Error> {
-        let (emitters, _, mut turn) = self.parts(shared);
-        lifecycle::begin(emitters, &mut turn)?;
+        let Population {
+            emitters, mut turn, ..
+        } = self.population(shared);
+        if emitters.lists.begun < emitters.records.len() {
+            lifecycle::begin(emitters, &mut turn)?;
+        }
         let mut sum = 0_usize;
         for request in &mut emitters.lists.requests {
             let row = turn.shared.row(request.owner);
@@ -232,7 +316,7 @@ impl Effect {
             }
             let record = &mut emitters.records[row];
             let most = match turn.rules.is_instant {
-                _ if record.state == State::Removed => 0,
+                _ if record.loses_particles(turn.rules) => 0,
                 true => u32::MAX,
                 false => emitters.table.number(turn.rules.slots.max_particles, row) as u32,
             };
@@ -244,52 +328,31 @@ impl Effect {
         Ok(sum)
     }
 
-    /// Spawns the `count` particles that were granted. Those that come `after_update` are drawn
-    /// before they have had one.
+    /// Spawns the `count` particles that were granted. Those that come `after_update` are drawn at
+    /// age 0.
     pub fn spawn(
         &mut self,
         count: usize,
         after_update: bool,
         shared: &mut Shared,
     ) -> Result<(), Error> {
-        let (emitters, pool, mut turn) = self.parts(shared);
-        let (rules, born) = (turn.rules, pool.spawn(count, emitters, &turn));
-        emitters.lists.requests.clear();
-        pool.passes
-            .birth
-            .run(&mut pool.table, born.clone(), &mut turn)?;
-        let creation = &rules.asset.particle.events.creation;
-        for row in born.clone().take_while(|_| !creation.is_empty()) {
-            pool.cause(row, emitters, &turn).fire(creation, &mut turn)?;
+        let all = &mut self.population(shared);
+        if count > 0 {
+            let born = update::spawn(all, count)?;
+            if after_update {
+                update::settle(all, born)?;
+                all.pool.first_new = all.pool.table.len();
+            }
         }
-        if after_update && rules.needs_settling {
-            turn.set_uniform(rules.slots.step, 0.0);
-            pool.passes.update.run(&mut pool.table, born, &mut turn)?;
-        }
-        lifecycle::run_endings(emitters, &mut turn)
+        lifecycle::run_endings(all.emitters, &mut all.turn)
     }
 
     /// Plays a step, but for the births that follow from it.
     pub fn update(&mut self, world: &mut Surroundings, shared: &mut Shared) -> Result<(), Error> {
-        let (emitters, pool, mut turn) = self.parts(shared);
-        let (slots, all) = (&turn.rules.slots, 0..pool.table.len());
-        lifecycle::update(emitters, &mut turn)?;
-        pool.refresh(emitters, turn.shared);
-        pool.passes.update.run(&mut pool.table, all, &mut turn)?;
-        world.collide(pool, emitters, &mut turn)?;
-        world.test_blocks(pool, turn.rules);
-
-        pool.table.find(slots.signal, &mut pool.rows);
-        let events = &turn.rules.asset.particle.events;
-        if !events.expiration.is_empty() || !events.timeline.is_empty() {
-            for index in 0..pool.rows.len() {
-                obey_signal(pool, pool.rows[index] as usize, emitters, &mut turn)?;
-            }
-            let flags = |row: u32| pool.table.number(slots.signal, row as usize) as u32;
-            pool.rows.retain(|&row| flags(row) & signal::EXPIRES != 0);
-        }
-        pool.compact(emitters, turn.shared);
-        lifecycle::advance(emitters, &mut turn)
+        let all = &mut self.population(shared);
+        lifecycle::update(all.emitters, &mut all.turn)?;
+        update::update(all, 0..all.pool.table.len(), Some(world))?;
+        lifecycle::advance(all.emitters, &mut all.turn)
     }
 
     /// Drops all its emitters and particles.
@@ -299,23 +362,15 @@ impl Effect {
     }
 }
 
-/// Fires the events that a particle's update has signalled.
-fn obey_signal(
-    pool: &mut Pool,
-    row: usize,
-    emitters: &mut Emitters,
-    turn: &mut Turn,
-) -> Result<(), Error> {
-    let (slots, events) = (&turn.rules.slots, &turn.rules.asset.particle.events);
-    let [flags, age, next] =
-        [slots.signal, slots.age, slots.next_time].map(|it| pool.table.number(it, row));
-    let mut cause = pool.cause(row, emitters, turn);
-    if flags as u32 & signal::DUE != 0 {
-        let next = cause.fire_timeline(&events.timeline, next, |time| time < age, turn)?;
-        pool.table.set(slots.next_time, row, next);
-    }
-    if flags as u32 & signal::EXPIRES != 0 {
-        cause.fire(&events.expiration, turn)?;
-    }
-    Ok(())
+/// The queries among an effect's inputs, but for the two that are 0 in the game even on an entity.
+fn queries(inputs: &[u32], tree: &Tree) -> Vec<Query> {
+    let roots: BTreeSet<u32> = inputs.iter().map(|&slot| tree.root(slot)).collect();
+    let is_taken = |name: &str| {
+        name.starts_with("query.") && !matches!(name, "query.life_time" | "query.delta_time")
+    };
+    let roots = roots.into_iter().filter(|&root| is_taken(tree.name(root)));
+    Vec::from_iter(roots.map(|root| Query {
+        name: tree.name(root).into(),
+        slots: [root].into_iter().chain(members(tree, root)).collect(),
+    }))
 }

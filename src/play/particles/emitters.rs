@@ -1,16 +1,20 @@
 //! The emitters of one effect: their table, and what each has beside its columns.
 
+use std::collections::BTreeMap;
 use std::mem;
+use std::sync::Arc;
 
 use super::event::Emitter;
 use super::lower::EmitterPasses;
 use super::pass::{EffectPass, OwnedTable};
 use super::placement::Placement;
-use super::rules::{Rules, time_at};
+use super::rules::Rules;
 use super::turn::{Location, Shared, Turn};
 use crate::base::error::Error;
 use crate::play::runtime::is_wasteful;
 use crate::play::vector::Vec3;
+use crate::value::Value;
+use crate::value::cell::Cell;
 
 pub(super) struct Record {
     pub placement: Placement,
@@ -20,11 +24,54 @@ pub(super) struct Record {
     pub state: State,
     /// Whether the host has stopped it, and so those that are bound to it.
     pub is_stopped: bool,
-    /// Whether its creation pass has run.
-    pub is_created: bool,
+    /// Whether its entity has left the state that started it, or has gone.
+    pub is_dismissed: bool,
+    /// Whether another loop follows each, if the effect has loops.
+    pub loops: bool,
+    /// Its pre-effect script, among the effect's scripts.
+    pub script: Option<u32>,
+    pub extras: Option<Box<Extras>>,
     pub last_position: Vec3,
     pub velocity: Vec3,
     pub travelled: f64,
+}
+
+/// What few emitters have.
+#[derive(Default)]
+pub(super) struct Extras {
+    /// What the host has set in an emitter that loops, by slot.
+    pub given: BTreeMap<u32, Cell>,
+    pub entity: Option<OnEntity>,
+}
+
+/// What an emitter knows of its entity.
+#[derive(Default)]
+pub(super) struct OnEntity {
+    /// The values that its pre-effect script sees, with their slots.
+    pub script_inputs: Vec<(u32, Cell)>,
+    pub scale: f32,
+    /// The queries that it and the effects bound to it read, in the order of their names.
+    pub queries: Vec<(Arc<str>, Value)>,
+}
+
+impl Record {
+    pub fn entity(&self) -> Option<&OnEntity> {
+        self.extras.as_ref()?.entity.as_ref()
+    }
+
+    pub fn entity_mut(&mut self) -> &mut OnEntity {
+        self.extras
+            .get_or_insert_default()
+            .entity
+            .get_or_insert_default()
+    }
+
+    /// Whether its particles are to vanish.
+    #[inline]
+    pub fn loses_particles(&self, rules: &Rules) -> bool {
+        self.state == State::Removed
+            || self.is_dismissed && rules.asset.emitter.local_space.position
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,16 +100,28 @@ pub(super) struct Motion {
     pub velocity: Vec3,
 }
 
-/// An emitter's variable that its particles have a copy of.
-pub(super) struct Watched {
-    pub slot: u32,
-    pub is_stale: bool,
-}
+/// For each slot, whether the particles' copies of it are out of date.
+pub(super) struct Stale(Vec<bool>);
 
-/// Notes that particles' copies of what the pass assigns are out of date.
-pub(super) fn mark_stale(watched: &mut [Watched], pass: &EffectPass) {
-    for watched in watched {
-        watched.is_stale = watched.is_stale || pass.slots.assigned.contains(&watched.slot);
+impl Stale {
+    /// For these slots, in order.
+    pub fn new(watched: &[u32]) -> Self {
+        Self(vec![false; watched.last().map_or(0, |&it| it as usize + 1)])
+    }
+
+    #[inline]
+    pub fn mark(&mut self, slots: &[u32]) {
+        for &slot in slots {
+            if let Some(is_stale) = self.0.get_mut(slot as usize) {
+                *is_stale = true;
+            }
+        }
+    }
+
+    /// Gives whether they are, for the caller to bring them up to date.
+    #[inline]
+    pub fn take(&mut self, slot: u32) -> bool {
+        mem::take(&mut self.0[slot as usize])
     }
 }
 
@@ -72,9 +131,7 @@ pub(super) struct Emitters {
     pub table: OwnedTable,
     pub records: Vec<Record>,
     pub passes: EmitterPasses<EffectPass>,
-    pub watched: Vec<Watched>,
-    /// Whether any Molang could tell that the `advance` pass had not run.
-    pub is_clock_watched: bool,
+    pub stale: Stale,
     pub lists: Lists,
 }
 
@@ -104,30 +161,29 @@ impl Emitters {
         rules: &Rules,
         shared: &mut Shared,
     ) -> Emitter {
-        let (row, slots, lists) = (self.table.len(), &rules.slots, &mut self.lists);
+        let row = self.table.len();
         let handle = shared.handles.insert(Location {
             effect: self.effect,
             row: row as u32,
             followers: 0,
         });
         self.table.extend(handle.index(), 1);
-        self.table.reset(row);
-        let first_time = time_at(&rules.asset.emitter.events.timeline, 0);
-        self.table.set(slots.entity_scale, row, 1.0);
-        self.table.set(slots.next_time, row, first_time);
-        self.table
-            .set(slots.is_idle, row, f32::from(state != State::Emitting));
         self.records.push(Record {
             placement,
             leader: None,
             particles: 0,
             state,
             is_stopped: false,
-            is_created: false,
+            is_dismissed: false,
+            loops: true,
+            script: None,
+            extras: None,
             last_position: placement.position,
             velocity: Vec3::default(),
             travelled: 0.0,
         });
+        self.reset(row, rules);
+        let lists = &mut self.lists;
         match state {
             State::Emitting => lists.emitting += 1,
             _ => lists.idle.push(handle.index()),
@@ -139,6 +195,15 @@ impl Emitters {
         Emitter(handle)
     }
 
+    /// Gives a row what an emitter has before any pass has run.
+    #[inline]
+    pub fn reset(&mut self, row: usize, rules: &Rules) {
+        self.table.reset(row);
+        if self.records[row].state != State::Emitting {
+            self.table.set(rules.slots.is_idle, row, 1.0);
+        }
+    }
+
     /// Whether any is yet to begin, to give particles or to end.
     #[inline]
     pub fn is_waiting(&self) -> bool {
@@ -148,8 +213,8 @@ impl Emitters {
 
     pub fn run_script(&mut self, script: usize, row: usize, turn: &mut Turn) -> Result<(), Error> {
         let pass = &mut self.passes.scripts[script];
-        if row < self.lists.begun {
-            mark_stale(&mut self.watched, pass);
+        if self.records[row].particles > 0 {
+            self.stale.mark(&pass.overwrites);
         }
         pass.run(&mut self.table, row..row + 1, turn)
     }
@@ -161,6 +226,16 @@ impl Emitters {
             count,
             source,
         });
+    }
+
+    /// Subtracts from each position.
+    pub fn shift(&mut self, origin: Vec3) {
+        let records = self.records.iter_mut();
+        let own = records.flat_map(|it| [&mut it.placement.position, &mut it.last_position]);
+        let sources = self.lists.requests.iter_mut().flat_map(|it| &mut it.source);
+        for position in own.chain(sources.map(|it| &mut it.position)) {
+            *position = Vec3::finite((*position - origin).0);
+        }
     }
 
     pub fn stop(&mut self, row: usize) {
@@ -202,20 +277,32 @@ impl Emitters {
             self.records.swap_remove(row as usize);
         }
         self.table.remove(&rows);
-        if is_wasteful(self.records.len(), self.records.capacity()) {
-            self.records.shrink_to_fit();
-        }
         for &row in &rows {
             if let Some(&owner) = self.table.owners.get(row as usize) {
                 shared.handles.at_mut(owner).row = row;
             }
         }
         (self.lists.begun, self.lists.rows) = (self.table.len(), rows);
+        if is_wasteful(self.records.len(), self.records.capacity()) {
+            self.trim();
+        }
+    }
+
+    /// Gives back the memory that the living do not need.
+    pub fn trim(&mut self) {
+        self.table.trim();
+        self.records.shrink_to_fit();
+        self.lists.requests.shrink_to_fit();
+        for list in [&mut self.lists.endings, &mut self.lists.idle] {
+            list.shrink_to_fit();
+        }
+        self.lists.rows = Vec::new();
     }
 
     pub fn clear(&mut self, shared: &mut Shared) {
         (0..self.records.len()).for_each(|row| self.release(row, shared));
-        self.table.clear();
+        self.table.truncate(0);
+        self.table.trim();
         (self.records, self.lists) = Default::default();
     }
 

@@ -9,6 +9,8 @@ use crate::pack::assets::effect::Timeline;
 
 /// The work of one node of an event. It also bounds the memory of a step's events.
 const NODE_WORK: usize = 128;
+/// Likewise of starting another effect.
+const CHILD_WORK: usize = 512;
 
 /// The emitter or particle that fires an event.
 pub(super) struct Cause<'a> {
@@ -16,7 +18,6 @@ pub(super) struct Cause<'a> {
     /// The emitter's row.
     pub row: usize,
     pub motion: Motion,
-    pub is_particle: bool,
 }
 
 impl<'a> Cause<'a> {
@@ -27,7 +28,6 @@ impl<'a> Cause<'a> {
             emitters,
             row,
             motion: Motion { position, velocity },
-            is_particle: false,
         }
     }
 
@@ -63,12 +63,11 @@ impl<'a> Cause<'a> {
         if let Some(last) = node.choices.last() {
             let random = turn.shared.random() * last.threshold;
             let chosen = node.choices.partition_point(|it| it.threshold <= random);
-            if let Some(choice) = node.choices.get(chosen) {
-                self.run(&choice.node, turn)?;
-            }
-        }
-        if let Some(script) = node.script {
-            self.emitters.run_script(script, self.row, turn)?;
+            // None is chosen if all weights are 0.
+            self.run(
+                &node.choices.get(chosen).unwrap_or(&node.choices[0]).node,
+                turn,
+            )?;
         }
         let emitter = turn.shared.emitter(self.emitters.table.owners[self.row]);
         let child = node.child.map(|it| &turn.rules.children[it].effect.written);
@@ -85,16 +84,21 @@ impl<'a> Cause<'a> {
             }));
         }
         if let Some(child) = node.child {
-            let record = &self.emitters.records[self.row];
-            let can_bind = !self.is_particle || record.placement.entity_box.is_some();
+            let (handed, table) = (&turn.rules.variables.handed, &self.emitters.table);
+            turn.spend(CHILD_WORK + 16 * handed.len())?;
             turn.shared.spawns.push(Spawn {
                 effect: self.emitters.effect,
                 child,
                 position: self.motion.position,
                 velocity: self.motion.velocity,
-                leader: can_bind.then_some(record.leader.unwrap_or(emitter)),
+                leader: self.emitters.records[self.row].leader.unwrap_or(emitter),
+                temporaries: turn.shared.handed.len(),
             });
+            turn.shared
+                .handed
+                .extend(handed.iter().map(|&slot| table.get(slot, self.row)));
         }
-        Ok(())
+        node.script
+            .map_or(Ok(()), |it| self.emitters.run_script(it, self.row, turn))
     }
 }

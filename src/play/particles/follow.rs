@@ -1,46 +1,55 @@
 //! Playing the effects that entities' animations and controllers start.
 
 use std::array::from_fn;
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 
-use super::catalog::{Catalog, Target};
+use super::catalog::Catalog;
 use super::effect::Effect;
 use super::event::Emitter;
-use super::lifecycle;
 use super::placement::Placement;
 use super::stepper::Stepper;
+use crate::base::error::Error;
 use crate::play::vector::Vec3;
 use crate::play::{Entity, EntityEvent, EntityEventKind, Herd, Look};
+use crate::value::Value;
 
 /// From a geometry's axes and units to blocks in a right-handed world.
 const TO_BLOCKS: [f32; 3] = [-1.0 / 16.0, 1.0 / 16.0, 1.0 / 16.0];
 
+/// The work of starting an effect on an entity, and of reading one of the entity's names.
+const START_WORK: usize = 512;
+const READ_WORK: usize = 64;
+
 /// One place in an entity type's files that starts an effect.
 struct Starter {
-    effect: Box<str>,
-    script: Option<Box<str>>,
-    locator: Option<Box<str>>,
+    id: Box<str>,
+    text: Option<Box<str>>,
+    locator: Option<Arc<str>>,
     /// Unless the effect cannot play.
-    target: Option<Target>,
-    /// The names that the effect or the script may take from the entity, with their slots.
-    inputs: Vec<(String, u32)>,
+    effect: Option<usize>,
+    script: Option<u32>,
+    /// The names that a new emitter takes from the entity, and those that only its script sees.
+    temporaries: Vec<(String, u32)>,
+    script_inputs: Vec<(String, u32)>,
 }
 
 struct Attached {
     entity: Entity,
     source: u32,
     emitter: Emitter,
-    /// Of one that moves with its entity.
-    starter: Option<Arc<Starter>>,
+    is_bound: bool,
+    locator: Option<Arc<str>>,
 }
 
 /// What a scene knows of one herd.
 #[derive(Default)]
 struct Following {
+    liveness: Weak<()>,
     /// By their sources.
-    starters: HashMap<u32, Arc<Starter>>,
+    starters: HashMap<u32, Starter>,
     attached: Vec<Attached>,
     /// For each effect that the last step stopped, how many had been attached by then.
     stops: HashMap<(Entity, u32), usize>,
@@ -50,6 +59,16 @@ struct Following {
 #[derive(Default)]
 pub(super) struct Herds(HashMap<u64, Following>);
 
+impl Attached {
+    /// Nothing else could ever stop one that is not bound.
+    fn end(&self, stepper: &mut Stepper) {
+        stepper.with(self.emitter, |effect, row| match self.is_bound {
+            true => effect.dismiss(row),
+            false => effect.emitters.stop(row),
+        });
+    }
+}
+
 impl Herds {
     pub fn follow(
         &mut self,
@@ -58,12 +77,15 @@ impl Herds {
         place: &mut dyn FnMut(Entity) -> Placement,
     ) {
         let Following {
+            liveness,
             starters,
             attached,
             stops,
         } = self.0.entry(herd.stamp()).or_default();
-        stepper.renew_work();
+        *liveness = herd.liveness();
+        stepper.renew();
         stops.clear();
+        let older = attached.len();
         for event in herd.events() {
             let (entity, source) = (event.entity(), event.source());
             match (event.kind(), herd.look(entity)) {
@@ -71,47 +93,75 @@ impl Herds {
                     _ = stops.insert((entity, source), attached.len())
                 }
                 (EntityEventKind::Particle, Some(look)) => {
-                    // A herd that is reloaded numbers its sources anew.
+                    // After a reload of the herd, the same place may start something else.
                     if !starters.get(&source).is_some_and(|it| it.is_for(event)) {
-                        starters
-                            .insert(source, Arc::new(Starter::new(&mut stepper.catalog, event)));
+                        starters.insert(source, Starter::new(&mut stepper.catalog, event));
                     }
-                    let starter = &starters[&source];
-                    let at = on_locator(look, starter.locator.as_deref(), place(entity));
-                    let started = starter.start(stepper, herd, entity, at);
+                    let (starter, is_bound) = (&starters[&source], event.is_bound());
+                    let holder = Holder {
+                        herd,
+                        entity,
+                        look,
+                        at: place(entity),
+                    };
+                    let started = starter.start(stepper, &holder, is_bound);
+                    let locator = starter.locator.clone();
                     attached.extend(started.map(|emitter| Attached {
                         entity,
                         source,
                         emitter,
-                        starter: event.is_bound().then(|| starter.clone()),
+                        is_bound,
+                        locator,
                     }));
                 }
                 _ => {}
             }
         }
-        for (index, it) in attached.iter().enumerate() {
-            stepper.with(it.emitter, |effect, row| {
-                if stops
-                    .get(&(it.entity, it.source))
-                    .is_some_and(|&before| index < before)
-                {
-                    effect.emitters.stop(row);
-                }
-                match (herd.look(it.entity), &it.starter) {
-                    (Some(look), Some(starter)) => {
-                        effect.place(
-                            row,
-                            on_locator(look, starter.locator.as_deref(), place(it.entity)),
-                        );
-                    }
-                    (Some(_), None) => {}
-                    (None, Some(_)) => effect.remove(row),
-                    // Nothing else could ever stop it.
-                    (None, None) => effect.emitters.stop(row),
-                }
-            });
-        }
-        attached.retain(|it| stepper.locate(it.emitter).is_some());
+        let mut count = 0;
+        attached.retain(|it| {
+            let (index, entity) = (count, it.entity);
+            count += 1;
+            let is_stopped = !stops.is_empty()
+                && stops
+                    .get(&(entity, it.source))
+                    .is_some_and(|&before| index < before);
+            let Some(look) = herd.look(entity).filter(|_| !is_stopped) else {
+                it.end(stepper);
+                return false;
+            };
+            let located = stepper.locate(it.emitter);
+            if let Some((effect, row)) = located.filter(|_| it.is_bound && index < older) {
+                let holder = Holder {
+                    herd,
+                    entity,
+                    look,
+                    at: place(entity),
+                };
+                let queries = stepper.catalog.queries(effect);
+                stepper.turn(effect, |effect, shared| {
+                    effect.place(row, holder.frame(it.locator.as_deref()));
+                    holder.answer(effect, row, &queries);
+                    shared.budget.spend(READ_WORK * queries.len())
+                });
+            }
+            located.is_some()
+        });
+    }
+
+    /// Ends the effects of herds that have been dropped, and forgets those herds.
+    pub fn forget_dropped(&mut self, stepper: &mut Stepper) {
+        self.0.retain(|_, herd| {
+            let is_alive = herd.liveness.strong_count() > 0;
+            if !is_alive {
+                herd.attached.iter().for_each(|it| it.end(stepper));
+            }
+            is_alive
+        });
+    }
+
+    /// Forgets what it has compiled, since the scene's effects have been replaced.
+    pub fn forget_starters(&mut self) {
+        self.0.values_mut().for_each(|it| it.starters.clear());
     }
 }
 
@@ -123,87 +173,133 @@ impl Starter {
                 .problems
                 .push(place.error("missing", error.diagnostic().message()));
         }
-        let target = loaded
-            .ok()
-            .map(|effect| catalog.target(effect, event.script()));
-        Self {
-            effect: event.name().into(),
-            script: event.script().map(|script| script.text().into()),
-            locator: event.locator().map(Box::from),
-            inputs: target.map_or(Vec::new(), |it| {
-                inputs_of(&catalog.entries[it.effect].effect, it.script)
-            }),
-            target,
+        let mut starter = Self {
+            id: event.name().into(),
+            text: event.script().map(|script| script.text().into()),
+            locator: event.locator().map(Arc::from),
+            effect: loaded.ok(),
+            script: None,
+            temporaries: Vec::new(),
+            script_inputs: Vec::new(),
+        };
+        if let Some(index) = starter.effect {
+            let effect = &mut catalog.entries[index].effect;
+            let script = event.script();
+            starter.script =
+                script.and_then(|it| effect.adopt(&catalog.library, it, &mut catalog.problems));
+            starter.find_inputs(effect);
         }
+        starter
+    }
+
+    fn find_inputs(&mut self, effect: &Effect) {
+        let tree = &effect.engine.registry.names().tree;
+        let temporaries = effect.temporaries.iter();
+        self.temporaries = temporaries
+            .filter_map(|it| Some((it.clone(), tree.find(None, it)?)))
+            .collect();
+        let script = self
+            .script
+            .map(|it| &effect.emitters.passes.scripts[it as usize]);
+        let inputs = script.into_iter().flat_map(|script| &script.slots.inputs);
+        let roots: BTreeSet<u32> = inputs.map(|&slot| tree.root(slot)).collect();
+        let roots = roots
+            .into_iter()
+            .filter(|&root| !effect.rules.slots.holds(root));
+        let named = roots.map(|root| (tree.full_name(root), root));
+        self.script_inputs = named
+            .filter(|it| !effect.temporaries.contains(&it.0))
+            .collect();
     }
 
     fn is_for(&self, event: EntityEvent) -> bool {
-        let script = event.script().map(|script| script.text());
-        (
-            &*self.effect,
-            self.script.as_deref(),
-            self.locator.as_deref(),
-        ) == (event.name(), script, event.locator())
+        let text = event.script().map(|script| script.text());
+        (&*self.id, self.text.as_deref(), self.locator.as_deref())
+            == (event.name(), text, event.locator())
     }
 
-    fn start(
-        &self,
-        stepper: &mut Stepper,
-        herd: &Herd,
-        entity: Entity,
-        at: Placement,
-    ) -> Option<Emitter> {
-        let target = self.target?;
-        if stepper.catalog.entries[target.effect].is_halted || !stepper.admit(target.effect, 1, 0) {
+    fn start(&self, stepper: &mut Stepper, holder: &Holder, is_bound: bool) -> Option<Emitter> {
+        let index = self.effect?;
+        if stepper.catalog.entries[index].is_halted || !stepper.admit(index, 1, 0) {
             return None;
         }
-        stepper.turn(target.effect, |effect, shared| {
-            let (row, emitter) = (effect.emitters.records.len(), effect.emit(at, shared));
-            let scale = herd.look(entity).map_or(1.0, |look| look.scale()[1]);
-            effect.set_cell(row, effect.rules.slots.entity_scale, scale.into());
-            for (name, slot) in &self.inputs {
-                effect.set(row, *slot, &herd.value(entity, name).unwrap_or_default());
+        let mut at = holder.frame(self.locator.as_deref());
+        if !is_bound {
+            (at.axes, at.scale) = (Placement::ORIGIN.axes, Placement::ORIGIN.scale);
+        }
+        let queries = stepper.catalog.queries(index);
+        let reads = queries.len() + self.temporaries.len() + self.script_inputs.len();
+        stepper.turn(index, |effect, shared| -> Result<Emitter, Error> {
+            shared.budget.spend(START_WORK + READ_WORK * reads)?;
+            let (emitter, row) = effect.emit(at, shared);
+            let cells = |effect: &Effect, names: &[(String, u32)]| {
+                let values = names.iter().map(|(name, slot)| (*slot, holder.value(name)));
+                let values = values.filter(|it| it.1 != Value::Missing);
+                Vec::from_iter(values.flat_map(|(slot, value)| effect.cells(slot, &value)))
+            };
+            for (slot, cell) in cells(effect, &self.temporaries) {
+                effect.set(row, slot, cell);
             }
-            if let Some(script) = target.script {
-                let (emitters, _, mut turn) = effect.parts(shared);
-                lifecycle::create_last(emitters, script, &mut turn)?;
-            }
+            let script_inputs = cells(effect, &self.script_inputs);
+            let record = &mut effect.emitters.records[row];
+            (record.script, record.entity_mut().script_inputs) = (self.script, script_inputs);
+            holder.answer(effect, row, &queries);
             Ok(emitter)
         })
     }
 }
 
-fn inputs_of(effect: &Effect, script: Option<usize>) -> Vec<(String, u32)> {
-    let tree = &effect.engine.registry.names().tree;
-    let script = script.map(|script| &effect.emitters.passes.scripts[script]);
-    let of_script = script.into_iter().flat_map(|script| &script.slots.inputs);
-    let slots = effect.inputs.iter().chain(of_script);
-    let mut roots: Vec<u32> = slots.map(|&slot| tree.root(slot)).collect();
-    roots.retain(|&root| !effect.rules.slots.holds(root));
-    roots.sort_unstable();
-    roots.dedup();
-    Vec::from_iter(roots.into_iter().map(|root| (tree.full_name(root), root)))
+/// The entity that an emitter is on.
+struct Holder<'a> {
+    herd: &'a Herd,
+    entity: Entity,
+    look: Look<'a>,
+    at: Placement,
 }
 
-/// Where a locator is in the world. One that the entity lacks is its origin.
-fn on_locator(look: Look, locator: Option<&str>, entity: Placement) -> Placement {
-    let [low, high] = entity.entity_box.unwrap_or_default();
-    let Some(matrix) = locator.and_then(|name| look.locator(name)) else {
-        return entity.on_entity(low.0, high.0);
-    };
-    let scale = look.scale();
-    let column = |column: usize| {
-        Vec3(from_fn(|axis| {
-            matrix[axis][column] * scale[axis] * TO_BLOCKS[axis]
-        }))
-    };
-    // The emitter's own x is mirrored too, so that a locator at rest has the entity's axes.
-    let axes = from_fn(|axis| {
-        (column(axis) * TO_BLOCKS[axis].recip())
+impl Holder<'_> {
+    fn value(&self, name: &str) -> Value {
+        let slot = self.herd.slot_of(name);
+        slot.map_or(Value::Missing, |it| self.herd.value_at(self.entity, it))
+    }
+
+    /// Gives an emitter the entity's scale and queries as they are now.
+    fn answer(&self, effect: &mut Effect, row: usize, queries: &[Arc<str>]) {
+        let mut entity = std::mem::take(effect.emitters.records[row].entity_mut());
+        entity.scale = self.look.scale()[1] * self.at.scale.0[1];
+        entity.queries.clear();
+        entity
+            .queries
+            .extend(queries.iter().map(|it| (it.clone(), self.value(it))));
+        effect.read_entity(row, &entity);
+        *effect.emitters.records[row].entity_mut() = entity;
+    }
+
+    /// An emitter's place and frame. With no locator, or one that the entity lacks, it is at the feet.
+    fn frame(&self, locator: Option<&str>) -> Placement {
+        let entity = self.at;
+        let Some((matrix, ignores_scale)) = locator.and_then(|it| self.look.locator_with_scale(it))
+        else {
+            let scale = Placement::ORIGIN.scale;
+            return Placement { scale, ..entity };
+        };
+        let scale = Vec3(self.look.scale()).zip(entity.scale, |pack, server| pack * server);
+        let column = |column: usize| {
+            Vec3(from_fn(|axis| {
+                matrix[axis][column] * scale.0[axis] * TO_BLOCKS[axis]
+            }))
             .along(entity.axes)
-            .0
-    });
-    let offset = column(3);
-    Placement::new((entity.position + offset.along(entity.axes)).0, axes)
-        .on_entity((low - offset).0, (high - offset).0)
+        };
+        // A locator at rest has the entity's axes, with a half turn about z.
+        let axes = [0, 1, 2].map(|axis| column(axis) * ([-1.0, -1.0, 1.0][axis] / TO_BLOCKS[axis]));
+        Placement {
+            scale: Vec3::finite(if ignores_scale {
+                [1.0; 3]
+            } else {
+                axes.map(|it| it.length())
+            }),
+            entity_box: entity.entity_box,
+            ..Placement::new((entity.position + column(3)).0, axes.map(|it| it.0))
+        }
+    }
 }

@@ -3,12 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::event::Emitter;
+use crate::play::Library;
 use crate::play::runtime::{LANES, is_wasteful};
 
 /// The numbers in an [`Instance`].
 pub(super) const FIELDS: usize = size_of::<Instance>() / size_of::<f32>();
 
-/// One particle's quad, whose corners are `position` ± `right` ± `up`. It is `bytemuck::Pod`.
+/// One particle's quad, whose corners are `position` ± `right` ± `up`. Its front is `right` × `up`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Instance {
@@ -30,19 +31,20 @@ pub struct Instance {
 pub struct Layer {
     texture: Box<str>,
     material: Box<str>,
+    pub(super) blending: Blending,
     /// Longer than `len`, so that a frame need not clear it.
     pub(super) instances: Vec<Instance>,
     pub(super) len: usize,
 }
 
-/// How a [`Layer`] is drawn over what is behind it.
+/// How a [`Layer`] is drawn over what is behind it. A pack's own material counts by what it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Blending {
     /// `particles_opaque`: alpha is ignored.
     Opaque,
     /// `particles_alpha`, and any unknown material: opaque, but where the texture's alpha is 0.
-    /// The colour's alpha is ignored.
+    /// The colour's alpha is ignored, and the game draws only the front.
     CutOut,
     /// `particles_blend`: mixed in by its alpha.
     Blend,
@@ -50,9 +52,19 @@ pub enum Blending {
     Add,
 }
 
+pub(super) fn blending_of(library: &Library, material: &str) -> Blending {
+    match library.stack().material(material) {
+        Some(material) if material.is_additive() => Blending::Add,
+        Some(material) if material.is_blended() => Blending::Blend,
+        Some(material) if !material.is_cut_out() => Blending::Opaque,
+        _ => Blending::CutOut,
+    }
+}
+
 impl Layer {
-    pub(super) fn new(texture: &str, material: &str) -> Self {
+    pub(super) fn new(texture: &str, material: &str, library: &Library) -> Self {
         Self {
+            blending: blending_of(library, material),
             texture: texture.into(),
             material: material.into(),
             instances: Vec::new(),
@@ -73,12 +85,7 @@ impl Layer {
 
     /// What that material does.
     pub fn blending(&self) -> Blending {
-        match self.material() {
-            "particles_opaque" => Blending::Opaque,
-            "particles_blend" => Blending::Blend,
-            "particles_add" => Blending::Add,
-            _ => Blending::CutOut,
-        }
+        self.blending
     }
 
     /// The quads, to upload as they are.
@@ -95,9 +102,11 @@ impl Layer {
         &mut self.instances[self.len..end]
     }
 
-    /// Gives back memory, if far more is held than the last frame needed.
-    pub(super) fn shrink(&mut self) {
-        if is_wasteful(self.len, self.instances.len()) {
+    /// Gives back memory, if far more is held than the last frame needed, or if it `is_scarce`.
+    pub(super) fn shrink(&mut self, is_scarce: bool) {
+        if is_wasteful(self.len, self.instances.len())
+            || is_scarce && self.len < self.instances.len() / 2
+        {
             self.instances = self.instances().to_vec();
         }
     }

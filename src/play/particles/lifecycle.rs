@@ -2,43 +2,22 @@
 
 use std::mem;
 
-use super::emitters::{Emitters, State, mark_stale};
+use super::emitters::{Emitters, State};
 use super::firing::Cause;
 use super::rules::time_at;
 use super::slots::signal;
 use super::turn::Turn;
 use crate::base::error::Error;
-
-/// Runs the creation pass for the newest emitter now, and then another file's script.
-pub(super) fn create_last(
-    emitters: &mut Emitters,
-    script: usize,
-    turn: &mut Turn,
-) -> Result<(), Error> {
-    let row = emitters.table.len() - 1;
-    emitters.records[row].is_created = true;
-    emitters
-        .passes
-        .create
-        .run(&mut emitters.table, row..row + 1, turn)?;
-    emitters.run_script(script, row, turn)
-}
+use crate::value::cell::Cell;
 
 /// Begins the first loop of those that are new.
 pub(super) fn begin(emitters: &mut Emitters, turn: &mut Turn) -> Result<(), Error> {
-    let Emitters {
-        table,
-        records,
-        passes,
-        lists,
-        ..
-    } = emitters;
-    let (new, rules) = (lists.begun..table.len(), turn.rules);
-    let uncreated = new.clone().filter(|&row| !records[row].is_created);
-    lists.rows.clear();
-    lists.rows.extend(uncreated.map(|row| row as u32));
-    passes.create.run_each(table, &lists.rows, turn)?;
-    passes.begin.run(table, new.clone(), turn)?;
+    let (new, rules) = (emitters.lists.begun..emitters.table.len(), turn.rules);
+    let mut rows = mem::take(&mut emitters.lists.rows);
+    rows.clear();
+    rows.extend(new.start as u32..new.end as u32);
+    create(emitters, &rows, turn)?;
+    emitters.lists.rows = rows;
     for row in new {
         let state = emitters.records[row].state;
         if state == State::Emitting && rules.is_instant {
@@ -46,11 +25,103 @@ pub(super) fn begin(emitters: &mut Emitters, turn: &mut Turn) -> Result<(), Erro
             let ending = rules.ends_with_burst.then_some(emitters.table.owners[row]);
             emitters.lists.endings.extend(ending);
         }
-        if state != State::Removed {
-            Cause::emitter(emitters, row).fire(&rules.asset.emitter.events.creation, turn)?;
+        let events = &rules.asset.emitter.events.creation;
+        if state != State::Removed && !events.is_empty() {
+            Cause::emitter(emitters, row).fire(events, turn)?;
         }
     }
     emitters.lists.begun = emitters.table.len();
+    Ok(())
+}
+
+/// Runs all the Molang with which a loop begins, for increasing rows.
+pub(super) fn create(emitters: &mut Emitters, rows: &[u32], turn: &mut Turn) -> Result<(), Error> {
+    let Emitters {
+        table,
+        passes,
+        records,
+        ..
+    } = emitters;
+    passes.start.run_each(table, rows, turn)?;
+    if let Some(pass) = &mut passes.create {
+        // `creation_expression` does not see the queries of an entity.
+        let mut hidden = Vec::new();
+        for row in rows.iter().map(|&row| row as usize) {
+            let queries = turn
+                .rules
+                .queries
+                .iter()
+                .filter(|_| records[row].entity().is_some());
+            for slot in queries
+                .flat_map(|it| &it.slots)
+                .filter(|it| pass.slots.inputs.contains(it))
+            {
+                hidden.push((*slot, row, table.get(*slot, row)));
+                table.set(*slot, row, Cell::UNSET);
+            }
+        }
+        pass.run_each(table, rows, turn)?;
+        hidden
+            .into_iter()
+            .for_each(|(slot, row, cell)| table.set(slot, row, cell));
+    }
+    for &row in rows {
+        if let Some(script) = emitters.records[row as usize].script {
+            run_pre_effect_script(emitters, script as usize, row as usize, turn)?;
+        }
+    }
+    emitters
+        .passes
+        .begin
+        .run_each(&mut emitters.table, rows, turn)
+}
+
+/// The script sees its entity's variables, and the emitter keeps only what the script assigns.
+fn run_pre_effect_script(
+    emitters: &mut Emitters,
+    script: usize,
+    row: usize,
+    turn: &mut Turn,
+) -> Result<(), Error> {
+    let lent = emitters.records[row]
+        .entity()
+        .map_or(Vec::new(), |it| it.script_inputs.clone());
+    let own = Vec::from_iter(lent.iter().map(|it| emitters.table.get(it.0, row)));
+    for &(slot, cell) in &lent {
+        emitters.table.set(slot, row, cell);
+    }
+    emitters.run_script(script, row, turn)?;
+    let assigned = &emitters.passes.scripts[script].slots.surely_assigned;
+    for ((slot, cell), own) in lent.into_iter().zip(own) {
+        if emitters.table.get(slot, row) == cell && !assigned.contains(&slot) {
+            emitters.table.set(slot, row, own);
+        }
+    }
+    Ok(())
+}
+
+/// Begins another loop, as new emitters but for their temporaries and what the host has set.
+fn begin_again(emitters: &mut Emitters, rows: &[u32], turn: &mut Turn) -> Result<(), Error> {
+    let (rules, Emitters { table, records, .. }) = (turn.rules, &mut *emitters);
+    turn.spend(rows.len() * (16 + rules.pack_variables.len()))?;
+    for row in rows.iter().map(|&row| row as usize) {
+        for &slot in &rules.pack_variables {
+            table.set(slot, row, Cell::UNSET);
+        }
+        for (&slot, &cell) in records[row].extras.iter().flat_map(|it| &it.given) {
+            table.set(slot, row, cell);
+        }
+        table.set(
+            rules.slots.next_time,
+            row,
+            time_at(&rules.asset.emitter.events.timeline, 0),
+        );
+    }
+    create(emitters, rows, turn)?;
+    emitters.stale.mark(&rules.variables.watched);
+    for &row in rows.iter().filter(|_| rules.is_instant) {
+        request_count(emitters, row as usize, turn);
+    }
     Ok(())
 }
 
@@ -61,6 +132,7 @@ pub(super) fn travel(emitters: &mut Emitters, turn: &mut Turn) -> Result<(), Err
         &asset.travel_distance_events,
         &asset.looping_travel_distance_events,
     );
+    turn.spend(8 * emitters.records.len())?;
     for row in 0..emitters.records.len() {
         let record = &mut emitters.records[row];
         let position = record.placement.position;
@@ -92,7 +164,7 @@ pub(super) fn update(emitters: &mut Emitters, turn: &mut Turn) -> Result<(), Err
     let Some(pass) = &mut emitters.passes.update else {
         return Ok(());
     };
-    mark_stale(&mut emitters.watched, pass);
+    emitters.stale.mark(&pass.overwrites);
     pass.run(&mut emitters.table, 0..emitters.records.len(), turn)
 }
 
@@ -102,11 +174,11 @@ pub(super) fn advance(emitters: &mut Emitters, turn: &mut Turn) -> Result<(), Er
     // Most effects are one burst, or wait to be asked, and never read their age.
     let can_signal = emitters.table.index(rules.slots.signal).is_some()
         && (emitters.lists.emitting > 0 || !timeline.is_empty());
-    if !can_signal && !emitters.is_clock_watched {
+    if !can_signal && !rules.variables.is_clock_watched {
         return Ok(());
     }
     let (pass, all) = (&mut emitters.passes.advance, 0..emitters.records.len());
-    mark_stale(&mut emitters.watched, pass);
+    emitters.stale.mark(&pass.overwrites);
     pass.run(&mut emitters.table, all, turn)?;
 
     let mut rows = mem::take(&mut emitters.lists.rows);
@@ -114,21 +186,12 @@ pub(super) fn advance(emitters: &mut Emitters, turn: &mut Turn) -> Result<(), Er
     for &row in &rows {
         obey_signal(emitters, row as usize, turn)?;
     }
-    if let Some(pass) = &mut emitters.passes.begin_again {
-        let flags = |row: u32| emitters.table.number(rules.slots.signal, row as usize) as u32;
-        rows.retain(|&row| flags(row) & signal::LOOPS != 0);
-        if !rows.is_empty() {
-            mark_stale(&mut emitters.watched, pass);
-        }
-        pass.run_each(&mut emitters.table, &rows, turn)?;
-        for row in rows.iter().map(|&row| row as usize) {
-            emitters
-                .table
-                .set(rules.slots.next_time, row, time_at(timeline, 0));
-            if rules.is_instant {
-                request_count(emitters, row, turn);
-            }
-        }
+    rows.retain(|&row| {
+        let flags = emitters.table.number(rules.slots.signal, row as usize) as u32;
+        flags & signal::LOOPS != 0 && emitters.records[row as usize].state == State::Emitting
+    });
+    if !rows.is_empty() {
+        begin_again(emitters, &rows, turn)?;
     }
     emitters.lists.rows = rows;
     Ok(())
@@ -155,11 +218,12 @@ fn obey_signal(emitters: &mut Emitters, row: usize, turn: &mut Turn) -> Result<(
         &turn.rules.asset.emitter.events,
     );
     let flags = emitters.table.number(slots.signal, row) as u32;
+    turn.spend(16)?;
     if flags & signal::EMITS != 0 {
         request_count(emitters, row, turn);
     }
     if flags != signal::EMITS && !events.timeline.is_empty() {
-        let [age, period, next] = [slots.emitter_age, slots.period, slots.next_time]
+        let [age, period, next] = [slots.emitter_clock.time, slots.period, slots.next_time]
             .map(|slot| emitters.table.number(slot, row));
         let is_over = flags & (signal::EXPIRES | signal::LOOPS) != 0;
         // An entry at the very end of a loop belongs to it, and one past the end never fires.
@@ -171,11 +235,12 @@ fn obey_signal(emitters: &mut Emitters, row: usize, turn: &mut Turn) -> Result<(
             Cause::emitter(emitters, row).fire_timeline(&events.timeline, next, is_due, turn)?;
         emitters.table.set(slots.next_time, row, next);
     }
-    if flags & signal::LOOPS != 0 {
-        Cause::emitter(emitters, row).fire(&events.expiration, turn)?;
-    }
-    if flags & signal::EXPIRES != 0 {
-        expire(emitters, row, turn)?;
+    match flags & (signal::LOOPS | signal::EXPIRES) {
+        0 => {}
+        signal::LOOPS if emitters.records[row].loops => {
+            Cause::emitter(emitters, row).fire(&events.expiration, turn)?;
+        }
+        _ => expire(emitters, row, turn)?,
     }
     Ok(())
 }

@@ -23,15 +23,22 @@ mod effect;
 mod emitters;
 mod firing;
 mod lifecycle;
+mod order;
 mod pass;
+mod phase;
 mod pool;
+mod scan;
 mod turn;
+mod update;
 
 // All effects of a scene.
 mod catalog;
 mod draw;
 mod follow;
+mod reload;
 mod scene;
+mod sort;
+mod step;
 mod stepper;
 
 pub use camera::Camera;

@@ -10,7 +10,7 @@ use crate::base::error::Error;
 use crate::compile::Compiled;
 use crate::play::Caller;
 use crate::play::build::{BuildContext, SlotUse};
-use crate::play::runtime::{Pass, Rows, Run, Table, fill_holes, is_wasteful};
+use crate::play::runtime::{Pass, Rows, Run, Table, close_gaps, fill_holes};
 use crate::play::vector::Vec3;
 use crate::state::reserved;
 use crate::value::cell::Cell;
@@ -58,14 +58,31 @@ impl OwnedTable {
         self.table.remove(rows);
         fill_holes(&mut self.owners, rows);
         self.owners.truncate(self.table.len());
-        if is_wasteful(self.owners.len(), self.owners.capacity()) {
-            self.owners.shrink_to_fit();
-        }
     }
 
-    pub fn clear(&mut self) {
-        self.table.clear();
-        self.owners = Vec::new();
+    /// Like `remove`, but the other rows keep their order.
+    pub fn remove_in_order(&mut self, rows: &[u32]) {
+        self.table.remove_in_order(rows);
+        close_gaps(&mut self.owners, rows);
+        self.owners.truncate(self.table.len());
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.table.truncate(len);
+        self.owners.truncate(len);
+    }
+
+    /// Gives back the memory that its rows do not need.
+    pub fn trim(&mut self) {
+        self.table.trim();
+        self.owners.shrink_to_fit();
+    }
+
+    /// Sets a cell, as a number if the column holds only those.
+    pub fn admit(&mut self, slot: u32, row: usize, cell: Cell) {
+        if let Some(index) = self.index(slot) {
+            self.at_mut(index)[row] = self.columns()[index].admit(cell);
+        }
     }
 
     /// A cell as a number, which is 0 without a column.
@@ -77,13 +94,6 @@ impl OwnedTable {
     #[inline]
     pub fn vector(&self, slots: [u32; 3], row: usize) -> Vec3 {
         Vec3(slots.map(|slot| self.number(slot, row)))
-    }
-
-    #[inline]
-    pub fn set_vector(&mut self, slots: [u32; 3], row: usize, vector: Vec3) {
-        for (slot, part) in slots.into_iter().zip(vector.0) {
-            self.set(slot, row, part);
-        }
     }
 }
 
@@ -107,7 +117,7 @@ impl RandomStream {
 
     /// Gives the next run its random numbers.
     #[inline]
-    fn advance(&mut self, turn: &mut Turn) {
+    pub fn advance(&mut self, turn: &mut Turn) {
         if self.seed != turn.shared.seed {
             (self.seed, self.runs) = (turn.shared.seed, 0);
         }
@@ -124,9 +134,13 @@ pub(super) struct EffectPass {
     unturned: Option<Pass>,
     compiled: Arc<Compiled>,
     pub slots: SlotUse,
+    /// What it assigns of the variables that particles keep a copy of.
+    pub overwrites: Vec<u32>,
     pub random: RandomStream,
     /// The work of starting a run.
     overhead: usize,
+    /// Whether it changes no column and calls nothing.
+    is_idle: bool,
 }
 
 impl EffectPass {
@@ -152,11 +166,30 @@ impl EffectPass {
         Self {
             pass,
             unturned: function.unturned.map(|function| bind(function).0),
-            overhead: 16 + slots.all().count(),
+            is_idle: compiled.outputs() == 0
+                && compiled.generic.sites.is_empty()
+                && slots.assigned.iter().all(|&it| table.index(it).is_none()),
+            overhead: 64
+                + slots.all().count()
+                + if runs_often {
+                    0
+                } else {
+                    4 * compiled.generic.insts.len()
+                },
             compiled,
             slots,
+            overwrites: Vec::new(),
             random,
         }
+    }
+
+    /// Notes which of the variables that particles keep a copy of it assigns.
+    pub fn watching(mut self, watched: &[u32]) -> Self {
+        let assigned = self.slots.assigned.iter().copied();
+        self.overwrites = assigned
+            .filter(|it| watched.binary_search(it).is_ok())
+            .collect();
+        self
     }
 
     /// The same function, with records that hold all of its outputs.
@@ -165,6 +198,7 @@ impl EffectPass {
         Self {
             pass: Pass::new(compiled.clone(), slots.all(), [table], compiled.outputs()),
             unturned: None,
+            overwrites: self.overwrites.clone(),
             compiled,
             slots,
             ..*self
@@ -217,7 +251,7 @@ impl EffectPass {
         records: &mut [f32],
         turn: &mut Turn,
     ) -> Result<(), Error> {
-        if range.is_empty() {
+        if range.is_empty() || self.is_idle {
             return Ok(());
         }
         turn.spend(self.overhead)?;

@@ -11,12 +11,21 @@ pub struct Placement {
     pub(super) position: Vec3,
     /// At right angles, and of length 1.
     pub(super) axes: [Vec3; 3],
+    /// How much longer than a block a unit of its offsets is, along each axis.
+    pub(super) scale: Vec3,
     pub(super) entity_box: Option<[Vec3; 2]>,
 }
 
 impl Placement {
-    /// An emitter with these x, y and z axes. Their lengths do not matter: an effect that scales
-    /// reads `variable.entity_scale`.
+    pub(super) const ORIGIN: Self = Self {
+        position: Vec3([0.0; 3]),
+        axes: Vec3::AXES,
+        scale: Vec3([1.0; 3]),
+        entity_box: None,
+    };
+
+    /// An emitter with these x, y and z axes. Their lengths do not matter: see
+    /// [`scaled`](Self::scaled).
     pub fn new(position: [f32; 3], axes: [[f32; 3]; 3]) -> Self {
         let [x, y, z] = axes.map(Vec3::finite);
         let square = || {
@@ -32,11 +41,30 @@ impl Placement {
     }
 
     /// Says that the emitter is on an entity, whose box has these corners as the emitter sees
-    /// them. `emitter_shape_entity_aabb` fills that box, and `emitter_bound` events stay with it.
+    /// them. `emitter_shape_entity_aabb` fills that box.
     #[must_use]
     pub fn on_entity(self, low: [f32; 3], high: [f32; 3]) -> Self {
         let entity_box = Some([low, high].map(Vec3::finite));
         Self { entity_box, ..self }
+    }
+
+    /// Scales an emitter's shape and its parametric motion, but neither speeds nor sizes. For an
+    /// entity that a scene [follows](super::Particles::follow), it is the scale that the server gives.
+    #[must_use]
+    pub fn scaled(self, factor: f32) -> Self {
+        let scale = Vec3::finite((self.scale * factor).0);
+        Self { scale, ..self }
+    }
+
+    /// Its three axes, and then its scale.
+    #[inline]
+    pub(super) fn frame(&self) -> [f32; 12] {
+        std::array::from_fn(|part| self.frame_part(part))
+    }
+
+    #[inline]
+    pub(super) fn frame_part(&self, part: usize) -> f32 {
+        self.axes.get(part / 3).unwrap_or(&self.scale).0[part % 3]
     }
 }
 
@@ -44,8 +72,7 @@ impl From<[f32; 3]> for Placement {
     fn from(position: [f32; 3]) -> Self {
         Self {
             position: Vec3::finite(position),
-            axes: Vec3::AXES,
-            entity_box: None,
+            ..Self::ORIGIN
         }
     }
 }

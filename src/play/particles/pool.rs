@@ -1,16 +1,19 @@
 //! The particles of one effect: their table, how rows are filled, and how the dead are dropped.
 
+use std::mem;
 use std::ops::Range;
 
 use super::emitters::{Emitters, Motion, Record, Request, State};
-use super::firing::Cause;
 use super::lower::ParticlePasses;
+use super::order::Groups;
 use super::pass::{EffectPass, OwnedTable};
+use super::placement::Placement;
 use super::rules::{Rules, time_at};
-use super::slots::{Slots, signal};
-use super::turn::{Shared, Turn};
+use super::scan::Scan;
+use super::slots::Slots;
+use super::turn::Turn;
 use crate::base::error::Error;
-use crate::play::runtime::Table;
+use crate::play::runtime::{Table, is_wasteful};
 use crate::play::vector::Vec3;
 use crate::value::cell::Cell;
 
@@ -21,11 +24,12 @@ enum Fill {
     Emitter,
     /// A place among the numbers that [`given`] lists.
     Given(usize),
-    Constant(f32),
+    Constant(Cell),
 }
 
 /// What a particle gets from its emitter's placement, in the order of [`given_slots`].
-fn given(request: &Request, record: &Record, rules: &Rules) -> [[f32; 3]; 7] {
+#[inline]
+fn given(request: &Request, record: &Record, rules: &Rules) -> [[f32; 3]; 8] {
     let (placement, carries) = (&record.placement, rules.asset.emitter.local_space.velocity);
     let Motion { position, velocity } = request.source.unwrap_or(Motion {
         position: placement.position,
@@ -36,104 +40,136 @@ fn given(request: &Request, record: &Record, rules: &Rules) -> [[f32; 3]; 7] {
         },
     });
     let ([x, y, z], [low, high]) = (placement.axes, placement.entity_box.unwrap_or_default());
-    [position, velocity, x, y, z, low, high].map(|vector| vector.0)
+    [
+        position.0,
+        velocity.0,
+        x.0,
+        y.0,
+        z.0,
+        placement.scale.0,
+        low.0,
+        high.0,
+    ]
 }
 
-fn given_slots(slots: &Slots) -> [[u32; 3]; 7] {
+fn given_slots(slots: &Slots) -> [[u32; 3]; 8] {
     let ([x, y, z], [low, high]) = (slots.axes, slots.entity_box);
-    [slots.origin, slots.inherited_velocity, x, y, z, low, high]
-}
-
-/// An emitter's cell, as a particle's column of numbers or of cells holds it.
-#[inline]
-fn convert(cell: Cell, is_numbers: bool) -> Cell {
-    if is_numbers {
-        Cell::from(cell.float())
-    } else {
-        cell
-    }
+    [
+        slots.origin,
+        slots.inherited_velocity,
+        x,
+        y,
+        z,
+        slots.scale,
+        low,
+        high,
+    ]
 }
 
 pub(super) struct Pool {
     pub table: OwnedTable,
     pub passes: ParticlePasses<EffectPass>,
+    /// For each phase that has a recurrence.
+    pub scans: [Option<Scan>; 3],
     /// The render pass with all its outputs, once a tool has listed the particles.
     pub listing: Option<EffectPass>,
+    pub groups: Groups,
+    /// The rows from this one on have had no update.
+    pub first_new: usize,
+    /// The rows that are about to be dropped.
+    pub dead: Vec<u32>,
     /// By the indices of their columns.
     fills: Vec<(usize, Fill)>,
-    /// Whether particles are yet to need axes of their own.
+    /// Whether particles are yet to need axes and a scale of their own.
     is_unturned: bool,
-    /// The rows that are about to be dropped, or else scratch.
-    pub rows: Vec<u32>,
 }
 
 impl Pool {
     pub fn new(
         table: Table,
         passes: ParticlePasses<EffectPass>,
-        filled: &[u32],
+        scans: [Option<Scan>; 3],
         rules: &Rules,
     ) -> Self {
         let (slots, given) = (&rules.slots, given_slots(&rules.slots));
         let first_time = time_at(&rules.asset.particle.events.timeline, 0);
         let fill = |slot: u32| match given.as_flattened().iter().position(|&it| it == slot) {
             Some(place) => Fill::Given(place),
-            None if slots.is_inherited(slot) => Fill::Emitter,
-            None if slot == slots.next_time => Fill::Constant(first_time),
-            None => Fill::Constant(0.0),
+            None if rules.variables.copied.binary_search(&slot).is_ok() => Fill::Emitter,
+            None if slot == slots.next_time => Fill::Constant(first_time.into()),
+            None => Fill::Constant(Cell::ZERO),
         };
-        let fills = filled
-            .iter()
-            .filter_map(|&slot| Some((table.index(slot)?, fill(slot))));
-        let later = [&passes.update, &passes.render];
+        let filled = rules.variables.filled.iter();
+        let reads_frame = |pass: &EffectPass| {
+            slots
+                .frame()
+                .iter()
+                .any(|it| pass.slots.inputs.contains(it))
+        };
         Self {
-            fills: fills.collect(),
+            fills: filled
+                .filter_map(|&slot| Some((table.index(slot)?, fill(slot))))
+                .collect(),
             is_unturned: !rules.asset.emitter.local_space.rotation
-                && later
-                    .iter()
-                    .any(|pass| pass.slots.inputs.contains(&slots.axes[0][0])),
+                && (reads_frame(&passes.update) || reads_frame(&passes.render)),
             table: OwnedTable::new(table),
             passes,
+            scans,
             listing: None,
-            rows: Vec::new(),
+            groups: Groups::default(),
+            first_new: 0,
+            dead: Vec::new(),
         }
     }
 
     /// Adds the `count` particles that the emitters request, ready for the birth pass.
-    pub fn spawn(&mut self, count: usize, emitters: &Emitters, turn: &Turn) -> Range<usize> {
+    pub fn spawn(
+        &mut self,
+        count: usize,
+        emitters: &mut Emitters,
+        turn: &mut Turn,
+    ) -> Result<Range<usize>, Error> {
         let born = self.table.len()..self.table.len() + count;
+        turn.spend(
+            self.fills
+                .len()
+                .saturating_mul(2 * emitters.lists.requests.len() + count / 8),
+        )?;
         self.table.reserve(born.end);
-        self.rows.clear();
-        self.rows.reserve(self.table.capacity());
-        for request in &emitters.lists.requests {
+        self.dead.clear();
+        self.dead.reserve(self.table.capacity());
+        self.groups.invalidate();
+        for request in emitters.lists.requests.drain(..) {
             let emitter = turn.shared.row(request.owner);
             let record = &emitters.records[emitter];
-            if self.is_unturned && record.placement.axes != Vec3::AXES {
-                self.keep_axes(&turn.rules.slots);
+            if self.is_unturned && record.placement.frame() != Placement::ORIGIN.frame() {
+                self.keep_frames(&turn.rules.slots);
             }
-            let given = given(request, record, turn.rules);
+            let given = given(&request, record, turn.rules);
             let rows = self.table.extend(request.owner, request.count as usize);
             for &(index, fill) in &self.fills {
-                let column = self.table.columns()[index];
                 let cell = match fill {
                     Fill::Emitter => {
-                        convert(emitters.table.get(column.slot, emitter), column.is_numbers)
+                        let column = self.table.columns()[index];
+                        column.admit(emitters.table.get(column.slot, emitter))
                     }
                     Fill::Given(place) => Cell::from(given.as_flattened()[place]),
-                    Fill::Constant(number) => Cell::from(number),
+                    Fill::Constant(cell) => cell,
                 };
-                self.table.at_mut(index)[rows.clone()].fill(cell);
+                match &mut self.table.at_mut(index)[rows.clone()] {
+                    [only] => *only = cell,
+                    cells => cells.fill(cell),
+                }
             }
         }
-        born
+        Ok(born)
     }
 
-    /// Gives each particle axes of its own from now on.
+    /// Gives each particle axes and a scale of its own from now on.
     #[cold]
-    pub fn keep_axes(&mut self, slots: &Slots) {
-        if std::mem::take(&mut self.is_unturned) {
-            let parts = Vec3::AXES.map(|axis| axis.0);
-            for (&slot, &part) in slots.axes.as_flattened().iter().zip(parts.as_flattened()) {
+    pub fn keep_frames(&mut self, slots: &Slots) {
+        if mem::take(&mut self.is_unturned) {
+            for (slot, part) in slots.frame().into_iter().zip(Placement::ORIGIN.frame()) {
                 self.table.keep(slot, Cell::from(part));
             }
             self.passes.iter_mut().for_each(EffectPass::turn);
@@ -141,39 +177,57 @@ impl Pool {
     }
 
     /// Fills a column with a cell from each particle's emitter, which `cell` is given the row of.
-    pub fn broadcast(
+    fn broadcast(
         &mut self,
         slot: u32,
         emitters: &Emitters,
-        shared: &mut Shared,
+        turn: &mut Turn,
         cell: impl Fn(usize) -> Cell,
-    ) {
+    ) -> Result<(), Error> {
         let Some(index) = self.table.index(slot) else {
-            return;
+            return Ok(());
         };
-        let is_numbers = self.table.columns()[index].is_numbers;
+        turn.spend(emitters.records.len() + self.table.len() / 2)?;
+        let column = self.table.columns()[index];
         let (copies, owners) = (self.table.table.at_mut(index), &self.table.owners);
         if emitters.records.len() == 1 {
-            return copies.fill(convert(cell(0), is_numbers));
+            copies.fill(column.admit(cell(0)));
+            return Ok(());
         }
-        shared.by_owner.resize(shared.handles.indices(), Cell::ZERO);
-        let by_owner = &mut shared.by_owner[..];
+        let by_owner = turn.shared.by_owner();
         for (row, &owner) in emitters.table.owners.iter().enumerate() {
-            by_owner[owner as usize] = convert(cell(row), is_numbers);
+            by_owner[owner as usize] = column.admit(cell(row)).bits();
         }
         for (copy, &owner) in copies.iter_mut().zip(owners) {
-            *copy = by_owner[owner as usize];
+            *copy = Cell::from_bits(by_owner[owner as usize]);
         }
+        Ok(())
     }
 
-    /// Brings the particles' copies of their emitters' variables up to date.
-    pub fn refresh(&mut self, emitters: &mut Emitters, shared: &mut Shared) {
-        for index in 0..emitters.watched.len() {
-            if std::mem::take(&mut emitters.watched[index].is_stale) {
-                let slot = emitters.watched[index].slot;
+    /// Brings the particles' copies of some of their emitters' variables up to date.
+    #[inline]
+    pub fn refresh(
+        &mut self,
+        slots: &[u32],
+        emitters: &mut Emitters,
+        turn: &mut Turn,
+    ) -> Result<(), Error> {
+        for &slot in slots {
+            if emitters.stale.take(slot) {
                 let cells = emitters.table.column(slot);
-                self.broadcast(slot, emitters, shared, |row| cells[row]);
+                self.broadcast(slot, emitters, turn, |row| cells[row])?;
             }
+        }
+        Ok(())
+    }
+
+    /// Gives the emitter in a row some of a particle's values.
+    #[inline]
+    pub fn store(&self, slots: &[u32], row: usize, emitters: &mut Emitters, emitter: usize) {
+        for &slot in slots {
+            emitters
+                .table
+                .set(slot, emitter, self.table.get(slot, row).canonical());
         }
     }
 
@@ -181,60 +235,74 @@ impl Pool {
     pub fn carry(&mut self, emitters: &Emitters, turn: &mut Turn) -> Result<(), Error> {
         let (slots, all) = (&turn.rules.slots, 0..self.table.len());
         let placement = |row: usize| &emitters.records[row].placement;
-        for part in 0..3 {
-            let origin = |row| Cell::from(placement(row).position.0[part]);
-            self.broadcast(slots.next_origin[part], emitters, turn.shared, origin);
-            for axis in 0..3 {
-                let cell = |row| Cell::from(placement(row).axes[axis].0[part]);
-                self.broadcast(slots.next_axes[axis][part], emitters, turn.shared, cell);
-            }
+        for (part, slot) in slots.next_origin.into_iter().enumerate() {
+            self.broadcast(slot, emitters, turn, |row| {
+                placement(row).position.0[part].into()
+            })?;
+        }
+        for (part, slot) in slots.next_frame.into_iter().enumerate() {
+            self.broadcast(slot, emitters, turn, |row| {
+                placement(row).frame_part(part).into()
+            })?;
         }
         let pass = self.passes.carry.as_mut();
         pass.map_or(Ok(()), |pass| pass.run(&mut self.table, all, turn))
     }
 
-    /// A particle, as the cause of events.
-    pub fn cause<'a>(&self, row: usize, emitters: &'a mut Emitters, turn: &Turn) -> Cause<'a> {
-        let [position, velocity] = [turn.rules.slots.position, turn.rules.slots.velocity]
-            .map(|it| self.table.vector(it, row));
-        Cause {
-            emitters,
-            row: turn.shared.row(self.table.owners[row]),
-            motion: Motion { position, velocity },
-            is_particle: true,
+    /// Subtracts from each position.
+    pub fn shift(&mut self, origin: Vec3, slots: &Slots) {
+        for vector in [slots.position, slots.origin] {
+            for (slot, part) in vector.into_iter().zip(origin.0) {
+                for cell in self.table.column_mut(slot) {
+                    *cell = Cell::from(cell.float() - part);
+                }
+            }
         }
     }
 
-    /// Has a particle expire at the end of this update.
-    pub fn kill(&mut self, row: usize, slots: &Slots) {
-        let flags = self.table.number(slots.signal, row) as u32 | signal::EXPIRES;
-        self.table.set(slots.signal, row, flags as f32);
-    }
-
-    /// Drops the particles of emitters that have been removed.
-    pub fn drop_removed(&mut self, emitters: &mut Emitters, shared: &Shared) {
-        let is_removed = |owner| emitters.records[shared.row(owner)].state == State::Removed;
+    /// Drops the particles that go with their emitters.
+    pub fn drop_removed(&mut self, emitters: &mut Emitters, turn: &Turn) {
+        let is_removed =
+            |owner| emitters.records[turn.shared.row(owner)].loses_particles(turn.rules);
         let rows = (0..).zip(&self.table.owners).filter(|it| is_removed(*it.1));
-        self.rows.clear();
-        self.rows.extend(rows.map(|(row, _)| row));
-        self.compact(emitters, shared);
+        self.dead.clear();
+        self.dead.extend(rows.map(|(row, _)| row));
+        self.compact(emitters, turn);
+        self.first_new = self.table.len();
     }
 
-    /// Drops the particles that `rows` lists.
-    pub fn compact(&mut self, emitters: &mut Emitters, shared: &Shared) {
-        for &row in &self.rows {
+    /// Drops the dead.
+    pub fn compact(&mut self, emitters: &mut Emitters, turn: &Turn) {
+        if self.dead.is_empty() {
+            return;
+        }
+        for &row in &self.dead {
             let owner = self.table.owners[row as usize];
-            let record = &mut emitters.records[shared.row(owner)];
+            let record = &mut emitters.records[turn.shared.row(owner)];
             record.particles -= 1;
             if record.particles == 0 && record.state != State::Emitting {
                 emitters.lists.idle.push(owner);
             }
         }
-        self.table.remove(&self.rows);
+        match turn.rules.variables.keeps_order {
+            true => self.table.remove_in_order(&self.dead),
+            false => self.table.remove(&self.dead),
+        }
+        self.groups.invalidate();
+        if is_wasteful(self.table.len(), self.dead.capacity()) {
+            self.trim();
+        }
+    }
+
+    /// Gives back the memory that the living do not need.
+    pub fn trim(&mut self) {
+        self.table.trim();
+        (self.dead, self.groups) = Default::default();
     }
 
     pub fn clear(&mut self) {
-        self.table.clear();
-        self.rows = Vec::new();
+        self.table.truncate(0);
+        self.first_new = 0;
+        self.trim();
     }
 }

@@ -5,7 +5,6 @@ use std::mem;
 
 use super::camera::Camera;
 use super::contact::{QueryBuffers, Surroundings};
-use super::draw::{self, Sorter};
 use super::effect::Effect;
 use super::emitters::State;
 use super::event::{Emitter, ParticleEvent};
@@ -13,12 +12,15 @@ use super::follow::Herds;
 use super::layer::{Layer, Particle};
 use super::pass::EffectPass;
 use super::placement::Placement;
+use super::sort::Sorter;
 use super::stepper::Stepper;
 use super::world::World;
+use super::{draw, reload, step};
 use crate::api::engine::Engine;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::Problem;
+use crate::play::vector::Vec3;
 use crate::play::{Caller, Entity, Herd, InputName, Library};
 use crate::state::measure;
 use crate::syntax::path::Path;
@@ -72,7 +74,7 @@ impl Particles {
     }
 
     /// Plays an effect as the game's `/particle` does: a manual one gives one particle and ends
-    /// with it, and any other is [started](Self::start).
+    /// with it, one that loops plays one loop, and any other is [started](Self::start).
     ///
     /// # Errors
     ///
@@ -80,9 +82,11 @@ impl Particles {
     pub fn emit(&mut self, effect: &str, at: impl Into<Placement>) -> Result<Emitter, Error> {
         let (effect, at) = (self.stepper.catalog.find(effect)?, at.into());
         self.stepper.make_room(effect, 1, 0)?;
-        Ok(self
-            .stepper
-            .counting(effect, |it, shared| it.emit(at, shared)))
+        Ok(self.stepper.counting(effect, |it, shared| {
+            let (emitter, row) = it.emit(at, shared);
+            it.emitters.records[row].loops = false;
+            emitter
+        }))
     }
 
     /// Starts an emitter. A manual one waits to be [asked](Self::ask) for particles.
@@ -95,7 +99,7 @@ impl Particles {
         self.stepper.make_room(effect, 1, 0)?;
         Ok(self
             .stepper
-            .counting(effect, |it, shared| it.add(at, State::Emitting, shared)))
+            .counting(effect, |it, shared| it.add(at, State::Emitting, shared).0))
     }
 
     /// The names that an effect reads and never assigns, such as `variable.color.r`: what the host
@@ -106,14 +110,14 @@ impl Particles {
     /// If the packs have no such effect, or it is past a limit.
     pub fn inputs(&mut self, effect: &str) -> Result<Vec<InputName>, Error> {
         let effect = self.stepper.catalog.find(effect)?;
-        let Effect { engine, inputs, .. } = self.stepper.effect(effect);
+        let Effect { engine, rules, .. } = self.stepper.effect(effect);
         let tree = &engine.registry.names().tree;
         let name = |&slot: &u32| InputName::of(&tree.full_name(slot));
-        Ok(inputs.iter().map(name).collect())
+        Ok(rules.variables.inputs.iter().map(name).collect())
     }
 
     /// Gives one of an emitter's variables or queries a number, a string or a struct. Its
-    /// particles see it too, unless they assign that variable themselves.
+    /// particles share its variables, and each new loop starts with this value.
     ///
     /// # Errors
     ///
@@ -139,7 +143,7 @@ impl Particles {
         }
         let find = |parent, name: &String| registry.names().tree.find(parent, name).map(Some);
         if let Some(Some(slot)) = path.0.iter().try_fold(None, find) {
-            effect.set(row, slot, &value);
+            effect.give(row, slot, &value);
         }
         Ok(())
     }
@@ -180,18 +184,49 @@ impl Particles {
         self.stepper.shared.handles.has_given(emitter.0)
     }
 
+    /// Moves the origin of the world to `origin`, which is subtracted from the position of every
+    /// emitter and particle. Positions are `f32`, so do this as the camera travels, by whole blocks.
+    pub fn shift_origin(&mut self, origin: [f32; 3]) {
+        let origin = Vec3::finite(origin);
+        for entry in &mut self.stepper.catalog.entries {
+            entry.effect.emitters.shift(origin);
+            entry.effect.pool.shift(origin, &entry.effect.rules.slots);
+        }
+        for spawn in &mut self.stepper.shared.spawns {
+            spawn.position = Vec3::finite((spawn.position - origin).0);
+        }
+    }
+
+    /// Plays the same effects from other packs, or from the same ones read again. Emitters keep their
+    /// handles, ages and variables, and particles live on. `creation_expression` runs again, for the
+    /// variables that are not set yet. An effect that is gone loses its emitters and particles, and is
+    /// among the [problems](Self::take_problems).
+    pub fn reload(&mut self, library: &Library) {
+        reload::reload(&mut self.stepper, library);
+        self.herds.forget_starters();
+    }
+
     /// How many particles are alive.
     pub fn count(&self) -> usize {
         self.effects().map(|effect| effect.pool.table.len()).sum()
     }
 
     /// Whether every effect has last run as vector loops. One that uses an array, a struct as a whole
-    /// or a long loop goes a particle at a time, which is many times slower.
+    /// or a long loop goes a particle at a time, which is many times slower. So does one whose
+    /// particles' events assign a variable that the particles themselves use.
     pub fn is_vectorised(&self) -> bool {
-        self.effects().all(|Effect { emitters, pool, .. }| {
-            let passes = emitters.passes.iter().chain(pool.passes.scripted());
-            passes.chain(&pool.listing).all(EffectPass::is_vectorised)
-        })
+        self.effects().all(
+            |Effect {
+                 emitters,
+                 pool,
+                 rules,
+                 ..
+             }| {
+                let passes = emitters.passes.iter().chain(pool.passes.scripted());
+                passes.chain(&pool.listing).all(EffectPass::is_vectorised)
+                    && !rules.variables.sharing.iter().any(|it| it.is_sequential)
+            },
+        )
     }
 
     /// Plays every effect for a time, in one piece. An effect that passes a limit loses its
@@ -205,9 +240,13 @@ impl Particles {
             let message = format!("a step cannot last {seconds} seconds");
             return Err(Error::new(ErrorKind::Usage, message));
         }
+        self.herds.forget_dropped(&mut self.stepper);
         let buffers = &mut self.queries;
-        self.stepper
-            .step(seconds, &mut Surroundings { world, buffers });
+        step::step(
+            &mut self.stepper,
+            seconds,
+            &mut Surroundings { world, buffers },
+        );
         Ok(())
     }
 
@@ -226,8 +265,9 @@ impl Particles {
     /// bound to its entities. Call it once after each step of the herd.
     ///
     /// `place` says where an entity is. With the world's axes it faces -z, and its geometry is
-    /// mirrored in x, as the game draws it. A new emitter takes the inputs that it reads from its
-    /// entity, and then runs its `pre_effect_script`. It is removed with the entity if it is bound.
+    /// mirrored in x, as the game draws it. An emitter reads its entity's queries as they change, and
+    /// only its `pre_effect_script` sees the entity's variables. When its state ends or its entity goes,
+    /// it stops, and its particles in local space vanish.
     pub fn follow<P: Into<Placement>>(&mut self, herd: &Herd, mut place: impl FnMut(Entity) -> P) {
         self.herds
             .follow(&mut self.stepper, herd, &mut |entity| place(entity).into());

@@ -1,7 +1,7 @@
 //! The variables that the player gives a meaning, and its own state, which no source can spell.
 
 use crate::base::error::Error;
-use crate::play::build::BuildContext;
+use crate::play::build::{BuildContext, Clock};
 
 /// The flags that a pass adds up in `signal`, for the rows that the player must attend to.
 pub(super) mod signal {
@@ -12,6 +12,13 @@ pub(super) mod signal {
     pub const EMITS: u32 = 4;
     /// An emitter's loop is over.
     pub const LOOPS: u32 = 8;
+    /// A particle is past its lifetime, or has crossed the kill plane.
+    pub const EXPIRES_UNLESS_NEW: u32 = 16;
+    /// A particle has met a surface, fast enough for an event.
+    pub const HITS: u32 = 32;
+    pub const EXPIRES_ON_CONTACT: u32 = 64;
+    /// Those that end a particle's life.
+    pub const DIES: u32 = EXPIRES | EXPIRES_UNLESS_NEW | EXPIRES_ON_CONTACT;
 }
 
 /// One slot, or an array of them.
@@ -36,6 +43,16 @@ impl<T: Named + Copy + Default, const N: usize> Named for [T; N] {
     }
 }
 
+impl Named for Clock {
+    fn named(cx: &BuildContext, name: &str) -> Result<Self, Error> {
+        Ok(Self {
+            time: cx.slot(name)?,
+            remainder: cx.slot(&format!("<remainder of {name}>"))?,
+            second_remainder: Some(cx.slot(&format!("<second remainder of {name}>"))?),
+        })
+    }
+}
+
 macro_rules! slots {
     ($($(#[$doc:meta])* $field:ident: $type:ty = $name:literal;)*) => {
         pub(super) struct Slots {
@@ -52,7 +69,7 @@ macro_rules! slots {
 
 slots! {
     // The same for all rows.
-    step: u32 = "query.delta_time";
+    step: u32 = "<step>";
     /// The camera's position, its right and its up.
     camera: [[u32; 3]; 3] = "<camera # #>";
 
@@ -63,7 +80,7 @@ slots! {
 
     // Of an emitter.
     entity_scale: u32 = "variable.entity_scale";
-    emitter_age: u32 = "variable.emitter_age";
+    emitter_clock: Clock = "variable.emitter_age";
     emitter_lifetime: u32 = "variable.emitter_lifetime";
     emitter_randoms: [u32; 4] = "variable.emitter_random_#";
     /// The length of a loop with its sleep.
@@ -81,14 +98,15 @@ slots! {
     // Of a particle, given at its birth.
     origin: [u32; 3] = "<origin #>";
     axes: [[u32; 3]; 3] = "<axis # #>";
+    scale: [u32; 3] = "<scale #>";
     entity_box: [[u32; 3]; 2] = "<entity box # #>";
     inherited_velocity: [u32; 3] = "<inherited velocity #>";
     /// Where the emitter of a particle in local space has moved to.
     next_origin: [u32; 3] = "<next origin #>";
-    next_axes: [[u32; 3]; 3] = "<next axis # #>";
+    next_frame: [u32; 12] = "<next frame #>";
 
     // Of a particle. Places and directions are the world's.
-    age: u32 = "variable.particle_age";
+    clock: Clock = "variable.particle_age";
     lifetime: u32 = "variable.particle_lifetime";
     randoms: [u32; 4] = "variable.particle_random_#";
     position: [u32; 3] = "<position #>";
@@ -97,6 +115,9 @@ slots! {
     direction: [u32; 3] = "<direction #>";
     angle: u32 = "<angle>";
     spin: u32 = "<spin>";
+    /// Of the surface that it has met in this step, or else zero.
+    normal: [u32; 3] = "<normal #>";
+    impact_speed: u32 = "<impact speed>";
     collides: u32 = "<collides>";
 }
 
@@ -111,8 +132,25 @@ impl Slots {
         (self.step..=self.collides).contains(&slot)
     }
 
-    /// Whether a particle takes it from its emitter: the pack's names, and the emitter's variables.
-    pub fn is_inherited(&self, slot: u32) -> bool {
-        !self.holds(slot) || (self.entity_scale..=self.emitter_randoms[3]).contains(&slot)
+    /// Whether it is one of these that Molang can read of an emitter.
+    pub fn is_emitter_variable(&self, slot: u32) -> bool {
+        let singles = [
+            self.entity_scale,
+            self.emitter_clock.time,
+            self.emitter_lifetime,
+        ];
+        singles.contains(&slot) || self.emitter_randoms.contains(&slot)
+    }
+
+    /// Those that Molang can read of a particle.
+    pub fn particle_variables(&self) -> impl Iterator<Item = u32> {
+        [self.clock.time, self.lifetime]
+            .into_iter()
+            .chain(self.randoms)
+    }
+
+    /// A particle's three axes, and then its scale.
+    pub fn frame(&self) -> [u32; 12] {
+        std::array::from_fn(|part| self.axes.get(part / 3).unwrap_or(&self.scale)[part % 3])
     }
 }

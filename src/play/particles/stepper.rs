@@ -1,44 +1,41 @@
-//! A step of all a scene's effects: their turns within the limits, and the effects that they start.
+//! The effects of a scene that are at play, and their turns within the scene's limits.
 
-use std::mem;
-
-use super::catalog::{Catalog, Target};
-use super::contact::Surroundings;
+use super::catalog::Catalog;
 use super::effect::Effect;
-use super::emitters::{Motion, Record, State};
+use super::emitters::{Record, State};
 use super::event::Emitter;
-use super::lifecycle;
-use super::placement::Placement;
-use super::turn::{Shared, Spawn};
+use super::turn::Shared;
 use crate::base::diagnostic::quoted;
 use crate::base::error::Error;
 use crate::base::limits::exceeded;
-use crate::pack::assets::effect::ChildKind;
 use crate::play::Library;
-use crate::play::vector::Vec3;
 
-/// How many generations of effects that start effects begin at once. Later ones wait.
-const GENERATIONS: usize = 4;
-
-/// However much the others have spent, an effect may spend this share of a step's work.
-const LEAST_SHARE: u64 = 1024;
+/// A slot map holds 2^28 handles, and a table's rows are counted in 32 bits.
+const MOST_ROWS: usize = 1 << 27;
 
 pub(super) struct Stepper {
     pub catalog: Catalog,
     pub shared: Shared,
+    /// The effects that have emitters, or have had a turn in this frame.
+    pub active: Vec<usize>,
     /// The 32-bit values that all effects hold.
     values: usize,
-    /// The work that the step has left.
-    work: u64,
+    /// The work that all have done in this frame.
+    spent: u64,
 }
 
 impl Stepper {
     pub fn new(library: &Library) -> Self {
+        Self::with_shared(library, Shared::new(library.limits().clone()))
+    }
+
+    pub fn with_shared(library: &Library, shared: Shared) -> Self {
         Self {
             catalog: Catalog::new(library),
-            shared: Shared::new(library.limits().clone()),
+            shared,
+            active: Vec::new(),
             values: 0,
-            work: 0,
+            spent: 0,
         }
     }
 
@@ -48,6 +45,7 @@ impl Stepper {
     }
 
     /// The effect and the row of an emitter that is there and has not been removed.
+    #[inline]
     pub fn locate(&self, emitter: Emitter) -> Option<(usize, usize)> {
         let location = self.shared.handles.get(emitter.0)?;
         let (effect, row) = (location.effect as usize, location.row as usize);
@@ -56,54 +54,35 @@ impl Stepper {
     }
 
     /// Does something to an emitter, given its effect and its row, if it is there.
+    #[inline]
     pub fn with(&mut self, emitter: Emitter, act: impl FnOnce(&mut Effect, usize)) {
         if let Some((effect, row)) = self.locate(emitter) {
             act(self.effect(effect), row);
         }
     }
 
-    fn record(&self, emitter: Emitter) -> Option<&Record> {
+    pub fn record(&self, emitter: Emitter) -> Option<&Record> {
         let (effect, row) = self.locate(emitter)?;
         Some(&self.catalog.entries[effect].effect.emitters.records[row])
     }
 
-    pub fn step(&mut self, seconds: f32, world: &mut Surroundings) {
-        self.shared.events.clear();
-        self.shared.seconds = seconds;
-        self.begin_frame();
-        self.each(
-            |effect| effect.rules.tracks_travel,
-            |effect, shared| {
-                let (emitters, _, mut turn) = effect.parts(shared);
-                lifecycle::travel(emitters, &mut turn)
-            },
-        );
-        self.launch(false);
-        self.each(
-            |effect| !effect.emitters.records.is_empty(),
-            |effect, shared| effect.update(world, shared),
-        );
-        self.launch(true);
-        self.each(
-            |effect| !effect.emitters.lists.idle.is_empty(),
-            |effect, shared| {
-                effect.emitters.drop_finished(shared);
-                Ok(())
-            },
-        );
-    }
-
-    pub fn renew_work(&mut self) {
-        self.work = self.shared.limits.particle_work as u64;
-        for entry in &mut self.catalog.entries {
+    /// Renews the budget, and lets effects that were stopped start again.
+    pub fn renew(&mut self) {
+        self.spent = 0;
+        self.active.retain(|&index| {
+            let entry = &mut self.catalog.entries[index];
             (entry.spent, entry.is_halted) = (0, false);
-        }
+            entry.is_active = !entry.effect.emitters.records.is_empty();
+            entry.is_active
+        });
+        self.active.sort_unstable();
     }
 
     /// Renews the budget, and applies what the host has done since the last step or drawing.
     pub fn begin_frame(&mut self) {
-        self.renew_work();
-        for index in 0..self.catalog.entries.len() {
+        self.renew();
+        for at in 0..self.active.len() {
+            let index = self.active[at];
             if self.effect(index).emitters.lists.followers > 0 {
                 self.follow_leaders(index);
             }
@@ -113,35 +92,64 @@ impl Stepper {
         }
     }
 
-    /// Gives a turn to each effect that wants one.
-    #[inline]
-    fn each(
-        &mut self,
-        wants: impl Fn(&Effect) -> bool,
-        mut act: impl FnMut(&mut Effect, &mut Shared) -> Result<(), Error>,
-    ) {
-        for index in 0..self.catalog.entries.len() {
-            if wants(self.effect(index)) {
-                self.turn(index, &mut act);
+    /// If the frame has done too much work, stops those that did the most, until the rest fit.
+    pub fn end_frame(&mut self) {
+        let limit = self.shared.limits.particle_work as u64;
+        if self.spent <= limit {
+            return;
+        }
+        let entries = &self.catalog.entries;
+        let playing = self.active.iter().filter(|&&it| !entries[it].is_halted);
+        let mut by_work = Vec::from_iter(playing.map(|&it| (entries[it].spent, it)));
+        by_work.sort_unstable();
+        let mut sum = 0;
+        for (spent, index) in by_work {
+            sum += spent;
+            if sum > limit {
+                self.halt(index, &self.shared.budget.exhausted());
             }
         }
     }
 
-    /// Lets an effect do something within the limits, and stops it if it passes one. It may take half
-    /// of the work that is left, so that a greedy one cannot starve those after it.
+    /// Gives a turn to each effect that wants one.
+    #[inline]
+    pub fn each(
+        &mut self,
+        wants: impl Fn(&Effect) -> bool,
+        mut act: impl FnMut(&mut Effect, &mut Shared) -> Result<(), Error>,
+    ) {
+        for at in 0..self.active.len() {
+            if wants(self.effect(self.active[at])) {
+                self.turn(self.active[at], &mut act);
+            }
+        }
+    }
+
+    /// Lets an effect do something within the limits, and stops it if it passes one.
+    ///
+    /// It may do half of a frame's work. The frame may overrun by as much again, so that `end_frame`
+    /// can find the culprit. Past that, each effect still has an equal share of another half.
+    #[inline]
     pub fn turn<T>(
         &mut self,
         index: usize,
         act: impl FnOnce(&mut Effect, &mut Shared) -> Result<T, Error>,
     ) -> Option<T> {
-        let least = self.shared.limits.particle_work as u64 / LEAST_SHARE;
-        let least = least.saturating_sub(self.catalog.entries[index].spent);
-        let allowance = (self.work / 2).max(least);
+        let (half, own) = (
+            self.shared.limits.particle_work as u64 / 2,
+            self.catalog.entries[index].spent,
+        );
+        let mut allowance = half.saturating_sub(own);
+        if self.spent / 2 > half {
+            let share = half / self.active.len().max(1) as u64;
+            let left = half.saturating_mul(3).saturating_sub(self.spent);
+            allowance = allowance.min(left.max(share.saturating_sub(own)));
+        }
         self.shared.budget.left = allowance;
         let result = self.counting(index, act);
         let spent = allowance - self.shared.budget.left;
         self.catalog.entries[index].spent += spent;
-        self.work = self.work.saturating_sub(spent);
+        self.spent += spent;
         result.map_err(|error| self.halt(index, &error)).ok()
     }
 
@@ -152,14 +160,19 @@ impl Stepper {
         index: usize,
         act: impl FnOnce(&mut Effect, &mut Shared) -> T,
     ) -> T {
-        let effect = &mut self.catalog.entries[index].effect;
-        let before = effect.values(0, 0);
+        let entry = &mut self.catalog.entries[index];
+        if !std::mem::replace(&mut entry.is_active, true) {
+            self.active.push(index);
+        }
+        let effect = &mut entry.effect;
         let result = act(effect, &mut self.shared);
-        self.values = (self.values + effect.values(0, 0)).saturating_sub(before);
+        let values = effect.values(effect.emitters.records.len(), effect.pool.table.len());
+        self.values = self.values - std::mem::replace(&mut entry.values, values) + values;
         result
     }
 
-    /// Checks that an effect may have this many more emitters and particles.
+    /// Checks that an effect may have this many more emitters and particles. If the scene is full, it
+    /// stops those that hold more than this one would.
     #[inline]
     pub fn make_room(
         &mut self,
@@ -167,17 +180,66 @@ impl Stepper {
         emitters: usize,
         particles: usize,
     ) -> Result<(), Error> {
-        let effect = &self.catalog.entries[index].effect;
-        effect.check_counts(emitters, particles, &self.shared)?;
-        let others = self.values.saturating_sub(effect.values(0, 0));
-        let limit = self.shared.limits.particle_values;
-        match others.saturating_add(effect.values(emitters, particles)) <= limit {
-            true => Ok(()),
-            false => Err(exceeded("the scene's memory", "particle_values", limit)),
+        let (effect, limits) = (&self.catalog.entries[index].effect, &self.shared.limits);
+        let (more, table) = (effect.values(emitters, particles), &effect.pool.table);
+        let (emitters, particles) = (
+            effect.emitters.records.len() + emitters,
+            table.len().saturating_add(particles),
+        );
+        let limit = limits.emitters.min(MOST_ROWS);
+        if emitters > limit {
+            return Err(exceeded("the number of its emitters", "emitters", limit));
+        }
+        let limit = limits.particles.min(i32::MAX as usize);
+        if particles > limit {
+            return Err(exceeded("the number of its particles", "particles", limit));
+        }
+        let grows = particles > table.capacity() || emitters > effect.emitters.table.capacity();
+        match grows || self.values.saturating_add(more) > limits.particle_values {
+            true => self.free_memory(index, more),
+            false => Ok(()),
         }
     }
 
+    #[cold]
+    fn free_memory(&mut self, index: usize, more: usize) -> Result<(), Error> {
+        let limit = self.shared.limits.particle_values;
+        while self.values.saturating_add(more) > limit {
+            let (entries, error) = (
+                &self.catalog.entries,
+                exceeded("the scene's memory", "particle_values", limit),
+            );
+            let wanted = entries[index].values.saturating_add(more);
+            let largest = self
+                .active
+                .iter()
+                .copied()
+                .max_by_key(|&it| entries[it].values);
+            match largest.filter(|&it| entries[it].values > wanted) {
+                Some(largest) => self.halt(largest, &error),
+                None => return Err(error),
+            }
+        }
+        // Tables keep room for the next burst, but not more than the limit in all.
+        let reserved =
+            |it: &Effect| it.values(it.emitters.table.capacity(), it.pool.table.capacity());
+        let all: usize = self
+            .catalog
+            .entries
+            .iter()
+            .map(|it| reserved(&it.effect))
+            .sum();
+        for entry in self.catalog.entries.iter_mut().filter(|_| all > limit) {
+            if reserved(&entry.effect) / 2 > entry.values {
+                entry.effect.emitters.trim();
+                entry.effect.pool.trim();
+            }
+        }
+        Ok(())
+    }
+
     /// As `make_room`, but stops the effect if it may not. Gives whether it plays on.
+    #[inline]
     pub fn admit(&mut self, index: usize, emitters: usize, particles: usize) -> bool {
         let admitted = self.make_room(index, emitters, particles);
         admitted.map_err(|error| self.halt(index, &error)).is_ok()
@@ -203,104 +265,34 @@ impl Stepper {
         }
     }
 
-    /// Begins new emitters and spawns what has been asked for, and so on for what that asks for.
-    fn launch(&mut self, after_update: bool) {
-        for _ in 0..GENERATIONS {
-            let mut spawns = mem::take(&mut self.shared.spawns);
-            spawns.drain(..).for_each(|spawn| self.start_child(spawn));
-            self.shared.spawns = spawns;
-            for index in 0..self.catalog.entries.len() {
-                if self.effect(index).emitters.is_waiting()
-                    && let Some(count) = self.turn(index, Effect::grant_requests)
-                    && self.admit(index, 0, count)
-                {
-                    self.turn(index, |effect, shared| {
-                        effect.spawn(count, after_update, shared)
-                    });
-                }
-            }
-            if self.shared.spawns.is_empty() {
-                break;
-            }
-        }
-    }
-
-    /// Adds the emitter or the request that an event has asked for.
-    fn start_child(&mut self, spawn: Spawn) {
-        let entries = &self.catalog.entries;
-        let parent = &entries[spawn.effect as usize];
-        let kind = parent.effect.rules.children[spawn.child].kind;
-        let plays = |target: &Target| !parent.is_halted && !entries[target.effect].is_halted;
-        let Some(target) = parent.targets[spawn.child].filter(plays) else {
-            return;
-        };
-        let leader = spawn.leader.filter(|_| kind == ChildKind::BoundEmitter);
-        let leader = leader.and_then(|leader| Some((leader, self.record(leader)?.placement)));
-        let placement = leader.map_or(Placement::from(spawn.position.0), |it| it.1);
-
-        let entry = &entries[target.effect];
-        let (rules, is_manual) = (&entry.effect.rules, entry.effect.rules.is_manual);
-        let is_one = matches!(kind, ChildKind::Particle | ChildKind::ParticleWithVelocity);
-        // Particles can share an emitter only if none needs anything of its own from it.
-        let can_share = is_one
-            && is_manual
-            && target.script.is_none()
-            && !rules.asset.emitter.local_space.position;
-        let common = entry
-            .common
-            .filter(|it| can_share && self.shared.handles.get(it.0).is_some());
-        if common.is_none() && !self.admit(target.effect, 1, 0) {
-            return;
-        }
-        let state = if is_one || is_manual {
-            State::OnRequest
-        } else {
-            State::Emitting
-        };
-        let started = self.turn(target.effect, |effect, shared| {
-            let emitter = common.unwrap_or_else(|| effect.add(placement, state, shared));
-            let row = shared.row(emitter.0.index());
-            let (emitters, _, mut turn) = effect.parts(shared);
-            if state == State::OnRequest {
-                let velocity = match kind {
-                    ChildKind::ParticleWithVelocity => spawn.velocity,
-                    _ => Vec3::default(),
-                };
-                let position = placement.position;
-                emitters.request(row, 1, Some(Motion { position, velocity }));
-            }
-            if let Some((leader, _)) = leader {
-                emitters.records[row].leader = Some(leader);
-                emitters.lists.followers += 1;
-                turn.shared.handles.at_mut(leader.0.index()).followers += 1;
-            }
-            if let Some(script) = target.script {
-                lifecycle::create_last(emitters, script, &mut turn)?;
-            }
-            Ok(emitter)
-        });
-        if can_share {
-            self.catalog.entries[target.effect].common = started;
-        }
-    }
-
     /// Moves, stops and removes bound emitters as their leaders have been.
     fn follow_leaders(&mut self, index: usize) {
         for row in 0..self.effect(index).emitters.records.len() {
             let record = &self.effect(index).emitters.records[row];
-            let Some(leader) = record.leader.filter(|_| record.state != State::Removed) else {
-                continue;
-            };
-            let leader = self.record(leader).map(|it| (it.placement, it.is_stopped));
-            let effect = self.effect(index);
-            let Some((placement, is_stopped)) = leader else {
-                effect.remove(row);
-                continue;
-            };
-            effect.place(row, placement);
-            if is_stopped {
-                effect.emitters.stop(row);
+            if let Some(leader) = record.leader.filter(|_| record.state != State::Removed) {
+                self.follow_leader(index, row, leader);
             }
         }
+    }
+
+    pub fn follow_leader(&mut self, index: usize, row: usize, leader: Emitter) {
+        let Some((leading, leading_row)) = self.locate(leader) else {
+            return self.effect(index).remove(row);
+        };
+        let record = &mut self.effect(leading).emitters.records[leading_row];
+        let (placement, is_stopped, is_dismissed) =
+            (record.placement, record.is_stopped, record.is_dismissed);
+        let (extras, effect) = (record.extras.take(), self.effect(index));
+        effect.place(row, placement);
+        if is_dismissed {
+            effect.dismiss(row);
+        } else if is_stopped {
+            effect.emitters.stop(row);
+        }
+        if let Some(entity) = extras.as_ref().and_then(|it| it.entity.as_ref()) {
+            effect.emitters.records[row].entity_mut();
+            effect.read_entity(row, entity);
+        }
+        self.effect(leading).emitters.records[leading_row].extras = extras;
     }
 }

@@ -27,7 +27,9 @@ pub(super) struct Spawn {
     pub position: Vec3,
     pub velocity: Vec3,
     /// What a bound emitter would follow.
-    pub leader: Option<Emitter>,
+    pub leader: Emitter,
+    /// Where its temporaries start among those that are handed on.
+    pub temporaries: usize,
 }
 
 pub(super) struct Shared {
@@ -39,10 +41,10 @@ pub(super) struct Shared {
     pub seconds: f32,
     pub events: Vec<ParticleEvent>,
     pub spawns: Vec<Spawn>,
+    pub handed: Vec<Cell>,
     /// The work that the effect whose turn it is may still do.
     pub budget: Budget,
-    /// Scratch, with a cell for each handle's index.
-    pub by_owner: Vec<Cell>,
+    by_owner: Vec<u32>,
     /// How many random numbers events have taken.
     randoms: u32,
 }
@@ -58,6 +60,7 @@ impl Shared {
             seconds: 0.0,
             events: Vec::new(),
             spawns: Vec::new(),
+            handed: Vec::new(),
             by_owner: Vec::new(),
             randoms: 0,
         }
@@ -72,6 +75,13 @@ impl Shared {
     #[inline]
     pub fn emitter(&self, owner: u32) -> Emitter {
         Emitter(self.handles.handle(owner))
+    }
+
+    /// Scratch, with an element for each handle's index.
+    #[inline]
+    pub fn by_owner(&mut self) -> &mut [u32] {
+        self.by_owner.resize(self.handles.indices(), 0);
+        &mut self.by_owner
     }
 
     /// A random number in [0, 1).

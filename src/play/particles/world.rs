@@ -1,5 +1,7 @@
 //! What particles ask of the host's world.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::layer::Instance;
 
 /// The blocks and the light around a scene. Each method is asked about many particles of one
@@ -21,7 +23,7 @@ pub trait World {
 impl World for () {}
 
 /// The path of one particle in one step.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sweep {
     /// Where its centre was.

@@ -9,4 +9,4 @@ pub(super) use budget::Budget;
 pub use pass::Caller;
 pub(super) use pass::{Pass, Rows, Run, Workspace};
 pub(super) use slot_map::{Handle, SlotMap};
-pub(super) use table::{Column, LANES, Table, fill_holes, is_wasteful};
+pub(super) use table::{Column, LANES, Table, close_gaps, fill_holes, is_wasteful};

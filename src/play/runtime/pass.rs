@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::budget::Budget;
-use super::table::Table;
+use super::table::{Column, Table};
 use crate::base::error::Error;
 use crate::batch::{self, BoundBatch, BoundColumn, Extent};
 use crate::compile::Compiled;
@@ -64,13 +64,17 @@ impl<const N: usize> Pass<N> {
             let mut places = tables.iter().zip(&mut blocks);
             places.find_map(|(table, block)| {
                 let index = table.index(slot)?;
-                let numbers = table.columns()[index].is_numbers;
+                let Column {
+                    is_numbers: numbers,
+                    trust,
+                    ..
+                } = table.columns()[index];
                 let (index, kind) = (
                     index as u32,
                     ir::Column {
                         numbers,
                         writable,
-                        trust: ir::Trust::None,
+                        trust,
                     },
                 );
                 block.push(BoundColumn { slot, index, kind });

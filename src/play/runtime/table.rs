@@ -4,6 +4,7 @@ use std::ops::Range;
 
 pub(in crate::play) use crate::backend::kernels::LANES;
 use crate::batch::Block;
+use crate::ir::Trust;
 use crate::value::cell::Cell;
 
 const NO_COLUMN: u32 = u32::MAX;
@@ -14,9 +15,19 @@ pub(in crate::play) fn is_wasteful(rows: usize, room: usize) -> bool {
 }
 
 /// Moves the last elements into the places of some rows, which are given in increasing order.
-pub(in crate::play) fn fill_holes<T: Copy>(column: &mut [T], rows: &[u32]) {
+pub(in crate::play) fn fill_holes<T: Clone>(column: &mut [T], rows: &[u32]) {
     for (&row, last) in rows.iter().rev().zip((0..column.len()).rev()) {
-        column[row as usize] = column[last];
+        column[row as usize] = column[last].clone();
+    }
+}
+
+/// Moves elements forward over some rows, which are given in increasing order.
+pub(in crate::play) fn close_gaps<T: Copy>(column: &mut [T], rows: &[u32]) {
+    for (gaps, &row) in rows.iter().enumerate() {
+        let end = rows.get(gaps + 1).map_or(column.len(), |&it| it as usize);
+        if row as usize + 1 < end {
+            column.copy_within(row as usize + 1..end, row as usize - gaps);
+        }
     }
 }
 
@@ -29,6 +40,8 @@ pub(in crate::play) struct Column {
     pub is_numbers: bool,
     /// Whether a row's value outlasts the pass that it is written for, and so moves with the row.
     pub lasts: bool,
+    /// What a pass may assume of its cells.
+    pub trust: Trust,
 }
 
 impl Column {
@@ -38,6 +51,7 @@ impl Column {
             initial: Cell::from(initial),
             is_numbers: true,
             lasts: true,
+            trust: Trust::None,
         }
     }
 
@@ -48,6 +62,16 @@ impl Column {
             initial: Cell::UNSET,
             is_numbers: false,
             lasts: true,
+            trust: Trust::None,
+        }
+    }
+
+    /// A cell as this column holds it.
+    #[inline]
+    pub fn admit(self, cell: Cell) -> Cell {
+        match self.is_numbers {
+            true => Cell::from(cell.float()),
+            false => cell,
         }
     }
 }
@@ -157,6 +181,20 @@ impl Table {
         self.index(slot).map_or(&mut [], |index| self.at_mut(index))
     }
 
+    /// A slot's cells with the padding after them. It must have a column.
+    #[inline]
+    pub fn padded_column(&self, slot: u32) -> &[Cell] {
+        let index = self.indices[slot as usize] as usize;
+        &self.cells[self.start + index * self.stride..][..self.stride]
+    }
+
+    /// One row of the columns from an index on.
+    #[inline]
+    pub fn row_mut(&mut self, row: usize, first: usize) -> impl Iterator<Item = &mut Cell> {
+        let cells = &mut self.cells[self.start + first * self.stride + row..];
+        cells.iter_mut().step_by(self.stride)
+    }
+
     /// A slot that has no column is unset.
     #[inline]
     pub fn get(&self, slot: u32, row: usize) -> Cell {
@@ -174,9 +212,15 @@ impl Table {
     /// Lists the rows whose cell is not 0.
     pub fn find(&self, slot: u32, rows: &mut Vec<u32>) {
         rows.clear();
-        let (chunks, rest) = self.column(slot).as_chunks::<LANES>();
+        self.find_in(slot, 0..self.len, rows);
+    }
+
+    /// Adds those of a range of rows whose cell is not 0.
+    pub fn find_in(&self, slot: u32, range: Range<usize>, rows: &mut Vec<u32>) {
+        let cells = self.column(slot).get(range.clone()).unwrap_or_default();
+        let (chunks, rest) = cells.as_chunks::<LANES>();
         let mut search = |cells: &[Cell], first: usize| {
-            let found = cells.iter().zip(first as u32..);
+            let found = cells.iter().zip((range.start + first) as u32..);
             rows.extend(
                 found
                     .filter(|(cell, _)| cell.bits() != 0)
@@ -217,6 +261,21 @@ impl Table {
 
     /// Removes rows, given in increasing order, by moving the last ones into their places.
     pub fn remove(&mut self, rows: &[u32]) {
+        self.remove_by(rows, fill_holes);
+    }
+
+    /// Like `remove`, but the other rows keep their order.
+    pub fn remove_in_order(&mut self, rows: &[u32]) {
+        self.remove_by(rows, close_gaps);
+    }
+
+    /// Drops the rows from one on, and keeps their memory.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline]
+    fn remove_by(&mut self, rows: &[u32], close: impl Fn(&mut [Cell], &[u32])) {
         if rows.is_empty() {
             return;
         }
@@ -225,7 +284,7 @@ impl Table {
             .zip(&self.columns)
             .filter(|(_, column)| column.lasts)
         {
-            fill_holes(&mut cells[..self.len], rows);
+            close(&mut cells[..self.len], rows);
         }
         self.len -= rows.len();
         if is_wasteful(self.len, self.stride) {
@@ -233,9 +292,12 @@ impl Table {
         }
     }
 
-    /// Drops all rows, and their memory.
-    pub fn clear(&mut self) {
-        (self.cells, self.start, self.stride, self.len) = (Vec::new(), 0, 0, 0);
+    /// Gives back the memory that its rows do not need.
+    pub fn trim(&mut self) {
+        match self.len {
+            0 => (self.cells, self.start, self.stride) = (Vec::new(), 0, 0),
+            len => self.resize(len),
+        }
     }
 
     /// Its columns with their padding, for a pass that starts at a row.

@@ -30,20 +30,14 @@ fn an_emitter_emits_for_exactly_its_active_time_in_each_loop() {
 }
 
 #[test]
-fn each_loop_bursts_and_draws_anew_but_creation_runs_once() {
-    let (mut stage, _) = Stage::playing(showing(
-        "v.starts",
-        "v.drawn",
-        json!({
-            "emitter_initialization": { "creation_expression": "v.starts = v.starts + 1;" },
-            "emitter_lifetime_looping": { "active_time": 0.1 },
-            "emitter_shape_point": { "offset": ["v.drawn = v.emitter_random_1; return 0;", 0, 0] },
-        }),
-    ));
+fn each_loop_bursts_with_new_random_numbers() {
+    let (mut stage, _) = Stage::playing(json!({
+        "emitter_lifetime_looping": { "active_time": 0.1 },
+        "emitter_shape_point": { "offset": ["v.emitter_random_1", 0, 0] },
+    }));
     assert_eq!(stage.step(4).count(), 1);
-    let sizes: Vec<[f32; 2]> = stage.step(1).particles().iter().map(|p| p.size).collect();
-    assert_eq!([sizes[0][0], sizes[1][0]], [1.0, 1.0]);
-    assert_ne!(sizes[0][1], sizes[1][1]);
+    let [first, second] = stage.step(1).positions().try_into().unwrap();
+    assert_ne!(first, second);
 }
 
 #[test]
@@ -107,18 +101,18 @@ fn a_manual_emitter_gives_what_it_is_asked_for_up_to_its_cap() {
 }
 
 #[test]
-fn particles_watch_their_emitter_but_keep_what_they_assign() {
+fn each_emitter_has_variables_of_its_own() {
     let mut stage = Stage::new(&[effect(
         "t:a",
         showing(
             "v.shared",
-            "v.own",
+            "v.sum",
             json!({
                 "emitter_initialization": {
-                    "creation_expression": "v.own = 100;", "per_update_expression": "v.shared = v.shared + v.pace;",
+                    "creation_expression": "v.sum = 100;", "per_update_expression": "v.shared = v.shared + v.pace;",
                 },
                 "emitter_rate_instant": { "num_particles": 2 },
-                "particle_initialization": { "per_update_expression": "v.own = v.own + 1;" },
+                "particle_initialization": { "per_update_expression": "v.sum = v.sum + 1;" },
             }),
         ),
     )]);
@@ -130,7 +124,7 @@ fn particles_watch_their_emitter_but_keep_what_they_assign() {
     let sizes: Vec<[f32; 2]> = stage.particles().iter().map(|p| p.size).collect();
     assert_eq!(
         sizes,
-        [[4.0, 104.0], [4.0, 104.0], [20.0, 102.0], [20.0, 102.0]]
+        [[4.0, 108.0], [4.0, 108.0], [20.0, 104.0], [20.0, 104.0]]
     );
     let inputs = stage.all(|scene| scene.inputs("t:a").unwrap());
     let names = Vec::from_iter(inputs.iter().map(|input| input.text()));

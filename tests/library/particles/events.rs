@@ -13,9 +13,11 @@ fn a_node_runs_its_parts_in_order() {
         "1",
         json!({
             "events": { "go": {
-                "log": "last", "sound_effect": { "event_name": "ping" }, "expression": "v.x = v.x * 10;",
                 "randomize": [{ "weight": 0, "log": "never" }, { "weight": 2, "log": "chosen" }],
-                "sequence": [{ "log": "first" }, { "expression": "v.x = 4;" }],
+                "sequence": [
+                    { "expression": "v.x = 4;" },
+                    { "log": "second", "sound_effect": { "event_name": "ping" }, "expression": "v.x = v.x * 10;" },
+                ],
             }},
             "particle_lifetime_events": { "timeline": { "0.03": "go" } },
         }),
@@ -23,7 +25,7 @@ fn a_node_runs_its_parts_in_order() {
     assert_eq!(stage.step(3).one().size[0], 40.0);
     assert_eq!(
         stage.log(),
-        ["first", "chosen", "ping", "last"].map(|name| (2, name))
+        ["ping", "second", "chosen"].map(|name| (2, name))
     );
 }
 

@@ -110,7 +110,7 @@ fn a_faulty_field_is_reported_once_and_the_rest_plays() {
         assert_eq!(count, 1, "{part} in {problems:?}");
     }
     assert_eq!(problems.len(), 7);
-    assert_eq!(stage.one().size, [0.0, 3.0]);
+    assert_eq!(stage.one().size, [1.0, 3.0]);
 }
 
 #[test]
@@ -172,4 +172,80 @@ fn wrong_calls_are_errors_that_change_nothing() {
     let unknown = stage.all(|scene| scene.start("t:b", [0.0; 3]).unwrap_err().to_string());
     assert!(unknown.contains("did you mean `t:a`?"), "{unknown}");
     assert_near([stage.step(1).one().age], [STEP]);
+}
+
+fn hog(id: &str, count: u32, acceleration: &str) -> (String, String) {
+    effect(
+        id,
+        json!({
+            "emitter_rate_instant": { "num_particles": count },
+            "particle_motion_dynamic": { "linear_acceleration": [acceleration, 0, 0] },
+        }),
+    )
+}
+
+/// Starts some effects a step apart, and gives which are alive after that.
+fn survivors(limits: Limits, files: &[(String, String)], steps_between: usize) -> Vec<bool> {
+    let mut stage = Stage::with(Library::builder().limits(limits), files);
+    let ids = (0..files.len()).map(|index| format!("t:{index}"));
+    let emitters = Vec::from_iter(ids.map(|id| stage.step(steps_between).start(&id, [0.0; 3])));
+    stage
+        .step(3)
+        .all(|scene| emitters.iter().map(|&it| scene.is_alive(it)).collect())
+}
+
+#[test]
+fn when_memory_is_full_the_effect_that_holds_the_most_is_stopped() {
+    let files = [("t:0", 100), ("t:1", 800), ("t:2", 300), ("t:3", 900)]
+        .map(|(id, count)| hog(id, count, "0"));
+    assert_eq!(
+        survivors(Limits::new().particle_values(33_000), &files, 1),
+        [true, false, true, false]
+    );
+}
+
+#[test]
+fn when_work_runs_out_those_that_do_the_most_are_stopped() {
+    let slow = "loop(v.entity_scale * 100, { t.a = 1; }); return 1;";
+    let play = |counts: &[u32]| {
+        let files = counts
+            .iter()
+            .enumerate()
+            .map(|(index, &count)| hog(&format!("t:{index}"), count, slow));
+        survivors(
+            Limits::new().particle_work(400_000),
+            &Vec::from_iter(files),
+            0,
+        )
+    };
+    let most = (1..)
+        .map(|it| it * 20)
+        .take_while(|&count| play(&[count])[0])
+        .last()
+        .unwrap();
+    assert_eq!(
+        play(&[most * 9 / 10, most, most / 2, 1]),
+        [true, false, true, true]
+    );
+    let mut greedy = [most * 9; 13];
+    greedy[12] = 5;
+    assert_eq!(play(&greedy), greedy.map(|count| count == 5));
+}
+
+#[test]
+fn events_of_every_kind_are_paid_for() {
+    let many = vec!["go"; 100];
+    let node = json!({ "go": { "log": "line" } });
+    for mut components in [
+        json!({ "particle_lifetime_events": { "creation_event": many } }),
+        json!({ "particle_lifetime_events": { "timeline": { "0": many } } }),
+        json!({ "particle_lifetime_events": { "expiration_event": many }, "particle_lifetime_expression": { "max_lifetime": 0 } }),
+        json!({ "emitter_lifetime_events": { "creation_event": vec!["go"; 2000] } }),
+    ] {
+        components["events"] = node.clone();
+        components["emitter_rate_instant"] = json!({ "num_particles": 20 });
+        assert!(
+            stopped(Limits::new().particle_work(200_000), components).contains("`particle_work`")
+        );
+    }
 }

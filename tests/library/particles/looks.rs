@@ -117,9 +117,10 @@ fn a_particle_of_negative_size_is_listed_but_has_no_quad() {
 }
 
 #[test]
-fn direction_y_has_its_x_as_near_up_as_can_be_and_keeps_its_direction_at_rest() {
+fn direction_y_has_its_x_level_and_keeps_its_direction_at_rest() {
     let (mut stage, emitter) = Stage::playing(json!({
-        "particle_motion_parametric": { "direction": ["v.speed * 4", "v.speed * 3", 0] },
+        "particle_initial_speed": [4, 3, 0],
+        "particle_motion_dynamic": { "linear_drag_coefficient": "v.speed ? 0 : 1e38" },
         "particle_appearance_billboard": { "size": [1, 1], "facing_camera_mode": "direction_y" },
     }));
     for speed in [1.0, 0.0] {
@@ -129,7 +130,7 @@ fn direction_y_has_its_x_as_near_up_as_can_be_and_keeps_its_direction_at_rest() 
             .step(1)
             .all(|scene| scene.draw(&camera, &mut ())[0].instances()[0]);
         assert_near(quad.up, [0.8, 0.6, 0.0]);
-        assert_near(quad.right, [-0.6, 0.8, 0.0]);
+        assert_near(quad.right, [0.0, 0.0, 1.0]);
     }
 }
 
@@ -142,7 +143,9 @@ fn a_quad_right_below_the_camera_still_has_two_axes() {
         "lookat_direction",
         "direction_z",
     ] {
-        let billboard = json!({ "size": [1, 1], "facing_camera_mode": mode });
+        let direction = json!({ "mode": "custom", "custom_direction": [0, 1, 0] });
+        let billboard =
+            json!({ "size": [1, 1], "facing_camera_mode": mode, "direction": direction });
         let (mut stage, _) = Stage::playing(json!({ "particle_appearance_billboard": billboard }));
         stage.camera = Camera::looking_at([0.0, 5.0, 0.0], [0.0; 3]);
         let Instance { right, up, .. } = stage.step(1).one().instance;

@@ -31,17 +31,17 @@ fn is_share(points: &[[f32; 3]], share: f32, test: impl Fn([f32; 3]) -> bool) ->
 }
 
 #[test]
-fn shapes_are_filled_evenly() {
+fn round_shapes_are_denser_in_the_middle_and_boxes_are_filled_evenly() {
     let ball = cloud("emitter_shape_sphere", json!({ "radius": 2 }));
     assert!(is_share(&ball, 1.0, |point| length(point) <= 2.0001));
-    assert!(is_share(&ball, 0.125, |point| length(point) < 1.0));
+    assert!(is_share(&ball, 0.5, |point| length(point) < 1.0));
     let shell = cloud("emitter_shape_sphere", json!({ "surface_only": true }));
     assert!(is_share(&shell, 1.0, |point| (length(point) - 1.0).abs() < 1e-4));
     assert!(is_share(&shell, 0.25, |point| point[1] > 0.5));
 
     let disc = cloud("emitter_shape_disc", json!({ "plane_normal": [1, 1, 0] }));
     assert!(is_share(&disc, 1.0, |[x, y, _]| (x + y).abs() < 1e-4));
-    assert!(is_share(&disc, 0.25, |point| length(point) < 0.5));
+    assert!(is_share(&disc, 0.5, |point| length(point) < 0.5));
     let rim = cloud(
         "emitter_shape_disc",
         json!({ "plane_normal": "z", "surface_only": true }),

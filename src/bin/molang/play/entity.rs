@@ -16,7 +16,7 @@ pub struct Entities {
     herd: Herd,
     held: Vec<Herd>,
     first: Entity,
-    /// What they set off, which only a picture shows.
+    /// What they set off, which is not measured.
     effects: Option<Effects>,
 }
 
@@ -39,7 +39,6 @@ impl Entities {
                 effects.follow(herd);
             }
             effects.step(seconds);
-            effects.draw();
         }
         Ok(())
     }
@@ -68,6 +67,7 @@ fn set_all(herd: &mut Herd, name: &str, value: &Value) -> Result<(), Error> {
 
 impl Player for Entities {
     type Report = Report;
+    const REPORTS_AS_PICTURED: bool = true;
 
     fn start(cast: &Cast) -> Result<Self, Failure> {
         // An entity plays the same alone, and the picture is of the first.
@@ -119,8 +119,14 @@ impl Player for Entities {
         }
     }
 
+    fn draw(&mut self) {
+        self.effects.iter_mut().for_each(Effects::draw);
+    }
+
     fn report(&mut self) -> Report {
-        Report::of(&self.herd, self.first)
+        let mut report = Report::of(&self.herd, self.first);
+        report.particles = self.effects.as_mut().map_or(Vec::new(), Effects::report);
+        report
     }
 
     fn alive(&self) -> usize {

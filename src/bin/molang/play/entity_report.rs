@@ -6,12 +6,15 @@ use molang_jit::Value;
 use molang_jit::play::{Draw, Entity, Herd, Look};
 use serde::Serialize;
 
+use super::particle::Entry;
+
 #[derive(Default, Serialize)]
 pub struct Report {
     bones: BTreeMap<String, Bone>,
     states: BTreeMap<String, String>,
     variables: BTreeMap<String, Variable>,
     draws: Vec<Drawn>,
+    pub particles: Vec<Entry>,
 }
 
 #[derive(Serialize)]
@@ -55,6 +58,7 @@ impl Report {
             .collect(),
             variables: (variables.map(|(name, value)| (name, Variable::of(&value)))).collect(),
             draws: look.draws().map(drawn).collect(),
+            particles: Vec::new(),
         }
     }
 }

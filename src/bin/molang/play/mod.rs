@@ -119,6 +119,8 @@ pub struct Event {
 pub trait Player: Sized {
     /// Its own part of the JSON.
     type Report: Serialize;
+    /// Whether the report is of a showing as for a picture, and not of the one that is measured.
+    const REPORTS_AS_PICTURED: bool = false;
 
     /// A picture needs two more showings, so each must be the same.
     fn start(cast: &Cast) -> Result<Self, Failure>;

@@ -54,6 +54,26 @@ impl Effects {
         self.scene.draw(&self.camera, &mut *self.world);
     }
 
+    /// Each particle, as the next `draw` would show it.
+    pub fn report(&mut self) -> Vec<Entry> {
+        let entry = |particle: Particle| Entry {
+            effect: particle.effect,
+            age: particle.age,
+            position: particle.instance.position,
+            right: particle.instance.right,
+            up: particle.instance.up,
+            size: particle.size,
+            rotation: particle.rotation,
+            color: particle.instance.color,
+            uv: particle.instance.uv,
+        };
+        self.scene
+            .list(&self.camera)
+            .into_iter()
+            .map(entry)
+            .collect()
+    }
+
     /// Adds what the last `draw` shows.
     pub fn quads(&self, textures: &mut Textures, quads: &mut Vec<Quad>) {
         for layer in (self.scene.layers().iter()).filter(|layer| !layer.instances().is_empty()) {
@@ -85,8 +105,13 @@ impl Effects {
                 blend,
                 is_shaded: false,
             };
-            let is_drawn =
-                |instance: &&Instance| instance.right != [0.0; 3] && instance.up != [0.0; 3];
+            let is_drawn = |&&Instance { right, up, .. }: &&Instance| {
+                let front =
+                    [(1, 2), (2, 0), (0, 1)].map(|(i, j)| right[i] * up[j] - right[j] * up[i]);
+                let facing: f32 = front.iter().zip(View::BACK).map(|(a, b)| a * b).sum();
+                // The game draws a cut-out particle from the front only.
+                facing > 0.0 || facing < 0.0 && !matches!(blend, Blend::CutOut)
+            };
             quads.extend(layer.instances().iter().filter(is_drawn).map(quad));
         }
     }
@@ -104,10 +129,12 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
-struct Entry {
+pub struct Entry {
     effect: String,
     age: f32,
     position: [f32; 3],
+    right: [f32; 3],
+    up: [f32; 3],
     size: [f32; 2],
     rotation: f32,
     color: [f32; 4],
@@ -154,17 +181,7 @@ impl Player for Emitters {
     }
 
     fn report(&mut self) -> Report {
-        let entry = |particle: Particle| Entry {
-            effect: particle.effect,
-            age: particle.age,
-            position: particle.instance.position,
-            size: particle.size,
-            rotation: particle.rotation,
-            color: particle.instance.color,
-            uv: particle.instance.uv,
-        };
-        let particles = self.effects.scene.list(&self.effects.camera);
-        let particles = particles.into_iter().map(entry).collect();
+        let particles = self.effects.report();
         Report { particles }
     }
 

@@ -106,6 +106,19 @@ impl<'a> Show<'a> {
         (steps as f64 * self.step) as f32
     }
 
+    fn report_as_pictured<P: Player>(&self) -> Result<P::Report, Failure> {
+        let mut run = self.start::<P>(true)?;
+        for number in 1..=self.steps {
+            if number > 1 {
+                run.player.draw();
+            }
+            self.advance(&mut run, number)?;
+        }
+        let report = run.player.report();
+        self.print_problems(&mut run.player);
+        Ok(report)
+    }
+
     pub fn perform<P: Player>(&self) -> Result<(), Failure> {
         let output = self.arguments.output.as_deref();
         let picture = output.map(|path| Picture::new(self, path)).transpose()?;
@@ -114,10 +127,11 @@ impl<'a> Show<'a> {
         note_unset(&run);
 
         let (mut report, mut events, mut alive, mut times) = (None, Vec::new(), 0, Vec::new());
+        let is_reported = self.arguments.format == Format::Json;
         for number in 1..=self.steps {
             let stepping = self.advance(&mut run, number)?;
             let player = &mut run.player;
-            if number == self.steps && self.arguments.format == Format::Json {
+            if number == self.steps && is_reported && !P::REPORTS_AS_PICTURED {
                 report = Some(player.report());
             }
             times.push(stepping + timed(|| player.draw()));
@@ -134,6 +148,9 @@ impl<'a> Show<'a> {
             ));
         }
         drop(run);
+        if is_reported && P::REPORTS_AS_PICTURED {
+            report = Some(self.report_as_pictured::<P>()?);
+        }
         picture.map(Picture::write::<P>).transpose()?;
 
         times.sort_unstable();

@@ -10,7 +10,7 @@ use crate::play::vector::Vec3;
 impl<'a> Code<'a> {
     pub fn birth(self) {
         let (c, slots, particle) = (self.c, self.slots, &self.effect.particle);
-        c.set(slots.age, 0.0);
+        self.clock().set(c, c.constant(0.0));
         self.randomise(slots.randoms);
         let lifetime = particle.lifetime.as_ref().map(|it| &it.max_lifetime);
         c.set(slots.lifetime, self.number(lifetime.unwrap_or(&None), 0.0));
@@ -22,11 +22,10 @@ impl<'a> Code<'a> {
             InitialSpeed::Velocity(velocity) => self.vector(velocity),
             InitialSpeed::Speed(speed) => direction * self.number(speed, 0.0),
         };
-        let place = (centre + spoke).along(self.axes());
-        self.set(slots.position, self.get(slots.origin) + place);
+        self.set(slots.position, self.place(centre + spoke));
         let velocity = velocity.along(self.axes()) + self.get(slots.inherited_velocity);
         self.set(slots.velocity, velocity);
-        self.set(slots.direction, self.constant([0.0, 1.0, 0.0]));
+        self.set(slots.direction, self.constant([0.0; 3]));
         c.set(slots.angle, self.number(&particle.initial_rotation, 0.0));
         c.set(
             slots.spin,
@@ -48,17 +47,14 @@ impl<'a> Code<'a> {
                 ((low + high) * 0.5, self.in_box((high - low) * 0.5))
             }
             ShapeKind::Sphere { radius } => {
-                // The largest of three random numbers is spread as the cube root of one.
-                let share = || self.random().max(self.random()).max(self.random());
-                let (centre, reach) = (offset(), self.reach(radius, share));
+                let (centre, reach) = (offset(), self.reach(radius));
                 (centre, self.any_direction() * reach)
             }
             ShapeKind::Disc {
                 radius,
                 plane_normal,
             } => {
-                let (centre, reach) =
-                    (offset(), self.reach(radius, || self.random().map(Op::Sqrt)));
+                let (centre, reach) = (offset(), self.reach(radius));
                 let normal = self
                     .vector(plane_normal)
                     .unit_or(self.constant([0.0, 1.0, 0.0]));
@@ -69,12 +65,13 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// How far from the centre of a round shape a particle starts.
-    fn reach(self, radius: &Option<Term>, share: impl Fn() -> Number<'a>) -> Number<'a> {
+    /// How far from the centre of a round shape a particle starts. Each distance is as likely, so the
+    /// middle is denser.
+    fn reach(self, radius: &Option<Term>) -> Number<'a> {
         let radius = self.number(radius, 1.0);
         match self.effect.emitter.shape.surface_only {
             true => radius,
-            false => radius * share(),
+            false => radius * self.random(),
         }
     }
 

@@ -13,7 +13,7 @@ use crate::ir::compose::{Any, Composer, Expression, Number, Truth};
 use crate::pack::Molang;
 use crate::pack::assets::Term;
 use crate::pack::assets::effect::{Effect, Terms};
-use crate::play::build::BuildContext;
+use crate::play::build::{BuildContext, Clock, SHORT_CLOCK};
 use crate::play::particles::rules::Rules;
 use crate::play::particles::slots::Slots;
 use crate::play::vector::Vec3;
@@ -42,6 +42,13 @@ impl<'a> Resolver<'a> {
         })
     }
 
+    /// Whether any source so far assigns one of these slots.
+    pub fn assigns_any(&self, slots: &[u32]) -> bool {
+        let expressions = self.expressions.borrow();
+        let mut assigned = expressions.values().flatten().flat_map(|it| it.assigns());
+        assigned.any(|slot| slots.contains(&slot))
+    }
+
     pub fn expression(&self, molang: &Arc<Molang>) -> Option<Rc<Expression>> {
         let mut expressions = self.expressions.borrow_mut();
         let entry = expressions.entry(Arc::as_ptr(molang));
@@ -59,7 +66,7 @@ pub struct Code<'a> {
     pub resolver: &'a Resolver<'a>,
     /// Whether [`set_curves`](Self::set_curves) is to do anything.
     pub reads_curves: bool,
-    /// Whether an emitter may have other axes than the world's.
+    /// Whether an emitter may have other axes than the world's, or a scale.
     may_turn: bool,
 }
 
@@ -87,17 +94,19 @@ impl<'a> Code<'a> {
         } = self.resolver;
         compose(self);
         let is_full = self.is_full();
-        let function = self.c.finish(&cx.engine.registry.limits);
+        let mut function = self.c.finish(&cx.engine.registry.limits);
         if is_full {
             let limit = cx.library.limits().instructions;
             return Err(exceeded("its code", "instructions", limit));
         }
+        spent.set(spent.get() + function.insts.len());
+        function.drop_unused_reads();
         let reads: HashSet<u32> = function.reads().collect();
         if !self.reads_curves && curves.iter().any(|curve| reads.contains(curve)) {
             self.reads_curves = true;
+            spent.set(spent.get() - function.insts.len());
             return self.function(compose);
         }
-        spent.set(spent.get() + function.insts.len());
         Ok(function)
     }
 
@@ -173,6 +182,45 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// Where an offset from the emitter is in the world.
+    pub fn place(self, offset: Vector<'a>) -> Vector<'a> {
+        let scaled = match self.may_turn {
+            true => offset.zip(self.get(self.slots.scale), |part, scale| part * scale),
+            false => offset,
+        };
+        self.get(self.slots.origin) + scaled.along(self.axes())
+    }
+
+    /// A particle's age. A short one needs less to keep it exact.
+    pub fn clock(self) -> Clock {
+        let lifetime = self.effect.particle.lifetime.as_ref();
+        let longest = match lifetime.map(|it| &it.max_lifetime) {
+            None => 0.0,
+            Some(None) => f32::MAX,
+            Some(Some(Term::Constant(seconds))) => *seconds,
+            Some(Some(Term::Molang(molang))) => {
+                let unit = self
+                    .slots
+                    .randoms
+                    .into_iter()
+                    .chain(self.slots.emitter_randoms);
+                let is_unit = |slot| unit.clone().any(|it| it == slot);
+                self.resolver
+                    .expression(molang)
+                    .map_or(0.0, |it| it.upper_bound(is_unit))
+            }
+        };
+        let second_remainder = self
+            .slots
+            .clock
+            .second_remainder
+            .filter(|_| longest > SHORT_CLOCK);
+        Clock {
+            second_remainder,
+            ..self.slots.clock
+        }
+    }
+
     /// A direction that a field gives on each frame, which turns with the emitter in local space.
     pub fn in_world(self, direction: Vector<'a>) -> Vector<'a> {
         match self.effect.emitter.local_space.rotation {
@@ -187,12 +235,9 @@ impl<'a> Code<'a> {
         Vec3([z, self.c.constant(0.0), -x]).unit_or(self.constant([1.0, 0.0, 0.0]))
     }
 
-    /// Sets the signal to the sum of the flags that hold, unless none ever can.
-    pub fn signal(self, flags: &[(Truth<'a>, u32)]) {
+    /// The sum of the flags that hold.
+    pub fn flags(self, flags: &[(Truth<'a>, u32)]) -> Number<'a> {
         let add = |sum, &(holds, flag): &(Truth<'a>, u32)| sum + holds.select(flag as f32, 0.0);
-        let sum: Number = flags.iter().fold(self.c.constant(0.0), add);
-        if sum.known() != Some(0.0) {
-            self.c.set(self.slots.signal, sum);
-        }
+        flags.iter().fold(self.c.constant(0.0), add)
     }
 }

@@ -13,22 +13,20 @@ const TIME_SLACK: f32 = 1.0 / 64.0;
 const COUNT_SLACK: f32 = 1.0 / 1024.0;
 
 impl<'a> Code<'a> {
-    pub fn create(self) {
-        self.c.set(self.slots.emitter_age, 0.0);
-        self.randomise(self.slots.emitter_randoms);
-        self.script(self.effect.emitter.creation_expression.as_ref());
-    }
-
-    /// Begins a later loop, keeping the time by which the last one overran.
-    pub fn begin_again(self) {
-        let (c, slots) = (self.c, self.slots);
-        let period = c.get(slots.period);
-        let overrun = (c.get(slots.emitter_age) - period).max(0.0);
-        let age = overrun.lt(period).select(overrun, 0.0);
-        c.set(slots.emitter_age, age);
-        c.set(slots.head_start, age);
+    /// Starts a loop's clock, keeping the time by which the last loop overran.
+    pub fn start(self) {
+        let (c, slots, clock) = (self.c, self.slots, self.slots.emitter_clock);
+        if let Lifetime::Looping { .. } = self.effect.emitter.lifetime {
+            let period = c.get(slots.period);
+            let overrun = c.get(clock.time) - period;
+            let overrun = overrun.lt(period).select(overrun, 0.0);
+            c.set(clock.time, overrun.max(0.0));
+            c.set(slots.head_start, overrun.max(0.0));
+            // A loop may end a little early, and the next then owes that time.
+            c.set(clock.remainder, c.get(clock.remainder) + overrun.min(0.0));
+        }
         self.randomise(slots.emitter_randoms);
-        self.begin();
+        self.set_period();
     }
 
     pub fn begin(self) {
@@ -40,7 +38,6 @@ impl<'a> Code<'a> {
             }
             _ => c.constant_truth(true),
         };
-        self.set_period();
         c.set(slots.was_active, is_active.number());
         match &emitter.rate {
             Rate::Instant { num_particles } => {
@@ -83,8 +80,8 @@ impl<'a> Code<'a> {
     pub fn advance(self) {
         let (c, slots, emitter) = (self.c, self.slots, &self.effect.emitter);
         let step = c.get(slots.step);
-        let age = c.get(slots.emitter_age) + step;
-        c.set(slots.emitter_age, age);
+        let age = slots.emitter_clock.advance(c, step);
+        c.set(slots.emitter_clock.time, age);
         self.set_curves();
 
         let (count, is_over) = match &emitter.lifetime {
@@ -112,11 +109,14 @@ impl<'a> Code<'a> {
             Lifetime::Looping { .. } => signal::LOOPS,
             _ => signal::EXPIRES,
         };
-        self.signal(&[
+        let flags = self.flags(&[
             (count.ge(1.0) & is_working, signal::EMITS),
             (is_due, signal::DUE),
             (is_over & is_working, ending),
         ]);
+        if flags.known() != Some(0.0) {
+            c.set(slots.signal, flags);
+        }
     }
 
     /// The particles of one step, for a lifetime by expression.

@@ -3,7 +3,10 @@
 //! Effects make further random numbers out of the four that they get, as in
 //! `math.pow(v.particle_random_1, 3)`. Reading a column costs far less, and has the same bits.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::code::Code;
 use crate::base::error::Error;
@@ -23,6 +26,8 @@ pub struct Hoisted {
     indices: HashMap<Inst, Reg>,
     /// For each of them, whether it or anything under it is slow.
     is_slow: Vec<bool>,
+    /// For each of them, a hash of its formula, by which a reload finds its column again.
+    hashes: Vec<u64>,
     /// Those that are kept, with their slots.
     kept: Vec<(Reg, u32)>,
 }
@@ -42,6 +47,7 @@ impl Hoisted {
         let mut hoisted = Self::default();
         for function in functions {
             hoisted.rewrite(function, &constant, cx)?;
+            function.drop_unused_reads();
         }
         Ok(hoisted)
     }
@@ -90,6 +96,13 @@ impl Hoisted {
                 }
                 _ => false,
             });
+            let hasher = FixedState::default();
+            self.hashes.push(match inst {
+                Inst::Apply(op, regs) => {
+                    hasher.hash_one((op, regs.map(|it| self.hashes[it.index()])))
+                }
+                _ => hasher.hash_one(inst),
+            });
             self.fixed.push(inst);
             Reg(self.fixed.len() as u32 - 1)
         })
@@ -97,7 +110,7 @@ impl Hoisted {
 
     fn keep(&mut self, fixed: Reg, cx: &BuildContext) -> Result<Option<u32>, Error> {
         if self.kept.len() < MOST && self.kept.iter().all(|&(reg, _)| reg != fixed) {
-            let slot = cx.slot(&format!("<from birth {}>", self.kept.len()))?;
+            let slot = cx.slot(&format!("<from birth {}>", self.hashes[fixed.index()]))?;
             self.kept.push((fixed, slot));
         }
         Ok((self.kept.iter()).find_map(|&(reg, slot)| (reg == fixed).then_some(slot)))

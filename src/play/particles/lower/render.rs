@@ -3,7 +3,8 @@
 use super::code::{Code, Vector};
 use crate::ir::compose::Number;
 use crate::math::Op;
-use crate::pack::assets::effect::{Facing, Flipbook, QuadDirection, Tint};
+use crate::pack::assets::effect::{Color, Facing, Flipbook, QuadDirection, Tint};
+use crate::pack::assets::{Keyed, Term};
 use crate::play::build::curve::ramp;
 use crate::play::vector::Vec3;
 
@@ -14,7 +15,8 @@ impl<'a> Code<'a> {
     /// The outputs are an instance's fields in their order, then the size and the angle.
     pub fn render(self) {
         self.script(self.effect.particle.per_render_expression.as_ref());
-        let [width, height] = self.numbers(&self.effect.billboard.size, 0.0);
+        let billboard = &self.effect.billboard;
+        let [width, height] = self.numbers(&billboard.size, f32::from(billboard.is_given));
         let (right, up) = self.facing();
         let angle = self.angle();
         let (sin, cos) = (angle.map(Op::Sin), angle.map(Op::Cos));
@@ -42,40 +44,52 @@ impl<'a> Code<'a> {
             let right = self.level_with(normal);
             (right, normal.cross(right))
         };
-        let along = || {
-            let direction = self.quad_direction();
-            (direction, facing(direction).1)
-        };
+        let [_, y, z] = Vec3::AXES.map(|axis| self.constant(axis.0));
         match self.effect.billboard.facing {
             Facing::RotateXyz => view(),
             Facing::RotateY => upright(view().0.cross(view().1)),
             Facing::LookatXyz => facing(to_eye().unit()),
             Facing::LookatY => upright(to_eye()),
             Facing::LookatDirection => {
-                let (direction, across) = along();
-                (direction, to_eye().cross(direction).unit_or(across))
+                let direction = self.quad_direction().unit_or(y);
+                (
+                    direction,
+                    to_eye().cross(direction).unit_or(facing(direction).1),
+                )
             }
-            Facing::DirectionX => along(),
+            // In these three a direction of zero gives a quad of zero.
+            Facing::DirectionX => {
+                let right = self.quad_direction();
+                (right, right.cross(y).unit_or(-z).cross(right))
+            }
             Facing::DirectionY => {
-                let (direction, across) = along();
-                (across, direction)
+                let up = self.quad_direction();
+                (up.cross(y).unit_or(up.cross(z)), up)
             }
-            Facing::DirectionZ => facing(self.quad_direction()),
+            Facing::DirectionZ => {
+                let direction = self.quad_direction();
+                let level = y.cross(direction);
+                let right = level.unit_or(direction.cross(z));
+                let is_tilted = level.dot(level).gt(1e-12);
+                let upright = z * direction.dot(direction);
+                (
+                    right,
+                    Vec3::select(is_tilted, direction.cross(right), upright),
+                )
+            }
             Facing::EmitterTransformXy => (self.axes()[0], self.axes()[1]),
             Facing::EmitterTransformXz => (self.axes()[0], -self.axes()[2]),
             Facing::EmitterTransformYz => (-self.axes()[2], self.axes()[1]),
         }
     }
 
+    /// Of length 1, or zero if it has none yet.
     fn quad_direction(self) -> Vector<'a> {
         let threshold = match &self.effect.billboard.direction {
-            QuadDirection::Custom(custom) => {
-                let custom = self.in_world(self.vector(custom));
-                return custom.unit_or(self.constant([0.0, 1.0, 0.0]));
-            }
+            QuadDirection::Custom(custom) => return self.in_world(self.vector(custom)).unit(),
             QuadDirection::FromVelocity {
                 min_speed_threshold,
-            } => min_speed_threshold.unwrap_or(0.01),
+            } => min_speed_threshold.unwrap_or(0.0),
         };
         let velocity = self.get(self.slots.velocity);
         let is_moving = velocity.length().gt(threshold.max(0.0));
@@ -112,7 +126,7 @@ impl<'a> Code<'a> {
             true => frames / self.c.get(self.slots.lifetime),
             false => self.number(&flipbook.frames_per_second, 0.0),
         };
-        let frame = (self.c.get(self.slots.age) * rate + FRAME_SLACK).map(Op::Floor);
+        let frame = (self.c.get(self.slots.clock.time) * rate + FRAME_SLACK).map(Op::Floor);
         let frames = frames.map(Op::Ceil).max(1.0);
         let frame = match flipbook.loops {
             true => frame - (frame / frames).map(Op::Floor) * frames,
@@ -126,11 +140,41 @@ impl<'a> Code<'a> {
             Tint::Color(color) => self.numbers(color, 1.0),
             Tint::Gradient { stops, interpolant } => {
                 let interpolant = self.number(interpolant, 0.0);
-                let stops = stops
-                    .iter()
-                    .map(|it| (it.key, self.numbers(&it.value, 1.0)));
+                let stops =
+                    (0..stops.len()).map(|at| (stops[at].key, self.stop(stops, at, interpolant)));
                 ramp(self.c, &Vec::from_iter(stops), interpolant)
             }
         }
+    }
+
+    /// One of a gradient's colours. Its assignments and calls happen only where it is in use.
+    fn stop(
+        self,
+        stops: &[Keyed<Color>],
+        index: usize,
+        interpolant: Number<'a>,
+    ) -> [Number<'a>; 4] {
+        let (c, color) = (self.c, &stops[index].value);
+        let sources = color.iter().flatten().filter_map(Term::molang);
+        if sources
+            .filter_map(|it| self.resolver.expression(it))
+            .all(|it| it.is_pure())
+        {
+            return self.numbers(color, 1.0);
+        }
+        let always = c.constant_truth(true);
+        let is_reached = index
+            .checked_sub(1)
+            .map_or(always, |it| interpolant.ge(stops[it].key));
+        let is_ahead = stops
+            .get(index + 1)
+            .map_or(always, |it| interpolant.lt(it.key));
+        let channels = [(); 4].map(|()| c.local(c.constant(0.0)));
+        c.when(is_reached & is_ahead, || {
+            for (channel, value) in channels.iter().zip(self.numbers(color, 1.0)) {
+                channel.set(value);
+            }
+        });
+        channels.map(|channel| channel.get())
     }
 }

@@ -2,8 +2,9 @@
 
 use super::code::{Code, Vector};
 use crate::ir::compose::{Number, Truth};
+use crate::math::Op;
 use crate::pack::assets::Term;
-use crate::pack::assets::effect::Parametric;
+use crate::pack::assets::effect::Collision;
 use crate::play::particles::slots::signal;
 use crate::play::vector::Vec3;
 
@@ -14,66 +15,128 @@ fn can_be_nonzero(field: &Option<Term>) -> bool {
 impl<'a> Code<'a> {
     pub fn update(self) {
         let (c, slots, particle) = (self.c, self.slots, &self.effect.particle);
-        let age = c.get(slots.age) + c.get(slots.step);
-        c.set(slots.age, age);
+        let (clock, never) = (self.clock(), c.constant_truth(false));
+        let has_moved_before = c.get(clock.time).gt(0.0);
+        let age = clock.advance(c, c.get(slots.step));
+        c.set(clock.time, age);
         self.script(particle.per_update_expression.as_ref());
 
         if particle.collision.is_some() {
             self.set(slots.last_position, self.get(slots.position));
         }
         let was_below = self.is_below_kill_plane();
-        self.dynamic();
-        if let Some(motion) = &particle.parametric {
-            self.parametric(motion);
-        }
+        self.motion();
         let is_below = self.is_below_kill_plane();
-        let mut expires = (was_below & !is_below) | (is_below & !was_below);
+        let mut is_spent = (was_below & !is_below) | (is_below & !was_below);
+        // A parametric particle has its first position before its first step.
+        if particle
+            .parametric
+            .iter()
+            .all(|it| it.relative_position.is_none())
+        {
+            is_spent = is_spent & has_moved_before;
+        }
         if let Some(collision) = &particle.collision {
             c.set(
                 slots.collides,
                 self.truth(&collision.enabled, true).number(),
             );
         }
-        if let Some(lifetime) = &particle.lifetime {
-            expires = expires | self.truth(&lifetime.expiration, false);
+        let expires = particle.lifetime.as_ref().map_or(!never, |lifetime| {
+            let expires = self.truth(&lifetime.expiration, false);
             if lifetime.max_lifetime.is_some() {
-                expires = expires | age.gt(c.get(slots.lifetime));
+                is_spent = is_spent | age.gt(c.get(slots.lifetime));
             }
-        }
+            expires
+        });
         let is_due = match particle.events.timeline.is_empty() {
-            true => c.constant_truth(false),
+            true => never,
             false => c.get(slots.next_time).lt(age),
         };
-        self.signal(&[(expires, signal::EXPIRES), (is_due, signal::DUE)]);
+        let flags = [
+            (expires, signal::EXPIRES),
+            (is_spent, signal::EXPIRES_UNLESS_NEW),
+            (is_due, signal::DUE),
+        ];
+        c.set(slots.signal, self.flags(&flags));
     }
 
     /// Moves and turns a particle as its emitter has moved and turned.
     pub fn carry(self) {
         let (slots, never) = (self.slots, self.c.constant_truth(false));
-        let differs = |a: Vector<'a>, b: Vector<'a>| {
-            (0..3).fold(never, |any, axis| any | !a.0[axis].eq(b.0[axis]))
+        let differ = |a: &[u32], b: &[u32]| {
+            let pairs = a.iter().zip(b);
+            pairs.fold(never, |any, (&a, &b)| {
+                any | !self.c.get(a).eq(self.c.get(b))
+            })
         };
         let [position, origin, next] =
             [slots.position, slots.origin, slots.next_origin].map(|it| self.get(it));
-        let (mut place, mut has_turned) = (position - origin, never);
+        let (mut place, mut has_moved) =
+            (position - origin, differ(&slots.origin, &slots.next_origin));
         if self.effect.emitter.local_space.rotation {
-            let (from, to) = (self.axes(), slots.next_axes.map(|axis| self.get(axis)));
-            has_turned = (0..3).fold(never, |any, axis| any | differs(from[axis], to[axis]));
-            let turn = |it: Vector<'a>| Vec3::select(has_turned, it.within(from).along(to), it);
-            place = turn(place);
+            let has_turned = differ(&slots.frame(), &slots.next_frame);
+            let parts = slots.next_frame.as_chunks().0;
+            let ([x, y, z, scale], from) =
+                ([0, 1, 2, 3].map(|it| self.get(parts[it])), self.axes());
+            let growth = scale.zip(self.get(slots.scale), |new, old| {
+                old.is_nonzero().select(new / old, 1.0)
+            });
+            let grown = place.within(from).zip(growth, |part, growth| part * growth);
+            place = Vec3::select(has_turned, grown.along([x, y, z]), place);
             for vector in [slots.velocity, slots.direction] {
-                self.set(vector, turn(self.get(vector)));
+                let old = self.get(vector);
+                self.set(
+                    vector,
+                    Vec3::select(has_turned, old.within(from).along([x, y, z]), old),
+                );
             }
-            for (slots, axis) in slots.axes.into_iter().zip(to) {
-                self.set(slots, axis);
+            for (slot, next) in slots.frame().into_iter().zip(slots.next_frame) {
+                self.c.set(slot, self.c.get(next));
             }
+            has_moved = has_moved | has_turned;
         }
-        let has_moved = has_turned | differs(origin, next);
         self.set(
             slots.position,
             Vec3::select(has_moved, next + place, position),
         );
         self.set(slots.origin, next);
+    }
+
+    /// Bounces a particle off the surface that it has met, if any, and slows it along that.
+    pub fn rebound(self, collision: &Collision) {
+        let (c, slots) = (self.c, self.slots);
+        let (velocity, normal) = (self.get(slots.velocity), self.get(slots.normal));
+        let length = normal.length();
+        let (has_hit, normal) = (length.gt(0.0), Vec3(normal.0.map(|part| part / length)));
+        let outwards = velocity.dot(normal);
+        let loss = c.get(slots.step) * collision.drag;
+        let slow = |part: Number<'a>| (part.map(Op::Abs) - loss).max(0.0) * part.map(Op::Sign);
+        let along = Vec3((velocity - normal * outwards).0.map(slow));
+        let outwards = outwards
+            .lt(0.0)
+            .select(-outwards * collision.restitution, outwards);
+        self.set(
+            slots.velocity,
+            Vec3::select(has_hit, along + normal * outwards, velocity),
+        );
+
+        let speed = velocity.length();
+        c.set(slots.impact_speed, speed);
+        let least = collision
+            .events
+            .iter()
+            .map(|it| it.min_speed)
+            .reduce(f32::min);
+        let is_fast = least.map_or(c.constant_truth(false), |it| has_hit & speed.ge(it));
+        let expires = has_hit & c.constant_truth(collision.expire_on_contact);
+        let flags = self.flags(&[
+            (is_fast, signal::HITS),
+            (expires, signal::EXPIRES_ON_CONTACT),
+        ]);
+        if flags.known() != Some(0.0) {
+            c.set(slots.signal, c.get(slots.signal) + flags);
+        }
     }
 
     /// Whether a particle's angle changes by itself.
@@ -99,10 +162,11 @@ impl<'a> Code<'a> {
         }
     }
 
-    fn dynamic(self) {
-        let (c, slots, motion) = (self.c, self.slots, self.effect.particle.dynamic.as_ref());
+    fn motion(self) {
+        let (c, slots, particle) = (self.c, self.slots, &self.effect.particle);
+        let (dynamic, parametric) = (particle.dynamic.as_ref(), particle.parametric.as_ref());
         let step = c.get(slots.step);
-        if let Some(motion) = motion {
+        if let Some(motion) = dynamic {
             let acceleration = self.in_world(self.vector(&motion.linear_acceleration));
             let drag = self.number(&motion.linear_drag_coefficient, 0.0);
             let velocity = self.get(slots.velocity);
@@ -110,30 +174,47 @@ impl<'a> Code<'a> {
                 integrate(speed, gain, drag, step)
             });
             self.set(slots.velocity, velocity);
-            self.set(slots.position, self.get(slots.position) + velocity * step);
         }
         if self.spins() {
             let fields =
-                motion.map(|it| [&it.rotation_acceleration, &it.rotation_drag_coefficient]);
+                dynamic.map(|it| [&it.rotation_acceleration, &it.rotation_drag_coefficient]);
             let [acceleration, drag] = fields.unwrap_or([&None; 2]).map(|it| self.number(it, 0.0));
             let spin = integrate(c.get(slots.spin), acceleration, drag, step);
             c.set(slots.spin, spin);
             c.set(slots.angle, c.get(slots.angle) + spin * step);
         }
+        let place = parametric.and_then(|it| it.relative_position.as_ref());
+        let place = place.map(|it| self.place(self.vector(it)));
+        if let Some(direction) = parametric.and_then(|it| it.direction.as_ref()) {
+            self.turn(self.vector(direction).along(self.axes()).unit());
+        }
+        match place {
+            Some(place) => self.set(slots.position, place),
+            None if dynamic.is_some() => {
+                self.set(
+                    slots.position,
+                    self.get(slots.position) + self.get(slots.velocity) * step,
+                );
+            }
+            None => {}
+        }
+        if let Some(angle) = parametric.and_then(|it| self.evaluate(&it.rotation)) {
+            c.set(slots.angle, angle.number());
+        }
     }
 
-    fn parametric(self, motion: &Parametric) {
-        let slots = self.slots;
-        if let Some(place) = &motion.relative_position {
-            let place = self.vector(place).along(self.axes());
-            self.set(slots.position, self.get(slots.origin) + place);
-        }
-        if let Some(direction) = &motion.direction {
-            self.set(slots.velocity, self.vector(direction).along(self.axes()));
-        }
-        if let Some(angle) = self.evaluate(&motion.rotation) {
-            self.c.set(slots.angle, angle.number());
-        }
+    /// Gives a particle a direction of length 1 and keeps its speed. Zero changes nothing.
+    fn turn(self, direction: Vector<'a>) {
+        let (slots, is_given) = (self.slots, direction.dot(direction).gt(0.5));
+        let velocity = self.get(slots.velocity);
+        self.set(
+            slots.velocity,
+            Vec3::select(is_given, direction * velocity.length(), velocity),
+        );
+        self.set(
+            slots.direction,
+            Vec3::select(is_given, direction, self.get(slots.direction)),
+        );
     }
 
     fn is_below_kill_plane(self) -> Truth<'a> {
