@@ -73,7 +73,7 @@ pub struct Entry {
 }
 
 pub struct CorpusFigures {
-    /// The time of our own stages, over Cranelift's.
+    /// The time of our own stages, over that of code generation.
     pub own_share: f64,
     /// Bytes an expression, beyond source and IR.
     pub extra_bytes: f64,
@@ -98,14 +98,14 @@ pub fn measure(corpus: &Lines<Entry>) -> Outcome<CorpusFigures> {
             interpreted.clone().optimise(false),
         ),
         job("Our own stages: interpreter", interpreted),
-        job("With Cranelift: JIT", Options::new()),
+        job("With code generation: JIT", Options::new()),
     ];
     let programs: Vec<Program> = jobs[2].compile()?.into_iter().flatten().collect();
     let is_native = |program: &&Program| program.info().backend() == Backend::Jit;
     println!(
         "\n## Compiling {}\n\n\
         `compile_all` on {} expressions, of which {} compile, {} of them to native code or a \
-        constant. Cranelift's time is the JIT's less the interpreter's, so it includes lowering and \
+        constant. Code generation takes the JIT's time less the interpreter's, which includes \
         linking. Bytes are those asked of the allocator, and executable pages.\n",
         corpus.name,
         sources.len(),

@@ -70,7 +70,7 @@ impl Memory {
     }
 }
 
-/// Cranelift maps its pages itself, so only the system can tell.
+/// Executable pages do not come from the allocator, so only the system can tell.
 fn executable_bytes() -> Outcome<f64> {
     let maps: String = fs::read_to_string("/proc/self/maps")
         .map_err(|error| format!("counting executable pages needs Linux: {error}"))?;

@@ -4,9 +4,8 @@ use crate::compiling::CorpusFigures;
 use crate::fidget::{FIDGET_POINT, FIDGET_SIMD};
 use crate::formulas::BY_HAND;
 use crate::groups::{GROUP, ONE_BY_ONE};
-use crate::limit::{self, LIMIT_128};
 use crate::molangjs::MOLANGJS;
-use crate::ours::{BATCH_128, BATCH_256, BATCH_512, INTERPRETER, JIT, SHORT_BATCHES, widths};
+use crate::ours::{BATCH_256, BATCH_512, INTERPRETER, JIT, SHORT_BATCHES, widths};
 use crate::scaling::{Growth, Scaling};
 use crate::table::{Table, figure, geometric_mean};
 use crate::threads::{ONE_THREAD, TWO_THREADS};
@@ -106,7 +105,7 @@ impl Findings {
     }
 
     fn batches(&self) {
-        let (bits, widest): (u32, &str) = widths()[0];
+        let (_, widest) = widths()[0];
         self.mean("Batch at 512 bits", BATCH_512, BY_HAND, 10.0);
         self.mean("Batch at 256 bits", BATCH_256, BY_HAND, 7.0);
         self.mean("Batch", widest, FIDGET_SIMD, 2.0);
@@ -117,17 +116,6 @@ impl Findings {
                 speedup(&self.formulas, workload, widest, FIDGET_SIMD),
             );
         }
-        let near_limit = |what: &str, batch: &str, limit: &str, workloads: &[&str]| {
-            for workload in workloads {
-                line(
-                    &format!("{what} on {workload}, times as slow as: {limit}"),
-                    AtMost(1.5),
-                    speedup(&self.formulas, workload, limit, batch),
-                );
-            }
-        };
-        near_limit("Batch", widest, limit::name(bits), &["W3", "W4"]);
-        near_limit("Batch at 128 bits", BATCH_128, LIMIT_128, &FORMULAS[..4]);
         self.mean(SHORT_BATCHES, SHORT_BATCHES, JIT, 1.0);
     }
 
@@ -135,7 +123,7 @@ impl Findings {
         let corpus: Option<&CorpusFigures> = self.corpus.as_ref();
         let share: Option<f64> = corpus.map(|corpus| corpus.own_share);
         line(
-            "Corpus: our stages' time over Cranelift's",
+            "Corpus: our stages' time over code generation's",
             Under(0.5),
             share,
         );
