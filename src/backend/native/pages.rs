@@ -66,7 +66,10 @@ mod system {
         // It refuses this way, without harm, if the entitlement `allow-jit` is missing.
         #[cfg(target_vendor = "apple")]
         let flags = MAP_PRIVATE | MAP_ANON | libc::MAP_JIT;
-        #[cfg(not(target_vendor = "apple"))]
+        // Every page is about to be written, and this spares a fault for each.
+        #[cfg(target_os = "linux")]
+        let flags = MAP_PRIVATE | MAP_ANON | libc::MAP_POPULATE;
+        #[cfg(not(any(target_vendor = "apple", target_os = "linux")))]
         let flags = MAP_PRIVATE | MAP_ANON;
         let rights = PROT_READ | PROT_WRITE | if SWITCHES_BY_THREAD { PROT_EXEC } else { 0 };
         // SAFETY: a new mapping at no fixed address disturbs nothing.

@@ -1,7 +1,7 @@
 //! The LIR for a call through a context, and for a call on a record.
 
 use super::packed_trig::{self, is_trig};
-use super::recorder::Recorder;
+use super::recorder::{Outline, Recorder};
 use super::{Address, CallLir, Inst, Lir, Speculation, Value};
 use crate::ir::{self, Function, Reg};
 use crate::math::{Op, Type};
@@ -52,9 +52,13 @@ impl CallLir {
             recorder.push(Inst::Return(result));
             Some(())
         };
-        let speculative = Lir::record_speculative(&function.tables, with_return)?;
+        let outline = Outline {
+            tables: &function.tables,
+            operations: function.insts.len(),
+        };
+        let speculative = Lir::record_speculative(outline, with_return)?;
         let exact = match speculative.insts.contains(&Inst::BailOut) {
-            true => Lir::record(&function.tables, Speculation::None, with_return),
+            true => Lir::record(outline, Speculation::None, with_return),
             false => None,
         };
         Some(Self { speculative, exact })

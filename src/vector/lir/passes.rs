@@ -21,8 +21,9 @@ impl Lir {
 
     /// A test for the stores that overwrite an input, which must not happen before a bail-out.
     pub(super) fn overwrites_input(&self) -> impl Fn(&Inst) -> bool + use<> {
+        // Every store to a slot counts, and nothing is stored to a field or a uniform.
         let loads = self.insts.iter().filter_map(|inst| match *inst {
-            Inst::Load(address) => Some(address),
+            Inst::Load(address @ (Address::Rows { .. } | Address::Output(_))) => Some(address),
             _ => None,
         });
         let loaded: HashSet<Address> = loads.collect();
@@ -34,7 +35,7 @@ impl Lir {
         }
     }
 
-    /// Adds the bail-out, and moves behind it each store that overwrites an input.
+    /// Drops dead values, adds the bail-out, and moves behind it each store that overwrites an input.
     pub(super) fn with_bail_out(self) -> Self {
         let overwrites_input = self.overwrites_input();
         // Waiting stores tie up registers. So a range check of an input that comes after the first
@@ -56,27 +57,27 @@ impl Lir {
             false => last_check,
         };
 
-        let mut lir = self.without_insts();
+        let (mut lir, is_live) = (self.without_insts(), self.live_insts(is_moved));
         let mut renamed = vec![Value::default(); self.insts.len()];
         let mut waiting = Vec::new();
-        for (index, inst) in self.insts.iter().enumerate() {
+        for (index, inst) in self.insts.iter().enumerate().filter(|it| is_live[it.0]) {
             if index == first_overwrite {
                 for check in (index..self.insts.len()).filter(|&index| is_moved(index)) {
                     self.copy_with_operands(Value(check as u32), &mut lir);
                 }
             }
-            let moved = inst.map_operands(|operand| renamed[operand.index()]);
-            if overwrites_input(inst) && Some(index) <= bail_out {
-                waiting.push(moved);
-            } else if !is_moved(index) {
-                renamed[index] = lir.push(moved);
+            let inst = inst.map_operands(|operand| renamed[operand.index()]);
+            if Some(index) <= bail_out && overwrites_input(&inst) {
+                waiting.push(inst);
+            } else {
+                renamed[index] = lir.push(inst);
             }
             if Some(index) == bail_out {
                 lir.push(Inst::BailOut);
                 lir.insts.append(&mut waiting);
             }
         }
-        lir.without_dead_values()
+        lir
     }
 
     /// Puts off the bail-out, and makes each range check its value's last use before that. It spares
@@ -131,16 +132,18 @@ impl Lir {
         to.push(inst.map_operands(copy_of))
     }
 
-    fn without_dead_values(self) -> Self {
-        let mut is_live: Vec<bool> = self.insts.iter().map(|inst| inst.is_effect()).collect();
+    /// Marks the effects that are not left out, and all that they depend on.
+    fn live_insts(&self, is_left_out: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut is_live = vec![false; self.insts.len()];
         for (index, inst) in self.insts.iter().enumerate().rev() {
+            is_live[index] |= inst.is_effect() && !is_left_out(index);
             if is_live[index] {
-                inst.operands()
-                    .iter()
-                    .for_each(|operand| is_live[operand.index()] = true);
+                for operand in inst.operands() {
+                    is_live[operand.index()] = true;
+                }
             }
         }
-        self.rearranged((0..self.insts.len()).filter(|&index| is_live[index]))
+        is_live
     }
 
     /// A block of these instructions, among which each must follow its operands.

@@ -9,7 +9,14 @@ use crate::ir::{Column, Table, Trust};
 use crate::math::{Op, Type};
 use crate::value::cell::Cell;
 
-#[derive(Default)]
+/// What is known of a block before it is recorded.
+#[derive(Clone, Copy)]
+pub(super) struct Outline<'a> {
+    pub tables: &'a [Table],
+    /// How many operations it is made from, to reserve memory by.
+    pub operations: usize,
+}
+
 pub(super) struct Recorder {
     lir: Lir,
     facts: Vec<Facts>,
@@ -20,12 +27,21 @@ pub(super) struct Recorder {
 impl Lir {
     /// What `record` records, unless it gives `None`.
     pub(super) fn record(
-        tables: &[Table],
+        outline: Outline,
         speculation: Speculation,
         record: impl Fn(&mut Recorder) -> Option<()>,
     ) -> Option<Self> {
-        let mut recorder = Recorder::default();
-        (recorder.lir.tables, recorder.lir.speculation) = (tables.to_vec(), speculation);
+        let capacity = 2 * outline.operations + 24;
+        let mut recorder = Recorder {
+            lir: Self {
+                insts: Vec::with_capacity(capacity),
+                tables: outline.tables.to_vec(),
+                speculation,
+            },
+            facts: Vec::with_capacity(capacity),
+            constants: HashMap::with_capacity_and_hasher(capacity / 2, Default::default()),
+            shared: HashMap::with_capacity_and_hasher(capacity, Default::default()),
+        };
         record(&mut recorder)?;
         Some(recorder.lir.with_bail_out())
     }

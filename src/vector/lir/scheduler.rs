@@ -4,7 +4,12 @@
 //! work, but not far enough to keep busy. So independent chains are interleaved here, as far as the
 //! registers allow.
 
+use std::borrow::Cow;
+
 use super::{Inst, Lir, Primitive, Value};
+
+/// The cycles of a chain that is not worth interleaving with others.
+const SHORT_CHAIN: u32 = 24;
 
 /// How far past the oldest instruction that is left it looks for another.
 const WINDOW: usize = 64;
@@ -82,10 +87,10 @@ impl Lir {
 
     /// The same work in an order that waits less, for a loop that takes this many `vectors` of rows
     /// side by side and has this many `registers` for each.
-    pub fn scheduled(&self, registers: usize, vectors: u32) -> Self {
-        // That many vectors are enough chains already.
-        if vectors >= 4 {
-            return self.clone();
+    pub fn scheduled(&self, registers: usize, vectors: u32) -> Cow<'_, Self> {
+        // Four vectors are enough chains already, and a CPU overlaps short ones by itself.
+        if vectors >= 4 || self.critical_path() < SHORT_CHAIN {
+            return Cow::Borrowed(self);
         }
         let (mut scheduler, overwrites_input) =
             (Scheduler::new(&self.insts), self.overwrites_input());
@@ -112,7 +117,7 @@ impl Lir {
             }
             scheduler.place(chosen, vectors);
         }
-        self.rearranged(scheduler.order)
+        Cow::Owned(self.rearranged(scheduler.order))
     }
 }
 

@@ -1,8 +1,7 @@
 //! The ways to do without sanitising every result, and the choice between them.
 
-use super::recorder::Recorder;
+use super::recorder::{Outline, Recorder};
 use super::{Inst, Lir};
-use crate::ir::Table;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Speculation {
@@ -25,18 +24,18 @@ const LONGEST_TO_COMPARE: usize = 128;
 impl Lir {
     /// Records a block with the kind of speculation that takes fewer instructions.
     pub(super) fn record_speculative(
-        tables: &[Table],
+        outline: Outline,
         record: impl Fn(&mut Recorder) -> Option<()>,
     ) -> Option<Self> {
         let checks = |lir: &Self| {
             let insts = lir.insts.iter();
             insts.filter(|it| matches!(it, Inst::CheckRange(_))).count()
         };
-        let by_inputs = Self::record(tables, Speculation::SmallInputs, &record)?;
+        let by_inputs = Self::record(outline, Speculation::SmallInputs, &record)?;
         if checks(&by_inputs) < 2 || by_inputs.insts.len() > LONGEST_TO_COMPARE {
             return Some(by_inputs);
         }
-        let by_results = Self::record(tables, Speculation::FiniteResults, &record)?;
+        let by_results = Self::record(outline, Speculation::FiniteResults, &record)?;
         // Results are checked in pairs, and one instruction more. But those that overwrite an input
         // wait in registers for the bail-out.
         let is_better = checks(&by_results) + 1 < 2 * checks(&by_inputs)

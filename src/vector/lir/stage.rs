@@ -1,6 +1,6 @@
 //! The LIR for a stage of a batch.
 
-use super::recorder::Recorder;
+use super::recorder::{Outline, Recorder};
 use super::{Address, Inst, Lir, Value};
 use crate::ir::Trust;
 use crate::math::Op;
@@ -12,7 +12,11 @@ impl Lir {
         if stage.kind != StageKind::Inline {
             return None;
         }
-        Self::record_speculative(&schedule.tables, |recorder| recorder.stage(schedule, stage))
+        let outline = Outline {
+            tables: &schedule.tables,
+            operations: stage.steps.len(),
+        };
+        Self::record_speculative(outline, |recorder| recorder.stage(schedule, stage))
     }
 }
 
