@@ -31,6 +31,7 @@ use crate::value::cell::Cell;
 /// assert_eq!(pose, [80.0, -80.0, 6.0]);
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
+#[doc(alias("kernel fusion", "multiple outputs"))]
 pub struct Group<H: Host = ()> {
     shortcut: Shortcut,
     info: Info,
@@ -94,7 +95,7 @@ impl<H: Host> Group<H> {
         state: &mut H::State<'_>,
     ) -> Result<(), Error> {
         if outputs.len() != self.outputs() {
-            let message: String = format!(
+            let message = format!(
                 "the group has {} outputs, but the slice has {}",
                 self.outputs(),
                 outputs.len()

@@ -23,7 +23,7 @@ impl<H: Host> Engine<H> {
         self.registry.limits.check_source(source)?;
         let is_bound = |name: &str| -> bool {
             self.definitions.by_name.keys().any(|key| {
-                let bound: String = key.join(".");
+                let bound = key.join(".");
                 let stem: &str = bound.split('(').next().unwrap_or_default();
                 let starts = |text: &str, prefix: &str| {
                     text.strip_prefix(prefix)
@@ -32,7 +32,7 @@ impl<H: Host> Engine<H> {
                 starts(stem, name) || starts(name, stem)
             })
         };
-        let settings: Settings = Settings {
+        let settings = Settings {
             dialect: options.dialect,
             version: options.engine_version,
             max_nesting: self.registry.limits.nesting,

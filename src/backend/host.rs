@@ -20,7 +20,7 @@ pub(super) unsafe extern "C" fn call_host(
     // SAFETY: as the caller promises.
     unsafe {
         let site: &CallSite = &*sites.add(site);
-        let arguments: &[Cell] = std::slice::from_raw_parts(arguments, site.arguments.len());
+        let arguments = std::slice::from_raw_parts(arguments, site.arguments.len());
         (*calls)
             .specialised(site, arguments.iter().copied())
             .float()

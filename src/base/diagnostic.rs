@@ -70,7 +70,7 @@ impl Diagnostic {
         &self.message
     }
 
-    /// How it might be mended.
+    /// How it might be fixed.
     pub fn help(&self) -> Option<&str> {
         self.help.as_deref()
     }
@@ -119,8 +119,7 @@ impl Diagnostic {
         if let (Some(excerpt), Some(start)) = (&mut excerpt, start) {
             (excerpt.line, excerpt.column) = start;
         }
-        let mut group: Group<'_> =
-            Group::with_title(level.primary_title(&self.message).id(self.code));
+        let mut group = Group::with_title(level.primary_title(&self.message).id(self.code));
         if let Some(excerpt) = &excerpt {
             group = group.element(
                 Snippet::source(&excerpt.text)
@@ -137,9 +136,9 @@ impl Diagnostic {
             (Renderer::plain(), Style::new())
         };
         // Wide enough that the excerpt is never cut a second time.
-        let mut rendered: String = renderer.term_width(TEXT_WIDTH).render(&[group]);
+        let mut rendered = renderer.term_width(TEXT_WIDTH).render(&[group]);
 
-        // The renderer would count the column from where the excerpt was cut, so this line is ours.
+        // We write this line ourselves: the renderer would count the column from where the excerpt was cut.
         if let Some(origin) = origin {
             let (indent, place): (usize, String) = match excerpt {
                 Some(Excerpt { line, column, .. }) => {
@@ -147,8 +146,8 @@ impl Diagnostic {
                 }
                 None => (1, String::new()),
             };
-            let origin: String = one_line(origin, TEXT_WIDTH);
-            let title_end: usize = rendered.find('\n').unwrap_or(rendered.len());
+            let origin = one_line(origin, TEXT_WIDTH);
+            let title_end = rendered.find('\n').unwrap_or(rendered.len());
             rendered.insert_str(
                 title_end,
                 &format!("\n{:indent$}{gutter}-->{gutter:#} {origin}{place}", ""),
@@ -177,23 +176,23 @@ struct Excerpt {
 
 impl Excerpt {
     fn new(source: &str, span: Range<usize>) -> Self {
-        let start: usize = source.floor_char_boundary(span.start);
-        let (above, before): (&str, &str) = {
+        let start = source.floor_char_boundary(span.start);
+        let (above, before) = {
             let head: &str = source[..start].trim_start_matches('\u{feff}');
             head.split_at(head.rfind('\n').map_or(0, |newline| newline + 1))
         };
-        let rest: &str = source[start..].lines().next().unwrap_or("");
-        let (inside, after): (&str, &str) =
+        let rest = source[start..].lines().next().unwrap_or("");
+        let (inside, after) =
             rest.split_at(rest.ceil_char_boundary(span.end.saturating_sub(start)));
 
-        let shown: &str = before.trim_start_matches([' ', '\t']);
-        let mut text: String = match shown.char_indices().nth_back(MARGIN_WIDTH) {
+        let shown = before.trim_start_matches([' ', '\t']);
+        let mut text = match shown.char_indices().nth_back(MARGIN_WIDTH) {
             Some((cut, _)) => ELLIPSIS.to_owned() + &one_line(&shown[cut..], usize::MAX),
             None => one_line(shown, usize::MAX),
         };
-        let mark: usize = text.len();
+        let mark = text.len();
         text += &one_line(inside, MARGIN_WIDTH);
-        let marked: Range<usize> = mark..text.len();
+        let marked = mark..text.len();
         text += &one_line(after, MARGIN_WIDTH);
         Self {
             text,
@@ -204,7 +203,7 @@ impl Excerpt {
     }
 }
 
-/// Sums in bytes, which vectorises: a large file is scanned once for each of its diagnostics.
+/// It counts in `u8`s, which vectorises. That matters, since a large file is scanned once for each of its diagnostics.
 fn count_newlines(text: &str) -> usize {
     let in_chunk = |chunk: &[u8]| {
         chunk

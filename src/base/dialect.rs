@@ -110,7 +110,7 @@ impl FromStr for EngineVersion {
             Some(&[major, minor]) => Ok(Self::new(major, minor, 0)),
             Some(&[major, minor, patch]) => Ok(Self::new(major, minor, patch)),
             _ => {
-                let message: String = format!("{} is no engine version", quoted(text));
+                let message = format!("{} is no engine version", quoted(text));
                 Err(Error::new(ErrorKind::Usage, message)
                     .help("write it as `1.20.50`, `1.20` or `newest`"))
             }
@@ -145,8 +145,8 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub fn new(dialect: Dialect, version: EngineVersion) -> Self {
-        let bedrock: bool = dialect == Dialect::Bedrock;
-        let mochafloats: bool = dialect == Dialect::Mochafloats;
+        let bedrock = dialect == Dialect::Bedrock;
+        let mochafloats = dialect == Dialect::Mochafloats;
         Self {
             division_binds_tighter: bedrock,
             coalesce_binds_tighter: mochafloats,

@@ -5,6 +5,7 @@ use std::fmt;
 /// Why a program is interpreted, or why a batch runs it row by row. Only speed depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias("slow path"))]
 pub enum Fallback {
     /// The options ask for the interpreter.
     Requested,

@@ -82,7 +82,7 @@ impl Default for Limits {
 
 /// The error for `what` going past the limit called `name`.
 pub(crate) fn exceeded(what: &str, name: &str, limit: usize) -> Error {
-    let message: String = format!("{what} exceeds the `{name}` limit of {limit}");
+    let message = format!("{what} exceeds the `{name}` limit of {limit}");
     Error::new(ErrorKind::Limit, message)
 }
 
@@ -91,7 +91,7 @@ impl Limits {
         if source.len() <= self.source_bytes {
             return Ok(());
         }
-        let what: String = format!("a source of {} bytes", source.len());
+        let what = format!("a source of {} bytes", source.len());
         Err(exceeded(&what, "source_bytes", self.source_bytes))
     }
 }

@@ -69,7 +69,7 @@ impl FloatMode {
 #[cfg(target_arch = "x86_64")]
 impl FloatMode {
     pub fn current() -> Self {
-        /// They record what has happened, and are no part of the mode.
+        /// The exception flags, which share a register with the mode and are no part of it.
         const FLAGS: u32 = 0x3F;
         let mut register = 0_u32;
         // SAFETY: it writes those four bytes.

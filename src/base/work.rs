@@ -17,7 +17,7 @@ impl Work {
         Self { left: limit, limit }
     }
 
-    /// For what the host itself asks.
+    /// For work that the host asks for directly, which has no budget.
     pub fn unlimited() -> Self {
         Self::new(usize::MAX)
     }

@@ -28,6 +28,7 @@ use crate::vector::{Binding, Port};
 /// assert_eq!(swing.call(&[1.0, 80.0]), -80.0);
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
+#[doc(alias("AoS", "array of structs"))]
 pub struct Direct<H: Host = ()> {
     /// The context's cells are moved into it for as long as they are known to pass the guards.
     code: RecordCall,

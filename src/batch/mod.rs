@@ -60,6 +60,7 @@ pub use rows::Rows;
 /// assert_eq!(sizes, [2.0, 1.5, 1.0]);
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
+#[doc(alias("SIMD", "SoA", "vectorize"))]
 pub struct Batch<H: Host = ()> {
     compiled: Arc<Compiled>,
     closures: Arc<Closures<H>>,

@@ -27,6 +27,7 @@ use crate::vector::Binding;
 /// ```
 #[derive(Default)]
 #[must_use = "nothing happens until `finish`"]
+#[doc(alias("precompile", "warm up"))]
 pub struct Preparation {
     wanted: Vec<(Arc<Compiled>, Vec<Binding>)>,
 }

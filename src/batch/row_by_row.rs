@@ -83,7 +83,9 @@ impl<'a> RowByRow<'a> {
         }
         self.load(row);
         let Scratch { context, outputs } = self.scratch;
-        let outcome = (self.compiled).start_over(&mut terms, context, outputs, calls);
+        let outcome = self
+            .compiled
+            .deoptimise(&mut terms, context, outputs, calls);
         if let Some(left) = left {
             let spent = if outcome.is_ok() {
                 terms.work.spent()
@@ -203,9 +205,9 @@ impl<'a> RowByRow<'a> {
                 let text = value.filter(|value| value.text().is_some());
                 match text.map_or(Ok(None), |text| context.registry.intern(text)) {
                     Ok(Some(interned)) => cell = interned,
-                    Ok(None) => {
-                        (self.base).report_no_cell(|| port.describe(&context.registry.names()))
-                    }
+                    Ok(None) => self
+                        .base
+                        .report_no_cell(|| port.describe(&context.registry.names())),
                     Err(error) => outcome = Err(error),
                 }
             }

@@ -41,7 +41,7 @@ impl<'a, H: Host> Rows<'a, H> {
     /// Gives a name a value for each row.
     #[inline]
     pub fn column<T: Element>(self, slot: Slot, values: &'a [T]) -> Self {
-        let port: Result<Port, Error> = self.batch.compiled.registry.index(slot).map(Port::Slot);
+        let port = self.batch.compiled.registry.index(slot).map(Port::Slot);
         // SAFETY: the slice is borrowed in that way.
         unsafe { self.bind(port, values.as_ptr().cast_mut(), values.len(), false) }
     }
@@ -49,7 +49,7 @@ impl<'a, H: Host> Rows<'a, H> {
     /// Gives a variable a value for each row, and receives what each row leaves in it.
     #[inline]
     pub fn column_mut<T: Element>(self, slot: Slot, values: &'a mut [T]) -> Self {
-        let port: Result<Port, Error> = self.batch.compiled.registry.index(slot).map(Port::Slot);
+        let port = self.batch.compiled.registry.index(slot).map(Port::Slot);
         // SAFETY: the slice is borrowed in that way.
         unsafe { self.bind(port, values.as_mut_ptr(), values.len(), true) }
     }
@@ -68,7 +68,7 @@ impl<'a, H: Host> Rows<'a, H> {
     /// output that has no column; a program's `this` is a slot like any other.
     #[inline]
     pub fn output<T: Element>(self, index: usize, values: &'a mut [T]) -> Self {
-        let port: Port = Port::Output(u32::try_from(index).unwrap_or(u32::MAX));
+        let port = Port::Output(u32::try_from(index).unwrap_or(u32::MAX));
         // SAFETY: the slice is borrowed in that way.
         unsafe { self.bind(Ok(port), values.as_mut_ptr(), values.len(), true) }
     }
@@ -77,7 +77,7 @@ impl<'a, H: Host> Rows<'a, H> {
     /// old value, to blend with the new.
     #[inline]
     pub fn this<T: Element>(self, index: usize, values: &'a [T]) -> Self {
-        let port: Port = Port::This(u32::try_from(index).unwrap_or(u32::MAX));
+        let port = Port::This(u32::try_from(index).unwrap_or(u32::MAX));
         // SAFETY: the slice is borrowed in that way.
         unsafe { self.bind(Ok(port), values.as_ptr().cast_mut(), values.len(), false) }
     }

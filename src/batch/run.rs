@@ -186,7 +186,7 @@ impl<H: Host> Batch<H> {
         true
     }
 
-    /// Puts the plan for the columns at hand first.
+    /// Puts the plan for the current columns first.
     #[cold]
     fn change_plan(&mut self) -> Result<(), Error> {
         let bindings = &self.columns.bindings;
@@ -212,7 +212,7 @@ impl<H: Host> Batch<H> {
 pub(super) fn check_rows(count: usize, list: Option<&[u32]>) -> Result<(), Error> {
     let list: &[u32] = list.unwrap_or_default();
     // Without an early exit, this vectorises.
-    let is_increasing: bool = list
+    let is_increasing = list
         .iter()
         .zip(list.iter().skip(1))
         .fold(true, |all, (a, b)| all & (a < b));
@@ -227,7 +227,7 @@ pub(super) fn check_rows(count: usize, list: Option<&[u32]>) -> Result<(), Error
 
 #[cold]
 fn wrong_rows(count: usize, list: &[u32]) -> Error {
-    let message: String = match (list.windows(2).find(|pair| pair[0] >= pair[1]), list.last()) {
+    let message = match (list.windows(2).find(|pair| pair[0] >= pair[1]), list.last()) {
         (Some(pair), _) => format!(
             "the list of rows must be increasing, but {} follows {}",
             pair[1], pair[0]

@@ -41,7 +41,7 @@ impl molang_batch {
 
     /// A run begins here, so that it counts as refused if any check fails.
     fn begin(&self) -> Result<RefMut<'_, Runner>, Error> {
-        let mut runner: RefMut<Runner> = self.enter()?;
+        let mut runner = self.enter()?;
         runner.was_refused = true;
         Ok(runner)
     }

@@ -38,6 +38,6 @@ fn is_among(bits: molang_slot, stamp: u64, slots: usize) -> bool {
 }
 
 pub(super) fn forged_cell(cell: Cell, place: &str) -> Error {
-    let bits: molang_cell = cell.bits();
+    let bits = cell.bits();
     misuse(format!("{bits:#010x}{place} is no cell of this engine"))
 }

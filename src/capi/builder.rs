@@ -198,7 +198,7 @@ pub unsafe extern "C" fn molang_builder_limit(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let limit: molang_limit = variant(limit, MOLANG_LIMIT_STORED_VALUES, "molang_limit")?;
+            let limit = variant(limit, MOLANG_LIMIT_STORED_VALUES, "molang_limit")?;
             handle(builder)?.limit(limit, value)
         })
     }
@@ -245,7 +245,7 @@ pub unsafe extern "C" fn molang_builder_constant(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let name: &str = text(name, "the name")?;
+            let name = text(name, "the name")?;
             handle(builder)?.bind(Binding::Constant(name.into(), value.read()?))
         })
     }
@@ -344,7 +344,7 @@ pub unsafe extern "C" fn molang_builder_hook(
     unsafe {
         answer(error, || {
             let callback: Arc<Callback> = Callback::new(callback, user_data, destructor)?.into();
-            let hook: molang_hook = variant(hook, MOLANG_HOOK_ENTITY_QUERY, "molang_hook")?;
+            let hook = variant(hook, MOLANG_HOOK_ENTITY_QUERY, "molang_hook")?;
             handle(builder)?.bind(Binding::Hook(hook, callback))
         })
     }

@@ -147,7 +147,7 @@ impl Bound {
         values.extend(arguments.iter().map(lend));
 
         let mut whole = molang_arguments::new(Given::Call(arguments), &self.long_texts);
-        let call: molang_call = molang_call {
+        let call = molang_call {
             user_data: self.callback.user_data,
             state: caller.state,
             arguments: values.first().map_or(ptr::null(), |_| values.as_ptr()),
@@ -240,7 +240,7 @@ pub unsafe extern "C" fn molang_result_set_public(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let value: Value = handle(context)?
+            let value = handle(context)?
                 .enter()?
                 .public_value(text(name, "the name")?);
             handle(result)?.0.set(value);

@@ -56,8 +56,8 @@ impl molang_context {
     /// Runs one of the library's calls that leave their error in the context.
     #[inline]
     pub(super) fn checked<T>(&self, call: impl FnOnce(&mut Context) -> T) -> Result<T, Error> {
-        let mut context: RefMut<Context> = self.enter()?;
-        let result: T = call(&mut context);
+        let mut context = self.enter()?;
+        let result = call(&mut context);
         context.take_error().map_or(Ok(result), Err)
     }
 
@@ -75,7 +75,7 @@ impl molang_context {
         &self,
         read: impl FnOnce(&mut Context) -> Result<Value, Error>,
     ) -> Result<molang_value, Error> {
-        let value: Value = self.checked(read)??;
+        let value = self.checked(read)??;
         Ok(molang_value::of(&value, |text| {
             let mut buffer = self.buffer.borrow_mut();
             buffer.release();
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn molang_context_set_value(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let value: Value = value.read()?;
+            let value = value.read()?;
             handle(context)?.at(slot, |context, slot| context.set_value(slot, value))?
         })
     }
@@ -192,7 +192,7 @@ pub unsafe extern "C" fn molang_context_set_array(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let value: Value = molang_value::read_array(elements, count)?;
+            let value = molang_value::read_array(elements, count)?;
             handle(context)?.at(slot, |context, slot| context.set_value(slot, value))?
         })
     }

@@ -32,14 +32,14 @@ impl Handle for molang_engine {
 
 impl molang_engine {
     fn lend(&self, text: &str) -> *const c_char {
-        let text: CString = c_string(text);
-        let mut texts: MutexGuard<HashSet<CString>> = lock(&self.texts);
+        let text = c_string(text);
+        let mut texts = lock(&self.texts);
         texts.insert(text.clone());
         texts.get(&text).map_or(c"".as_ptr(), |kept| kept.as_ptr())
     }
 
     fn name(&self, slot: molang_slot) -> Result<*const c_char, Error> {
-        let slot: Slot = slot_of(&self.engine.registry, slot)?;
+        let slot = slot_of(&self.engine.registry, slot)?;
         Ok(self.lend(&self.engine.name(slot).unwrap_or_default()))
     }
 

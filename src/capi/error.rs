@@ -62,8 +62,8 @@ impl molang_error {
     }
 
     pub(super) fn of_panic(panic: &(dyn Any + Send)) -> Self {
-        let formatted: Option<&str> = panic.downcast_ref::<String>().map(String::as_str);
-        let cause: Option<&str> = formatted.or_else(|| panic.downcast_ref().copied());
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = formatted.or_else(|| panic.downcast_ref().copied());
         Self {
             status: molang_status::MOLANG_ERROR_INTERNAL,
             message: c_string(format!(
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn molang_error_span(
 ) -> bool {
     // SAFETY: the rules for pointers.
     unsafe {
-        let span: Option<&Range<usize>> = handle(error).ok().and_then(|error| error.span.as_ref());
+        let span = handle(error).ok().and_then(|error| error.span.as_ref());
         span.inspect(|span| offer(start, || span.start))
             .inspect(|span| offer(end, || span.end))
             .is_some()
@@ -124,7 +124,7 @@ pub unsafe extern "C" fn molang_error_span(
 pub unsafe extern "C" fn molang_error_index(error: *const molang_error, index: *mut usize) -> bool {
     // SAFETY: the rules for pointers.
     unsafe {
-        let source: Option<usize> = handle(error).ok().and_then(|error| error.index);
+        let source = handle(error).ok().and_then(|error| error.index);
         source.inspect(|&source| offer(index, || source)).is_some()
     }
 }

@@ -49,7 +49,7 @@ impl LazyInfo {
     pub(super) fn get(&self, info: &Info, output_count: usize) -> *const molang_info {
         let describe = || {
             let (reads, writes): (Vec<Slot>, Vec<Slot>) = (info.reads(), info.writes());
-            let fallback: Option<CString> = info.fallback().map(c_string);
+            let fallback = info.fallback().map(c_string);
             let names: Vec<CString> = info.unbound_calls().iter().map(c_string).collect();
             let unbound: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
             Box::new(Described {

@@ -73,7 +73,7 @@ fn update<T: Default>(
     shared: &Mutex<T>,
     change: impl FnOnce(T) -> Result<T, Error>,
 ) -> Result<(), Error> {
-    let mut value: MutexGuard<T> = lock(shared);
+    let mut value = lock(shared);
     *value = change(mem::take(&mut value))?;
     Ok(())
 }

@@ -114,7 +114,7 @@ pub unsafe extern "C" fn molang_options_engine_version(
     patch: u32,
     error: *mut *mut molang_error,
 ) -> molang_status {
-    let version: EngineVersion = EngineVersion::new(major, minor, patch);
+    let version = EngineVersion::new(major, minor, patch);
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {

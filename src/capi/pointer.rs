@@ -106,9 +106,9 @@ pub(super) unsafe fn free<T: Handle>(pointer: *mut T) -> molang_status {
 pub(super) unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str, Error> {
     check(pointer, 1, what)?;
     // SAFETY: a string ends with NUL, and lasts for the call.
-    let text: &CStr = unsafe { CStr::from_ptr(pointer) };
+    let text = unsafe { CStr::from_ptr(pointer) };
     text.to_str().map_err(|fault| {
-        let at: usize = fault.valid_up_to();
+        let at = fault.valid_up_to();
         misuse(format!("{what} is not UTF-8, from byte {at}")).at(at..at + 1)
     })
 }
@@ -233,7 +233,7 @@ pub(super) unsafe fn give<T: Default>(
     let mut result: T = T::default();
     // SAFETY: passed on from the caller.
     unsafe {
-        let status: molang_status = answer(error, || {
+        let status = answer(error, || {
             check(out, 1, "the pointer for the result")?;
             result = body()?;
             Ok(())

@@ -46,7 +46,7 @@ pub unsafe extern "C" fn molang_compile(
     unsafe {
         give(program, error, || {
             let options: Options = molang_options::or_default(optional(options)?);
-            let source: &str = text(source, "the source")?;
+            let source = text(source, "the source")?;
             Ok(new_program(
                 handle(engine)?.engine.compile_with(source, &options)?,
             ))

@@ -161,7 +161,7 @@ impl Runner {
         let mut exchange = Exchange(&mut self.batch, context);
         exchange.swap();
         // SAFETY: they have just been loaded.
-        let mut rows: Rows<Caller> = unsafe { self.columns.bind(exchange.0.rows(extent.count)) };
+        let mut rows = unsafe { self.columns.bind(exchange.0.rows(extent.count)) };
         if let Some(list) = extent.list {
             rows = rows.only(list);
         }
@@ -187,7 +187,8 @@ impl Runner {
         let (columns, context) = (columns.iter().copied(), self.batch.context_mut());
         // SAFETY: with no rows, no pointer is followed.
         unsafe {
-            (self.columns).load(columns, Extent::default(), context, self.is_group)?;
+            self.columns
+                .load(columns, Extent::default(), context, self.is_group)?;
             preparation.add(self.columns.bind(self.batch.rows(0)))
         }
     }

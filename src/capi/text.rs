@@ -49,7 +49,8 @@ impl LongTexts {
 
 impl Copies {
     fn sweep(&mut self) {
-        (self.by_address).retain(|_, (original, _)| original.strong_count() > 0);
+        self.by_address
+            .retain(|_, (original, _)| original.strong_count() > 0);
         let copies = self.by_address.values();
         self.bytes = copies.map(|(_, copy)| copy.count_bytes()).sum();
         self.bytes_after_sweep = self.bytes;

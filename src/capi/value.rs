@@ -87,7 +87,7 @@ impl molang_value {
 
     pub(super) unsafe fn read_array(elements: *const Self, count: usize) -> Result<Value, Error> {
         // SAFETY: the rules for pointers, which the caller passes on.
-        let elements: &[Self] = unsafe { array(elements, count, "`elements`") }?;
+        let elements = unsafe { array(elements, count, "`elements`") }?;
         let read = |(index, element): (usize, &Self)| {
             // SAFETY: as above.
             unsafe { element.read() }.map_err(|error| misuse_in("element", index, &error))

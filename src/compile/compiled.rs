@@ -15,7 +15,7 @@ use crate::state::Registry;
 use crate::value::cell::Cell;
 use crate::vector::{Binding, Port};
 
-/// What tries an evaluation first. The generic function is always there behind it.
+/// What an evaluation runs first. If that bails out, the generic function runs.
 pub(crate) enum Body {
     /// A group's outputs and then the result, which need no code.
     Constant(Box<[Cell]>),
@@ -104,7 +104,7 @@ impl Compiled {
         }
     }
 
-    /// The shortest way into its native code, or one that no context passes.
+    /// The shortest way into its native code, or one that always declines.
     pub fn shortcut(&self) -> Shortcut {
         match &self.body {
             Body::Native(native) if self.is_self_contained => {

@@ -1,4 +1,4 @@
-//! One evaluation: the fast body first, and the generic function if that gives up.
+//! One evaluation: the specialised code first, and the generic function if that bails out.
 
 use super::{Body, Compiled};
 use crate::backend::interpreter::{Memory, run_generic, run_specialised};
@@ -20,7 +20,7 @@ pub(crate) struct Terms {
     pub work: Work,
     pub outputs: Outputs,
     pub skips_body: bool,
-    /// The row that closures over columns are told.
+    /// The row number that closures over columns receive.
     pub row: u32,
 }
 
@@ -44,7 +44,7 @@ impl Compiled {
         Ok(())
     }
 
-    /// Evaluates, if that takes no host and nothing goes amiss. Otherwise gives [`Cell::RETRY`],
+    /// Evaluates, if that needs no host and does not bail out. Otherwise gives [`Cell::RETRY`],
     /// having changed nothing, and [`evaluate`](Self::evaluate) must run.
     #[inline]
     pub(crate) fn attempt(&self, context: &mut Context, outputs: &mut [f32]) -> Cell {
@@ -98,7 +98,7 @@ impl Compiled {
     }
 
     /// Evaluates in the generic function alone, which first replays the calls made so far.
-    pub(crate) fn start_over(
+    pub(crate) fn deoptimise(
         &self,
         terms: &mut Terms,
         context: &mut Context,

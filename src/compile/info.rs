@@ -169,7 +169,7 @@ impl Info {
 
 impl fmt::Debug for Info {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut info: fmt::DebugStruct = f.debug_struct("Info");
+        let mut info = f.debug_struct("Info");
         info.field("sources", &self.compiled.sources)
             .field("fallback", &self.compiled.fallback)
             .finish_non_exhaustive()

@@ -36,7 +36,7 @@ pub(crate) struct Compiler<'a> {
 
 impl Compiler<'_> {
     pub fn one(&self, sources: &[&str], shape: Shape) -> Result<Arc<Compiled>, Error> {
-        let mut compiled: Compiled = self.prepare(sources, shape)?;
+        let mut compiled = self.prepare(sources, shape)?;
         generate(vec![&mut compiled], &self.registry.limits);
         Ok(Arc::new(compiled))
     }
@@ -99,8 +99,7 @@ impl Compiler<'_> {
     /// Everything short of native code.
     pub fn prepare(&self, sources: &[&str], shape: Shape) -> Result<Compiled, Error> {
         let generic = self.generic(sources, shape)?;
-        let mut compiled: Compiled =
-            Compiled::new(sources, shape, generic, self.registry, self.options);
+        let mut compiled = Compiled::new(sources, shape, generic, self.registry, self.options);
         let wants_native = self.options.backend != Backend::Interpreter;
         if !wants_native && !self.options.optimise {
             compiled.fallback = Some(Fallback::Requested);

@@ -10,7 +10,7 @@ use crate::base::fallback::Fallback;
 use crate::ir::options::Backend;
 use crate::ir::{Column, Function, Shape, Usage};
 use crate::state::reserved;
-use crate::vector::{Binding, Graph, Port, Schedule, StageKind, Uniform, Work, absorb_sanitising};
+use crate::vector::{Binding, Port, Schedule, StageKind, Uniform, Work, absorb_sanitising};
 
 pub(crate) struct Plan {
     pub bindings: Vec<Binding>,
@@ -50,7 +50,7 @@ pub(crate) struct Vectorised {
 }
 
 pub(crate) struct StageCode {
-    /// One for each step that is not a call. They need no code generator, and never give up.
+    /// One for each step that is not a call. They need no code generator, and never bail out.
     pub kernels: Vec<Kernel>,
     pub generated: Option<Loop>,
 }
@@ -166,7 +166,7 @@ impl Vectorised {
         const BLOCK_VALUES: usize = 8192;
 
         absorb_sanitising(&mut flat, !compiled.generates_code());
-        let schedule = Schedule::new(Graph::new(flat, compiled.shape, bindings));
+        let schedule = Schedule::new(flat, compiled.shape, bindings);
         let width = Width::widest(compiled.options.vector_bits());
         let (mut is_read, mut is_written) =
             (vec![false; bindings.len()], vec![false; bindings.len()]);

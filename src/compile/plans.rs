@@ -17,7 +17,7 @@ const KEPT_PLANS: usize = 32;
 pub(crate) struct Plans(Mutex<Vec<Arc<Plan>>>);
 
 impl Plans {
-    /// No guard is held while a plan is made, so that no thread waits for another's planning.
+    /// The lock is not held while a plan is made, so that no thread waits for another's planning.
     fn lock(&self) -> MutexGuard<'_, Vec<Arc<Plan>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -97,7 +97,7 @@ impl Compiled {
         Plan::new(self, &inputs.chain(outputs).collect::<Vec<_>>())
     }
 
-    /// The schedule of a batch with a column for every name, and each of its loops as a line.
+    /// The schedule of a batch with a column for every name, and each of its loops as LIR.
     pub fn dump_plan(&self, reads: &[u32], writes: &[u32]) -> Option<String> {
         let plan = self.typical_plan(reads, writes);
         let schedule = plan
@@ -106,10 +106,10 @@ impl Compiled {
             .ok()?
             .schedule
             .dump(&plan.bindings, &self.registry.names());
-        let lines = self
+        let loops = self
             .dump_loops(&plan)
-            .map(|[line, _]| format!("\nas primitives\n{line}"));
-        Some(schedule + &lines.collect::<String>())
+            .map(|[lir, _]| format!("\nas primitives\n{lir}"));
+        Some(schedule + &loops.collect::<String>())
     }
 
     /// The assembly of that batch's loops, if it has any.

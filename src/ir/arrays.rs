@@ -84,7 +84,7 @@ impl Arrays {
                 format!("{} {fault}", crate::base::diagnostic::quoted(name)),
             )
         };
-        let elements: &[Element] = self
+        let elements = self
             .definitions
             .get(name)
             .ok_or_else(|| faulty("is included in this array, but is not defined"))?;

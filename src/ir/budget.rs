@@ -22,7 +22,7 @@ fn weight(function: &Function, inst: Inst) -> u32 {
 }
 
 /// Some CPUs take many times longer over a product, a quotient or a root of a denormal, and a source
-/// chooses its operands. So each weighs what it may cost.
+/// chooses its operands. So each is weighed at its worst.
 fn operation_weight(op: Op) -> u32 {
     use Op::*;
     match op {
@@ -42,9 +42,9 @@ fn operation_weight(op: Op) -> u32 {
 struct Body {
     /// The index of its first instruction, which is a `Charge` until the function is metered.
     start: usize,
-    /// Of one pass, without nested loops.
+    /// The work of one pass, without nested loops.
     own: u32,
-    /// Of one pass, with nested loops at their worst.
+    /// The work of one pass, with nested loops at their worst.
     worst: u64,
     /// The part of that which goes on calls for one row at a time.
     calls: u64,

@@ -9,7 +9,7 @@ use super::{Function, Inst, Reg};
 use crate::math::{Op, Type, power};
 use crate::value::cell::{Cell, Content};
 
-/// A stretch of code that may be skipped. What it defines is out of reach once it closes.
+/// A stretch of code that may be skipped. What it defines is out of scope once it closes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Scope(usize);
 
@@ -102,7 +102,7 @@ impl Builder {
         self.push(inst, Type::Any)
     }
 
-    /// Appends a pure instruction, unless its like is in reach.
+    /// Appends a pure instruction, unless the same one is in scope.
     pub fn share(&mut self, inst: Inst, ty: Type) -> Reg {
         if let Some(&(reg, scope)) = self.shared.get(&(inst, ty))
             && self.is_open(scope)

@@ -8,7 +8,8 @@ use super::{Function, Inst, Place, Reg};
 use crate::math::{Op, Type};
 use crate::state::{Registry, Tree};
 
-/// The most members that one function makes slots for, since it copies and reads them in any pair.
+/// The most members that one function makes slots for. It could need one for each pair of a copy
+/// and a member that is read.
 const MOST_RESERVED: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -90,7 +91,7 @@ pub(super) fn reserve_members(function: &mut Function, registry: &Registry) {
     let wanted: Vec<_> = wanted.take(MOST_RESERVED).collect();
     drop(names);
     for (source, members) in wanted {
-        // At the limit of names, a batch does without.
+        // If the engine is at its limit of names, the member gets no slot.
         let add = |parent, name: &String| registry.add_name(Some(parent), name);
         if let Ok(slot) = members.iter().try_fold(source, add) {
             let before_return = function.insts.len() - 1;

@@ -48,7 +48,7 @@ pub(super) fn remove(function: &mut Function) {
         }
     }
 
-    // What is left of a live opener's markers stays, without their values.
+    // A live `If`, `Block` or `Loop` keeps its `Else` and its end, but not their unused values.
     for index in 0..len {
         if let Inst::If {
             otherwise: next, ..
@@ -74,7 +74,7 @@ fn can_be_dropped(site: &CallSite) -> bool {
     site.is_repeatable() && site.as_number
 }
 
-/// Each site has one call, unless that is gone.
+/// Drops the sites whose one call has been removed.
 fn renumber_sites(function: &mut Function) {
     let mut sites = std::mem::take(&mut function.sites).into_iter().enumerate();
     for inst in &mut function.insts {

@@ -3,7 +3,8 @@
 //! [`resolve`] turns syntax into a *generic* function, which does everything in source order and
 //! handles every kind of value. [`specialise`] turns that into a *specialised* function, which assumes
 //! that each value fits a cell, and changes nothing in the context until its end. If the assumption
-//! fails, the evaluation starts over in the generic function. For a batch it makes a *branch-free*
+//! fails it bails out, and the evaluation deoptimises: it starts again in the generic function.
+//! For a batch it makes a *branch-free*
 //! function. [`Form`] says which instructions each may hold.
 
 mod arrays;
@@ -64,29 +65,31 @@ pub(crate) struct Function {
     pub locals: u32,
     pub sites: Vec<CallSite>,
     pub tables: Vec<Table>,
-    /// Of a specialised function.
+    /// What a specialised function assumes.
     pub guards: Vec<Guard>,
-    /// Of a generic function: the names of its locals, if some are members of others.
-    pub temporaries: Option<Box<Tree>>,
-    pub constants: Vec<Value>,
     /// Whether it draws random numbers, and so advances the context's run.
     pub draws: bool,
     /// The length of the Molang that it was made from.
     pub source_bytes: usize,
-    /// Of a generic function: the work that every evaluation pays before it starts.
+
+    // The rest are set only in a generic function.
+    /// The names of its locals, if some are members of others.
+    pub temporaries: Option<Box<Tree>>,
+    pub constants: Vec<Value>,
+    /// The work that every evaluation pays before it starts.
     pub entry_work: usize,
-    /// Of a generic function: the most work of an evaluation in which every value fits a cell.
+    /// The most work of an evaluation in which every value fits a cell.
     pub worst_case: u64,
-    /// Of a generic function: the part of that which goes on calls for one row at a time.
+    /// The part of that which goes on calls for one row at a time.
     pub worst_calls: u64,
-    /// Of a generic function: whether it has `Charge`s, since its worst case does not fit the
+    /// Whether it has `Charge`s, since its worst case does not fit the
     /// budget or a batch cannot tell its work ahead.
     pub is_counted: bool,
-    /// Of a generic function: whether its worst case fits, so that the specialised one need not count.
+    /// Whether its worst case fits, so that the specialised one need not count.
     pub fits_budget: bool,
-    /// Of a generic function: slots that it reads in place of a closure, if they are set.
+    /// Slots that it reads in place of a closure, if they are set.
     pub stand_ins: Vec<u32>,
-    /// Of a generic function: the names that it calls, and that nothing answers.
+    /// The names that it calls, and that nothing answers.
     pub unbound_calls: Vec<String>,
 }
 
@@ -125,7 +128,7 @@ impl Function {
         used.max().unwrap_or(0)
     }
 
-    /// Whether it makes no calls and counts no work. A specialised function like that gives up only on
+    /// Whether it makes no calls and counts no work. A specialised function like that bails out only on
     /// entry.
     pub fn is_self_contained(&self) -> bool {
         self.insts.iter().all(|inst| match inst {

@@ -10,7 +10,7 @@ pub(crate) struct Usage {
     pub columns: HashMap<u32, Column>,
     pub(super) read: HashSet<u32>,
     pub assigned: HashSet<u32>,
-    /// Made structs by the assignment of a member.
+    /// The slots that become structs when a member is assigned.
     pub enclosed: HashSet<u32>,
 }
 

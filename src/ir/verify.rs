@@ -10,7 +10,7 @@ pub(crate) enum Form {
     Generic,
     /// For values that fit a cell. It is interpreted, or becomes native code.
     Specialised,
-    /// A specialised function that is one straight line, for a batch.
+    /// A specialised function that is one basic block, for a batch.
     BranchFree,
 }
 

@@ -48,15 +48,15 @@ pub(super) fn present<L: Lanes>(x: L) -> L {
 /// Strings and resources are NaNs, so they equal only their own bits.
 #[inline(always)]
 pub(super) fn equal<L: Lanes>(a: L, b: L) -> L {
-    let as_numbers: L = is_blank(a).not().and(a).equal(is_blank(b).not().and(b));
+    let as_numbers = is_blank(a).not().and(a).equal(is_blank(b).not().and(b));
     a.same_bits(b).or(as_numbers)
 }
 
 /// Two strings or two resources by identity, and any other pair as numbers.
 #[inline(always)]
 pub(super) fn loosely_equal<L: Lanes>(a: L, b: L) -> L {
-    let strings: L = is_string(a).and(is_string(b));
-    let same_kind: L = strings.or(is_resource(a).and(is_resource(b)));
+    let strings = is_string(a).and(is_string(b));
+    let same_kind = strings.or(is_resource(a).and(is_resource(b)));
     same_kind.select(a.same_bits(b), number(a).equal(number(b)))
 }
 

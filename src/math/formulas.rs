@@ -79,14 +79,14 @@ pub(super) fn approximately_equal<L: Lanes>(a: L, b: L) -> L {
 /// How many passes `loop(count, …)` makes.
 #[inline(always)]
 pub(super) fn passes<L: Lanes>(count: L) -> L {
-    let most: L = count.splat(MAX_PASSES as f32);
+    let most = count.splat(MAX_PASSES as f32);
     max(min(count.ceil(), most), count.splat(0.0))
 }
 
 /// How many dice `die_roll(count, …)` throws.
 #[inline(always)]
 pub(super) fn dice<L: Lanes>(count: L) -> L {
-    let possible: L = count.less(count.splat(2_147_483_648.0));
+    let possible = count.less(count.splat(2_147_483_648.0));
     possible.and(max(count.trunc(), count.splat(0.0)))
 }
 
@@ -95,7 +95,7 @@ pub(super) fn dice<L: Lanes>(count: L) -> L {
 pub(super) fn between<L: Lanes>(a: L, b: L, unit: L) -> L {
     let (low, high): (L, L) = (min(a, b), max(a, b));
     // Weighting both ends cannot overflow, as their difference could.
-    let point: L = low * (unit.splat(1.0) - unit) + high * unit;
+    let point = low * (unit.splat(1.0) - unit) + high * unit;
     max(min(point, high), low)
 }
 
@@ -103,8 +103,8 @@ pub(super) fn between<L: Lanes>(a: L, b: L, unit: L) -> L {
 #[inline(always)]
 pub(super) fn integer_between<L: Lanes>(a: L, b: L, unit: L) -> L {
     let (low, high): (L, L) = (min(a, b).floor(), max(a, b).floor());
-    let choices: L = high - low + unit.splat(1.0);
-    let counted: L = min(low + (unit * choices).floor(), high);
+    let choices = high - low + unit.splat(1.0);
+    let counted = min(low + (unit * choices).floor(), high);
     choices
         .less(unit.splat(f32::INFINITY))
         .select(counted, between(low, high, unit).floor())

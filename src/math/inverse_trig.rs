@@ -30,15 +30,15 @@ const ARCTANGENT: [[f64; 4]; 2] = [
 
 #[inline(always)]
 pub(super) fn asin(x: f32) -> f32 {
-    let (sine, cosine): (f64, f64) = legs(x);
-    let degrees: f32 = angle(sine, cosine);
+    let (sine, cosine) = legs(x);
+    let degrees = angle(sine, cosine);
     if x.abs() <= NEARLY_ONE { degrees } else { 0.0 }
 }
 
 #[inline(always)]
 pub(super) fn acos(x: f32) -> f32 {
-    let (cosine, sine): (f64, f64) = legs(x);
-    let degrees: f32 = angle(sine, cosine);
+    let (cosine, sine) = legs(x);
+    let degrees = angle(sine, cosine);
     if x.abs() <= NEARLY_ONE { degrees } else { 0.0 }
 }
 
@@ -57,7 +57,7 @@ pub(super) fn atan2(y: f32, x: f32) -> f32 {
 /// The legs of a right triangle with hypotenuse 1, the first being `x` clamped to ±1.
 #[inline(always)]
 fn legs(x: f32) -> (f64, f64) {
-    let leg: f64 = f64::from(confine(x, -1.0, 1.0));
+    let leg = f64::from(confine(x, -1.0, 1.0));
     (leg, (1.0 - leg * leg).sqrt())
 }
 
@@ -67,9 +67,9 @@ fn angle(y: f64, x: f64) -> f32 {
     let (rise, run): (f64, f64) = (y.abs(), x.abs());
     let shorter: f64 = if rise < run { rise } else { run };
     let longer: f64 = if rise > run { rise } else { run };
-    let octant: f64 = arctangent(shorter / longer);
-    let quadrant: f64 = mirror(octant, FRAC_PI_2, run - rise);
-    let radians: f64 = mirror(quadrant, PI, x + 0.0);
+    let octant = arctangent(shorter / longer);
+    let quadrant = mirror(octant, FRAC_PI_2, run - rise);
+    let radians = mirror(quadrant, PI, x + 0.0);
     (radians.copysign(y) as f32) * DEGREES_PER_RADIAN
 }
 
@@ -77,7 +77,7 @@ fn angle(y: f64, x: f64) -> f32 {
 /// mispredict.
 #[inline(always)]
 fn mirror(angle: f64, span: f64, side: f64) -> f64 {
-    let half: f64 = span / 2.0;
+    let half = span / 2.0;
     (half - half.copysign(side)) + angle.copysign(side)
 }
 
@@ -85,7 +85,7 @@ fn mirror(angle: f64, span: f64, side: f64) -> f64 {
 #[inline(always)]
 fn arctangent(t: f64) -> f64 {
     let [lower, upper]: [[f64; 4]; 2] = ARCTANGENT;
-    let square: f64 = t * t;
-    let fourth: f64 = square * square;
+    let square = t * t;
+    let fourth = square * square;
     t + (t * square) * (cubic(square, lower) + cubic(square, upper) * (fourth * fourth))
 }

@@ -96,7 +96,7 @@ impl Function {
     }
 
     fn pure(op: Op) -> Option<Function> {
-        let kind: FunctionKind = FunctionKind::Pure(op);
+        let kind = FunctionKind::Pure(op);
         op.name().map(|name| Function { name, kind })
     }
 

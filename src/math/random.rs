@@ -15,8 +15,8 @@ fn times<L: Lanes>(x: L, factor: u32) -> L {
 /// MurmurHash3's finaliser: a bijection in which each input bit flips half of the output.
 #[inline(always)]
 fn avalanche<L: Lanes>(x: L) -> L {
-    let x: L = times(x.xor(x.shift_right(16)), 0x85EB_CA6B);
-    let x: L = times(x.xor(x.shift_right(13)), 0xC2B2_AE35);
+    let x = times(x.xor(x.shift_right(16)), 0x85EB_CA6B);
+    let x = times(x.xor(x.shift_right(13)), 0xC2B2_AE35);
     x.xor(x.shift_right(16))
 }
 

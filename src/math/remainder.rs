@@ -80,25 +80,25 @@ fn long_division(a: f32, b: f32) -> f32 {
     /// What a u64 has room for above a significand.
     const BITS_PER_STEP: u32 = u64::BITS - f32::MANTISSA_DIGITS;
 
-    let (mut rest, high): (u64, u32) = significand_and_exponent(a);
-    let (divisor, low): (u64, u32) = significand_and_exponent(b);
+    let (mut rest, high) = significand_and_exponent(a);
+    let (divisor, low) = significand_and_exponent(b);
     if !a.is_finite() || b.is_nan() || divisor == 0 {
         return f32::NAN;
     }
-    let mut gap: u32 = high.saturating_sub(low);
+    let mut gap = high.saturating_sub(low);
     rest %= divisor;
     while gap > 0 {
-        let step: u32 = gap.min(BITS_PER_STEP);
+        let step = gap.min(BITS_PER_STEP);
         rest = (rest << step) % divisor;
         gap -= step;
     }
-    let unit: f64 = f64::from_bits(u64::from(low + 1023 - 150) << 52);
+    let unit = f64::from_bits(u64::from(low + 1023 - 150) << 52);
     ((rest as f64 * unit) as f32).copysign(a)
 }
 
 /// (m, e) such that |x| = m 2^(e - 150).
 fn significand_and_exponent(x: f32) -> (u64, u32) {
-    let bits: u32 = x.abs().to_bits();
+    let bits = x.abs().to_bits();
     // A denormal has the scale of exponent 1, without the leading bit.
     let exponent: u32 = (bits >> 23).max(1);
     (u64::from(bits - ((exponent - 1) << 23)), exponent)

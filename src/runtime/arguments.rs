@@ -20,22 +20,22 @@ pub struct Arguments<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Values<'a> {
     Cells(&'a [Cell], &'a Registry),
-    /// Of one row, whose arguments may be of any kind.
+    /// The arguments of one row, which may be of any kind.
     Whole(&'a [Value]),
 }
 
 thread_local! {
-    /// Room for the numbers. A call takes it out, so that one nested inside finds its own.
+    /// A buffer for the numbers. A call takes it out, so a nested call allocates its own.
     static SPARE: std::cell::Cell<Vec<f32>> = const { std::cell::Cell::new(Vec::new()) };
 }
 
-/// A thread gives back room for more numbers than this.
+/// A buffer for more numbers than this is freed after its call.
 const KEPT_NUMBERS: usize = 1 << 14;
 
 impl Arguments<'_> {
     /// Lends `call` the arguments for one or more rows.
     pub(super) fn lend(rows: &[u32], values: Values, call: impl FnOnce(&Arguments)) {
-        // A thread that is exiting has no spare any more.
+        // A thread that is exiting has already dropped its buffer.
         let mut numbers = SPARE.try_with(|spare| spare.take()).unwrap_or_default();
         numbers.clear();
         match values {

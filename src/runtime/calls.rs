@@ -1,7 +1,7 @@
 //! Calls from a running program out to its host.
 //!
-//! A specialised function may give up after it has made calls, which must not happen twice. So their
-//! results go into a journal, and the generic function that starts over replays it.
+//! A specialised function may bail out after it has made calls, which must not happen twice. So their
+//! results go into a journal, and the generic function that then runs replays it.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -40,21 +40,21 @@ pub(crate) trait World {
     }
 }
 
-/// Room that calls reuse from one evaluation to the next.
+/// Memory that calls reuse from one evaluation to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Journal {
     results: Vec<Value>,
     arguments: Vec<Value>,
 }
 
-/// A context gives back room for more values than this.
+/// A journal with room for more values than this is freed after its evaluation.
 const KEPT_VALUES: usize = 64;
 
 /// The calls of one evaluation.
 pub(crate) struct Calls<'a> {
     pub registry: &'a Registry,
     pub world: &'a mut dyn World,
-    /// The row that closures over columns are told.
+    /// The row number that closures over columns receive.
     pub row: u32,
     journal: &'a mut Journal,
     replayed: usize,

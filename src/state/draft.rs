@@ -20,17 +20,17 @@ type Name = (Option<u32>, Arc<str>);
 
 pub(crate) struct Draft<'a> {
     registry: &'a Registry,
-    /// Those that the engine lacks, each with its parent.
+    /// The names that the engine lacks, each with its parent.
     names: Vec<Name>,
     slots: HashMap<Name, u32>,
-    /// All that the source uses. A draft's cell has the position here as its id.
+    /// Every text that the source uses. In the draft, a text's id is its position here.
     texts: Vec<Arc<str>>,
     ids: HashMap<Arc<str>, u32>,
-    /// Of the names and texts that the engine lacks.
+    /// The size of the names and texts that the engine lacks.
     bytes: usize,
 }
 
-/// The engine's numbers for a draft's.
+/// Maps a draft's slots and ids to the engine's.
 pub(crate) struct Numbering {
     slots: Vec<u32>,
     ids: Vec<u32>,

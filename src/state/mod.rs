@@ -26,6 +26,7 @@ pub(crate) use variables::{Layout, Variables};
 // owner and the index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
+#[doc(alias("symbol", "variable index"))]
 pub struct Slot(pub(crate) u64);
 
 impl Slot {

@@ -1,4 +1,4 @@
-//! An engine's names. They only grow, so a slot once given stays good.
+//! An engine's names. They only grow, so a slot stays valid.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ pub(crate) mod reserved {
     /// The first slot that holds a value.
     pub const THIS: u32 = 3;
 
-    /// No source can spell those in angle brackets.
+    /// No source can spell a name in angle brackets.
     pub(super) const NAMES: [&str; 4] = ["<seed>", "<run>", "<row>", "this"];
 }
 

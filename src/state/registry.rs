@@ -11,7 +11,7 @@ use crate::syntax::path::Path;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
-/// Longer text from the host is not worth hashing at every turn.
+/// Longer text from the host is not interned, since hashing it at each use would cost too much.
 const LONGEST_HOST_TEXT: usize = 256;
 
 /// Its locks are taken for writing only to add one name or one text.
@@ -30,7 +30,7 @@ impl Registry {
         Self::sharing(limits, None)
     }
 
-    /// With another engine's texts, if they are given.
+    /// It shares another engine's texts, if they are given.
     pub fn sharing(limits: Limits, texts: Option<Arc<Texts>>) -> Self {
         static ENGINES: AtomicU64 = AtomicU64::new(1);
         let number = ENGINES.fetch_add(1, Ordering::Relaxed);

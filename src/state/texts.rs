@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::value::Value;
 use crate::value::cell::{Cell, Content};
 
-/// What a short text costs, with the tables' own share.
+/// The least that a text counts as, which covers its entries in the tables.
 const LEAST_BYTES: usize = 32;
 
 /// The most bytes that a table can hold before its ids run out.
@@ -18,7 +18,7 @@ pub(super) const MOST_BYTES: usize = Cell::TEXT_IDS * LEAST_BYTES;
 const FIRST_CHUNK: usize = 16;
 const CHUNKS: usize = ((Cell::TEXT_IDS + FIRST_CHUNK) / FIRST_CHUNK).ilog2() as usize + 1;
 
-/// The ids times the golden ratio, whose multiples stay as far apart as any can.
+/// The range of ids times the golden ratio. Its multiples spread tables evenly over that range.
 const STRIDE: u64 = 2_592_217;
 
 type Chunk = Box<[OnceLock<Arc<str>>]>;

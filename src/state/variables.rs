@@ -111,7 +111,7 @@ pub(crate) struct Variables<'a> {
     pub layout: Layout<'a>,
 }
 
-/// What one slot gets of a value: for a struct, the members that have no slot of their own.
+/// The part of a value that goes in one slot. For a struct, that is the members that have no slot of their own.
 type Share = (u32, Value);
 
 /// A share, ready to be put in its slot.
@@ -131,7 +131,7 @@ impl Variables<'_> {
         Ok(())
     }
 
-    /// For the host, which pays nothing.
+    /// The same for the host, whose work has no budget.
     pub fn enclose_parents(&mut self, slot: u32) {
         let parent = |layout: Layout, slot| layout.with_tree(|tree| tree.parent(slot));
         let mut next = parent(self.layout, slot);

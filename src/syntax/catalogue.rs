@@ -47,7 +47,7 @@ impl Query {
             _ => name,
         };
         let folded = || name.bytes().map(|byte| byte.to_ascii_lowercase());
-        let index: usize = QUERIES
+        let index = QUERIES
             .binary_search_by(|query| query.name.bytes().cmp(folded()))
             .ok()?;
         Some(QUERIES[index])
@@ -79,9 +79,9 @@ impl Query {
     }
 
     fn from_row(row: &'static str) -> Option<Query> {
-        let mut fields: std::str::Split<'static, char> = row.split(' ');
+        let mut fields = row.split(' ');
         let (name, counts): (&str, &str) = (fields.next()?, fields.next()?);
-        let (min, max): (&str, &str) = counts.split_once("..").unwrap_or((counts, counts));
+        let (min, max) = counts.split_once("..").unwrap_or((counts, counts));
         let mut query: Query = Query {
             name,
             min_arguments: min.parse().unwrap_or(0),

@@ -22,7 +22,7 @@ enum Pending<'s> {
     Else(Node<'s>, Node<'s>),
 }
 
-/// One expression in the making. What stands in brackets inside it has a climber of its own.
+/// One expression that is being parsed. What stands in brackets inside it has a climber of its own.
 pub(super) struct Climber<'s> {
     rules: Rules,
     nesting: Nesting,
@@ -70,12 +70,12 @@ impl<'s> Climber<'s> {
         self.reduce(last, OPEN_ENDED)
     }
 
-    /// All that the `?` after `operand` tests.
+    /// The whole condition of a `?` that follows `operand`.
     fn condition(&mut self, operand: Node<'s>) -> Result<Node<'s>, Error> {
         if !self.rules.conditionals_group_left {
             return self.reduce(operand, CONDITIONAL + 1);
         }
-        let condition: Node<'s> = self.reduce(operand, CONDITIONAL)?;
+        let condition = self.reduce(operand, CONDITIONAL)?;
         match self.pending.pop_if(|top| matches!(top, Pending::Then(_))) {
             Some(earlier) => self.apply(earlier, condition),
             None => Ok(condition),
@@ -103,7 +103,7 @@ impl<'s> Climber<'s> {
 
     fn apply(&self, pending: Pending<'s>, last: Node<'s>) -> Result<Node<'s>, Error> {
         let Node { expr: last, height } = last;
-        let end: usize = last.span.end;
+        let end = last.span.end;
         let (start, below, kind): (usize, usize, Kind<'s>) = match pending {
             Pending::Unary(unary, start) => (start, 0, Kind::Unary(unary, last.into())),
             Pending::Return(start) => (start, 0, Kind::Return(last.into())),

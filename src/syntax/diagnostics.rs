@@ -1,4 +1,4 @@
-//! The words of syntax errors, with hints for the diagnostics that people usually make.
+//! The words of syntax errors, with hints for the mistakes that people usually make.
 
 use super::token::{Rule, Token};
 use super::tree::{Expr, Kind, Name, Span};
@@ -48,21 +48,21 @@ impl Place<'_> {
             .help("end it with `'`; a string has no escapes, so it cannot hold one");
         }
         if let Some((span, hint)) = self.foreign_operator() {
-            let found: String = quoted(&self.source[span.clone()]);
+            let found = quoted(&self.source[span.clone()]);
             return syntax(format!("{found} is not part of Molang"), span).help(hint);
         }
-        let found: &str = first_lexeme(rest, self.token);
-        let after: String = match (self.previous, self.operand) {
+        let found = first_lexeme(rest, self.token);
+        let after = match (self.previous, self.operand) {
             (Some(previous), None) => format!(" after {}", quoted(previous.text)),
             _ => String::new(),
         };
-        // The end may lie lines below the operator that it leaves hanging.
+        // The source may end many lines below the operator that lacks its operand.
         let span: Span = match self.previous {
             Some(previous) if found.is_empty() => previous.end()..previous.end(),
             _ => self.token.start..self.token.start + found.len(),
         };
-        let message: String = format!("expected {expected}{after}, found {}", describe(found));
-        let error: Error = syntax(message, span);
+        let message = format!("expected {expected}{after}, found {}", describe(found));
+        let error = syntax(message, span);
         match foreign_text(found).or_else(|| self.hint(found)) {
             Some(hint) => error.help(hint),
             None => error,
@@ -74,15 +74,15 @@ impl Place<'_> {
         starts.into_iter().find_map(|start| {
             FOREIGN_OPERATORS.iter().find_map(|&(spellings, hint)| {
                 let rest: &str = &self.source[start..];
-                let spelling: &str = spellings.iter().find(|&text| rest.starts_with(text))?;
+                let spelling = spellings.iter().find(|&text| rest.starts_with(text))?;
                 Some((start..start + spelling.len(), hint))
             })
         })
     }
 
     fn hint(&self, found: &str) -> Option<&'static str> {
-        let previous: Token<'_> = self.previous.unwrap_or(self.token);
-        let touches: bool = previous.end() == self.token.start;
+        let previous = self.previous.unwrap_or(self.token);
+        let touches = previous.end() == self.token.start;
         let Some(operand) = self.operand else {
             return Some(match (previous.text, found) {
                 (_, "+") => "Molang has no unary `+`: leave it out",
@@ -208,7 +208,7 @@ pub(super) fn unmatched(found: Token<'_>, opener: Option<Token<'_>>) -> Error {
 }
 
 pub(super) fn lone_colon(colon: Token<'_>, before: &Expr<'_>, rules: &Rules) -> Error {
-    let is_nested: bool = rules.conditionals_group_left
+    let is_nested = rules.conditionals_group_left
         && matches!(&before.kind, Kind::Conditional(condition, ..)
             if matches!(condition.kind, Kind::Conditional(_, _, None)));
     syntax("this `:` belongs to no `?`", colon.span()).help(if is_nested {
@@ -224,7 +224,7 @@ pub(super) fn not_callable(parenthesis: Token<'_>) -> Error {
 }
 
 pub(super) fn no_members(member: Token<'_>, owner: &Expr<'_>) -> Error {
-    let error: Error = syntax(
+    let error = syntax(
         "a member can follow only a name, a call or an index",
         member.span(),
     );
@@ -258,7 +258,7 @@ pub(super) fn loop_arguments(keyword: &Name, given: usize) -> Error {
         "loop" => (2, "loop(count, { ... })"),
         _ => (3, "for_each(t.item, array, { ... })"),
     };
-    let message: String = format!("`{}` takes {wanted} arguments, not {given}", keyword.text);
+    let message = format!("`{}` takes {wanted} arguments, not {given}", keyword.text);
     syntax(message, keyword.span.clone()).help(format!("write `{form}`"))
 }
 

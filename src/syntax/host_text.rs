@@ -48,7 +48,7 @@ impl Path {
         read: fn(&Expr) -> Option<Self>,
     ) -> Result<Self, Error> {
         let path = with_expression(text, limits, read)?;
-        let path: Self = path.ok_or_else(|| {
+        let path = path.ok_or_else(|| {
             Error::new(ErrorKind::Usage, "expected a name")
                 .at(0..text.len())
                 .help("names look like `variable.speed`, `query.position(1)` or `this`")
@@ -65,8 +65,8 @@ pub(crate) fn with_expression<T>(
     limits: &Limits,
     read: impl FnOnce(&Expr) -> Option<T>,
 ) -> Result<Option<T>, Error> {
-    let rules: Rules = Rules::new(Dialect::Standard, EngineVersion::NEWEST);
-    let statements: Statements = crate::syntax::parse(text, &rules, limits.nesting)
+    let rules = Rules::new(Dialect::Standard, EngineVersion::NEWEST);
+    let statements = crate::syntax::parse(text, &rules, limits.nesting)
         .map_err(|error| error.in_source(text))?;
     Ok(match &statements.list[..] {
         [expr] if statements.semicolons.is_empty() => read(expr),

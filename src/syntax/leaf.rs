@@ -24,7 +24,7 @@ fn word(token: Token<'_>) -> Kind<'_> {
         [b'c' | b'C', b'.', ..] => ("context", &token.text[1..]),
         _ => ("", token.text),
     };
-    let mut text: String = [namespace, rest].concat();
+    let mut text = [namespace, rest].concat();
     text.make_ascii_lowercase();
     match text.as_str() {
         "true" => Kind::Number(1.0),

@@ -44,7 +44,7 @@ impl Nesting {
     }
 
     fn passed(self, problem: &str, span: Span) -> Error {
-        let message: String = format!("{problem} for the `nesting` limit of {}", self.0);
+        let message = format!("{problem} for the `nesting` limit of {}", self.0);
         Error::new(ErrorKind::Limit, message).at(span)
     }
 }

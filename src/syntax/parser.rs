@@ -20,7 +20,7 @@ pub(crate) fn parse<'s>(
     rules: &Rules,
     max_nesting: usize,
 ) -> Result<Statements<'s>, Error> {
-    let nesting: Nesting = Nesting(max_nesting);
+    let nesting = Nesting(max_nesting);
     let mut parser: Parser<'s> = Parser {
         source,
         rules: *rules,
@@ -54,7 +54,7 @@ struct Parser<'s> {
 struct List<'s> {
     items: Vec<Expr<'s>>,
     semicolons: Vec<usize>,
-    /// That of the tallest item.
+    /// The height of the tallest item.
     height: usize,
     /// The item being read.
     climber: Climber<'s>,
@@ -105,13 +105,13 @@ impl<'s> Parser<'s> {
             }
             (Rule::infix, "(") => self.open_call(token),
             (Rule::infix, "[") => {
-                let array: Node<'s> = self.take_operand(token)?;
+                let array = self.take_operand(token)?;
                 self.open(token, Role::Index(array))
             }
             (Rule::infix, ",") => self.comma(token),
             (Rule::infix, ";") => self.semicolon(token),
             (Rule::infix, _) => {
-                let left: Node<'s> = self.take_operand(token)?;
+                let left = self.take_operand(token)?;
                 self.list.climber.infix(left, token)
             }
             (Rule::closing, _) => self.close(token),
@@ -136,7 +136,7 @@ impl<'s> Parser<'s> {
             return Err(diagnostics::no_members(token, &expr));
         }
         self.nesting.check_members(token.text, token.span())?;
-        let span: Span = expr.span.start..token.end();
+        let span = expr.span.start..token.end();
         let kind: Kind<'s> = Kind::Member(expr.into(), members(token));
         self.operand = Some(self.nesting.node(kind, span, height)?);
         Ok(())
@@ -150,15 +150,14 @@ impl<'s> Parser<'s> {
     }
 
     fn open(&mut self, token: Token<'s>, role: Role<'s>) -> Result<(), Error> {
-        let is_loop_body: bool = matches!(
+        let is_loop_body = matches!(
             (self.role(), &role),
             (Some(Role::Arguments(name)), Role::Block) if is_loop(name)
         );
-        let depth: usize =
-            self.open.last().map_or(0, |outer| outer.depth) + usize::from(!is_loop_body);
+        let depth = self.open.last().map_or(0, |outer| outer.depth) + usize::from(!is_loop_body);
         self.nesting.check_brackets(depth, token.span())?;
-        let inner: List<'s> = List::new(Climber::new(self.rules, self.nesting));
-        let outer: List<'s> = mem::replace(&mut self.list, inner);
+        let inner = List::new(Climber::new(self.rules, self.nesting));
+        let outer = mem::replace(&mut self.list, inner);
         self.open.push(Bracket {
             token,
             role,
@@ -184,7 +183,7 @@ impl<'s> Parser<'s> {
     }
 
     fn close(&mut self, token: Token<'s>) -> Result<(), Error> {
-        let may_be_empty: bool = match self.role() {
+        let may_be_empty = match self.role() {
             Some(Role::Block) | None => true,
             Some(Role::Parentheses) => !self.list.semicolons.is_empty(),
             Some(Role::Arguments(_)) => self.list.items.is_empty(),
@@ -204,15 +203,15 @@ impl<'s> Parser<'s> {
                 ));
             }
         };
-        let inner: List<'s> = mem::replace(&mut self.list, bracket.outer);
-        let span: Span = bracket.token.start..token.end();
+        let inner = mem::replace(&mut self.list, bracket.outer);
+        let span = bracket.token.start..token.end();
         self.operand = Some(self.enclose(bracket.role, inner, span)?);
         Ok(())
     }
 
     /// The node for a pair of brackets at `span` with `inner` between them.
     fn enclose(&self, role: Role<'s>, mut inner: List<'s>, span: Span) -> Result<Node<'s>, Error> {
-        let height: usize = inner.height;
+        let height = inner.height;
         match role {
             Role::Parentheses if inner.semicolons.is_empty() => {
                 let kind: Kind<'s> = Kind::Parentheses(inner.items.remove(0).into());
@@ -223,11 +222,11 @@ impl<'s> Parser<'s> {
                     .node(Kind::Block(inner.into_statements()), span, height)
             }
             Role::Arguments(name) => {
-                let span: Span = name.span.start..span.end;
+                let span = name.span.start..span.end;
                 self.nesting.node(call(name, inner.items)?, span, height)
             }
             Role::Index(array) => {
-                let span: Span = array.expr.span.start..span.end;
+                let span = array.expr.span.start..span.end;
                 let kind: Kind<'s> = Kind::Index(array.expr.into(), inner.items.remove(0).into());
                 self.nesting.node(kind, span, height.max(array.height))
             }
@@ -251,8 +250,8 @@ impl<'s> Parser<'s> {
     }
 
     fn end_item(&mut self, next: Token<'s>) -> Result<(), Error> {
-        let last: Node<'s> = self.take_operand(next)?;
-        let item: Node<'s> = self.list.climber.finish(last)?;
+        let last = self.take_operand(next)?;
+        let item = self.list.climber.finish(last)?;
         self.list.height = self.list.height.max(item.height);
         self.list.items.push(item.expr);
         Ok(())
@@ -260,7 +259,7 @@ impl<'s> Parser<'s> {
 
     /// The operand that must stand before `next`.
     fn take_operand(&mut self, next: Token<'s>) -> Result<Node<'s>, Error> {
-        let operand: Node<'s> = self.operand.take().ok_or_else(|| self.unexpected(next))?;
+        let operand = self.operand.take().ok_or_else(|| self.unexpected(next))?;
         match &operand.expr.kind {
             Kind::Name(name) if is_loop(name) => Err(diagnostics::loop_arguments(name, 0)),
             _ => Ok(operand),
@@ -280,7 +279,7 @@ impl<'s> Parser<'s> {
             (_, Some(Role::Arguments(_))) => "an operator, `,` or `)`",
             (_, Some(Role::Index(_))) => "an operator or `]`",
         };
-        let place: Place<'_> = Place {
+        let place = Place {
             source: self.source,
             token,
             previous: self.previous,

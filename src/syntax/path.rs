@@ -12,13 +12,13 @@ pub(crate) struct Path(pub Vec<String>);
 impl Path {
     /// Splits the text of a name.
     pub fn new(name: &str) -> Self {
-        let root_end: usize = name
+        let root_end = name
             .match_indices('.')
             .nth(1)
             .map_or(name.len(), |(at, _)| at);
-        let (root, members): (&str, &str) = name.split_at(root_end);
-        let query: Option<Query> = root.strip_prefix("query.").and_then(Query::find);
-        let root: String = query
+        let (root, members) = name.split_at(root_end);
+        let query = root.strip_prefix("query.").and_then(Query::find);
+        let root = query
             .and_then(Query::renamed_to)
             .map_or_else(|| root.to_owned(), |name| format!("query.{name}"));
         Self(

@@ -24,7 +24,7 @@ impl<'e, 's> Reference<'e, 's> {
             Kind::Call(name, arguments) => (name, &arguments[..], true),
             _ => return None,
         };
-        let name: Path = Path::new(&name.text);
+        let name = Path::new(&name.text);
         Some(Self {
             expr,
             name,
@@ -36,7 +36,7 @@ impl<'e, 's> Reference<'e, 's> {
 
     /// The whole reference as a path, if its arguments are literals as written.
     pub fn input(&self) -> Option<Path> {
-        let mut path: Path = self.name.clone();
+        let mut path = self.name.clone();
         if !self.arguments.is_empty() {
             let spelled = self
                 .arguments

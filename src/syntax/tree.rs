@@ -119,7 +119,7 @@ impl Binary {
 impl Expr<'_> {
     /// What stands inside any parentheses around this expression.
     pub fn without_parentheses(&self) -> &Self {
-        let mut expr: &Self = self;
+        let mut expr = self;
         while let Kind::Parentheses(inner) = &expr.kind {
             expr = inner;
         }

@@ -8,7 +8,7 @@ pub(crate) fn flatten<'a>(list: &'a [Expr<'a>]) -> Vec<&'a Expr<'a>> {
     let mut stack: Vec<&Expr<'_>> = list.iter().rev().collect();
     while let Some(expr) = stack.pop() {
         exprs.push(expr);
-        let siblings: usize = stack.len();
+        let siblings = stack.len();
         push_children(expr, &mut stack);
         stack[siblings..].reverse();
     }

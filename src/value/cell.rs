@@ -27,6 +27,7 @@ pub(super) fn settled(number: f32) -> f32 {
 //   FFFF_FFF0 ..     the constants below
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
+#[doc(alias("NaN-boxing", "tagged value"))]
 pub struct Cell(u32);
 
 const STRING: u32 = 0x7FC0_0000;

@@ -48,7 +48,7 @@ pub(crate) fn text_size(text: &str) -> usize {
 }
 
 impl Value {
-    /// Gives up as soon as the value is found to be deeper than `depth` or to have more `values`.
+    /// Gives `None` as soon as the value is found to be deeper than `depth` or to have more `values`.
     pub(crate) fn size_within(&self, depth: usize, values: usize) -> Result<Size, Excess> {
         let mut total = self.own_size();
         let mut add = |name: &str, part: &Value| {

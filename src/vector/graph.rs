@@ -10,7 +10,7 @@ use crate::value::cell::Cell;
 
 /// Where an operand comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum Operand {
     Uniform(u32),
     Column(u32),
     /// Each row's number, as the random number generator takes it.
@@ -39,20 +39,20 @@ pub(crate) enum Work {
 
 pub(super) struct Node {
     pub work: Work,
-    pub operands: Vec<Source>,
+    pub operands: Vec<Operand>,
     pub ty: Type,
 }
 
 /// A value that a column receives. Every operand that is a column means its value on entry.
 pub(super) struct Write {
     pub column: u32,
-    pub value: Source,
+    pub value: Operand,
     pub ty: Type,
     /// Whether the column holds numbers, and the value may be something else.
     pub converts: bool,
 }
 
-pub(crate) struct Graph {
+pub(super) struct Graph {
     pub(super) uniforms: Vec<Uniform>,
     pub(super) nodes: Vec<Node>,
     pub(super) writes: Vec<Write>,
@@ -96,7 +96,7 @@ impl Graph {
             tables: flat.tables,
             sites: flat.sites,
         };
-        let mut sources = vec![Source::Row; flat.insts.len()];
+        let mut sources = vec![Operand::Row; flat.insts.len()];
         for index in (0..flat.insts.len()).filter(|&index| is_needed[index]) {
             let (inst, ty) = (flat.insts[index], flat.types[index]);
             let source = |reg: Reg| sources[reg.index()];
@@ -104,21 +104,21 @@ impl Graph {
                 Inst::Const(cell) => graph.uniform(Uniform::Constant(cell)),
                 Inst::Apply(op, operands) => graph.apply(op, operands.map(source), ty),
                 Inst::Lookup(table, position) => match source(position) {
-                    Source::Uniform(position) => graph.uniform(Uniform::Lookup(table, position)),
+                    Operand::Uniform(position) => graph.uniform(Uniform::Lookup(table, position)),
                     position => graph.node(Work::Lookup(table), vec![position], ty),
                 },
                 Inst::Call(site) => {
                     let arguments = graph.sites[site as usize].arguments.iter().copied();
                     graph.node(Work::Call(site), arguments.map(source).collect(), ty)
                 }
-                Inst::Read(Place::Slot(reserved::ROW)) => Source::Row,
+                Inst::Read(Place::Slot(reserved::ROW)) => Operand::Row,
                 Inst::Read(Place::Slot(slot)) => match column(Port::Slot(slot)) {
                     Some(column) => graph.read(column, bindings[column as usize]),
                     None => graph.uniform(Uniform::Slot(slot)),
                 },
                 Inst::This(output) => {
                     match column(Port::This(output)).or(column(Port::Output(output))) {
-                        Some(column) => Source::Column(column),
+                        Some(column) => Operand::Column(column),
                         None => graph.uniform(Uniform::Constant(Cell::ZERO)),
                     }
                 }
@@ -140,35 +140,37 @@ impl Graph {
         graph
     }
 
-    fn uniform(&mut self, uniform: Uniform) -> Source {
+    fn uniform(&mut self, uniform: Uniform) -> Operand {
         self.uniforms.push(uniform);
-        Source::Uniform(self.uniforms.len() as u32 - 1)
+        Operand::Uniform(self.uniforms.len() as u32 - 1)
     }
 
-    pub(super) fn node(&mut self, work: Work, operands: Vec<Source>, ty: Type) -> Source {
+    pub(super) fn node(&mut self, work: Work, operands: Vec<Operand>, ty: Type) -> Operand {
         self.nodes.push(Node { work, operands, ty });
-        Source::Node(self.nodes.len() - 1)
+        Operand::Node(self.nodes.len() - 1)
     }
 
-    fn apply(&mut self, op: Op, operands: [Source; 3], ty: Type) -> Source {
+    fn apply(&mut self, op: Op, operands: [Operand; 3], ty: Type) -> Operand {
         match operands {
-            [Source::Uniform(a), Source::Uniform(b), Source::Uniform(c)] => {
-                self.uniform(Uniform::Apply(op, [a, b, c]))
-            }
+            [
+                Operand::Uniform(a),
+                Operand::Uniform(b),
+                Operand::Uniform(c),
+            ] => self.uniform(Uniform::Apply(op, [a, b, c])),
             _ => self.node(Work::Apply(op), operands[..op.arity()].to_vec(), ty),
         }
     }
 
     /// Numbers are sanitised at once, which copies them. Cells that may be overwritten are copied
     /// here, since another column may still want them afterwards.
-    fn read(&mut self, column: u32, binding: Binding) -> Source {
+    fn read(&mut self, column: u32, binding: Binding) -> Operand {
         match binding.column().writable && !binding.column().numbers {
             true => self.node(
                 Work::Apply(Op::Canonicalise),
-                vec![Source::Column(column)],
+                vec![Operand::Column(column)],
                 Type::Any,
             ),
-            false => Source::Column(column),
+            false => Operand::Column(column),
         }
     }
 }

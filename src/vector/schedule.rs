@@ -1,8 +1,9 @@
 //! A graph's nodes as steps, with a place in memory for each value.
 
-use super::graph::{Graph, Source, Uniform, Work};
+use super::binding::Binding;
+use super::graph::{Graph, Operand, Uniform, Work};
 use super::stages::{Placed, StageKind};
-use crate::ir::{CallSite, Column, Guard, Table};
+use crate::ir::{CallSite, Column, Function, Guard, Shape, Table};
 use crate::math::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,11 +26,11 @@ pub(crate) struct Step {
     pub to: Place,
     pub ty: Type,
     /// Whether the result is wanted after its stage. If not, a loop keeps it in a register.
-    pub is_kept: bool,
+    pub is_live_out: bool,
 }
 
 /// A stage never overwrites what earlier stages left for it, so until it writes to a column that
-/// it reads, it can start over.
+/// it reads, it can bail out and run again.
 pub(crate) struct Stage {
     pub kind: StageKind,
     pub steps: Vec<Step>,
@@ -57,13 +58,15 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(mut graph: Graph) -> Self {
+    /// `flat` is branch-free.
+    pub fn new(flat: Function, shape: Shape, bindings: &[Binding]) -> Self {
+        let mut graph = Graph::new(flat, shape, bindings);
         let order = graph.order();
         let mut last_use = vec![0; graph.nodes.len()];
         for (position, placed) in order.iter().enumerate() {
             last_use[placed.node] = position;
             for operand in &graph.nodes[placed.node].operands {
-                if let Source::Node(used) = *operand {
+                if let Operand::Node(used) = *operand {
                     last_use[used] = position;
                 }
             }
@@ -76,7 +79,7 @@ impl Schedule {
             scratch: 0,
             position: 0,
         };
-        let stages = order.chunk_by(|a, b| a.level == b.level);
+        let stages = order.chunk_by(|a, b| a.position.level == b.position.level);
         let stages = stages.map(|nodes| allocator.stage(nodes)).collect();
         Self {
             stages,
@@ -84,7 +87,7 @@ impl Schedule {
             uses_row_numbers: graph
                 .nodes
                 .iter()
-                .any(|node| node.operands.contains(&Source::Row)),
+                .any(|node| node.operands.contains(&Operand::Row)),
             uniforms: graph.uniforms,
             guards: graph.guards,
             tables: graph.tables,
@@ -121,7 +124,7 @@ impl Allocator<'_> {
     fn stage(&mut self, nodes: &[Placed]) -> Stage {
         let (start, end) = (self.position, self.position + nodes.len());
         let mut stage = Stage {
-            kind: nodes[0].level.1,
+            kind: nodes[0].position.level.kind,
             steps: Vec::with_capacity(nodes.len()),
             reads: Vec::new(),
             writes: nodes.iter().filter_map(|placed| placed.column).collect(),
@@ -129,18 +132,18 @@ impl Allocator<'_> {
         let mut free_afterwards = Vec::new();
         for placed in nodes {
             let node = &self.graph.nodes[placed.node];
-            let place = |operand: &Source| match *operand {
-                Source::Node(used) => self.places[used].expect("a node precedes its users").0,
-                Source::Column(column) => Place::Column(column),
-                Source::Row => Place::RowNumbers,
-                Source::Uniform(uniform) => Place::Uniform(uniform),
+            let place = |operand: &Operand| match *operand {
+                Operand::Node(used) => self.places[used].expect("a node precedes its users").0,
+                Operand::Column(column) => Place::Column(column),
+                Operand::Row => Place::RowNumbers,
+                Operand::Uniform(uniform) => Place::Uniform(uniform),
             };
             let operands: Vec<Place> = node.operands.iter().map(place).collect();
             // A step reads a row before it writes it, so its result may take an operand's place.
             for operand in &node.operands {
                 match *operand {
-                    Source::Column(column) => stage.reads.push(column),
-                    Source::Node(used) if self.last_use[used] == self.position => {
+                    Operand::Column(column) => stage.reads.push(column),
+                    Operand::Node(used) if self.last_use[used] == self.position => {
                         match self.places[used].take() {
                             Some((Place::Scratch(scratch), made)) if made < start => {
                                 free_afterwards.push(scratch)
@@ -162,7 +165,7 @@ impl Allocator<'_> {
                 operands,
                 to,
                 ty: node.ty,
-                is_kept: placed.column.is_some() || self.last_use[placed.node] >= end,
+                is_live_out: placed.column.is_some() || self.last_use[placed.node] >= end,
             });
         }
         self.free.append(&mut free_afterwards);

@@ -1,7 +1,7 @@
-//! The order of a graph's nodes: stretches that generated code can take whole, and between them
-//! what it cannot. Most programs are one stretch.
+//! The order of a graph's nodes: stages that generated code can take whole, and between them
+//! what it cannot. Most programs are one stage.
 
-use super::graph::{Graph, Source, Work};
+use super::graph::{Graph, Operand, Work};
 use crate::math::{Op, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,35 +17,48 @@ pub(crate) enum StageKind {
     RowCalls,
 }
 
-/// A node's stage. Inline ones have even levels, and the others odd.
+/// A node's stage. Inline ones have even numbers, and the others odd.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Level(u32, pub StageKind);
+pub(super) struct Level {
+    number: u32,
+    pub kind: StageKind,
+}
 
 impl Level {
-    const FIRST: Self = Self(0, StageKind::Inline);
+    const FIRST: Self = Self {
+        number: 0,
+        kind: StageKind::Inline,
+    };
 
     /// The first stage of a kind that is not before this one.
     fn next(self, kind: StageKind) -> Self {
-        let parity = u32::from(kind != StageKind::Inline);
-        let same = Self(self.0, kind);
-        match self.0 % 2 == parity {
-            true if same >= self => same,
-            true => Self(self.0 + 2, kind),
-            false => Self(self.0 + 1, kind),
-        }
+        let has_parity = self.number % 2 == u32::from(kind != StageKind::Inline);
+        let number = match has_parity {
+            true if kind >= self.kind => self.number,
+            true => self.number + 2,
+            false => self.number + 1,
+        };
+        Self { number, kind }
     }
+}
+
+/// A point in the order: in this stage, at or just after this node.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Position {
+    pub level: Level,
+    node: usize,
 }
 
 pub(super) struct Placed {
     pub node: usize,
-    pub level: Level,
+    pub position: Position,
     /// The column that receives its result.
     pub column: Option<u32>,
 }
 
-fn nodes_among(operands: &[Source]) -> impl Iterator<Item = usize> {
+fn nodes_among(operands: &[Operand]) -> impl Iterator<Item = usize> {
     operands.iter().filter_map(|operand| match *operand {
-        Source::Node(node) => Some(node),
+        Operand::Node(node) => Some(node),
         _ => None,
     })
 }
@@ -54,53 +67,24 @@ impl Graph {
     /// Every node in the order that it runs. Writes that need a node of their own gain one.
     pub(super) fn order(&mut self) -> Vec<Placed> {
         let levels = self.levels();
-        // A row whose call goes amiss starts over, so no column may change before the calls.
-        let row_calls = levels.iter().find(|level| level.1 == StageKind::RowCalls);
-        let earliest = (row_calls.copied().unwrap_or(Level::FIRST), 0);
-        let mut last_read = vec![earliest; self.columns.len()];
-        let mut last_level = levels.clone();
-        for (index, node) in self.nodes.iter().enumerate() {
-            for &operand in &node.operands {
-                match operand {
-                    Source::Column(column) => {
-                        let last = &mut last_read[column as usize];
-                        *last = (levels[index], index).max(*last);
-                    }
-                    Source::Node(used) => last_level[used] = last_level[used].max(levels[index]),
-                    Source::Uniform(_) | Source::Row => {}
-                }
-            }
-        }
-
-        for write in &self.writes {
-            if let Source::Node(used) = write.value {
-                let level = last_read[write.column as usize].0.max(levels[used]);
-                last_level[used] = last_level[used].max(level.next(StageKind::Inline));
-            }
-        }
-
-        // Each comes with the node that it is, or must follow.
-        let place = |(node, &level)| {
-            (
-                node,
-                Placed {
-                    node,
-                    level,
-                    column: None,
-                },
-            )
+        let last_reads = self.last_reads(&levels);
+        let last_uses = self.last_uses(&levels, &last_reads);
+        let place = |(node, &level)| Placed {
+            node,
+            position: Position { level, node },
+            column: None,
         };
-        let mut order: Vec<(usize, Placed)> = levels.iter().enumerate().map(place).collect();
+        let mut order: Vec<Placed> = levels.iter().enumerate().map(place).collect();
         for write in std::mem::take(&mut self.writes) {
-            let column = Some(write.column);
-            let mut after = last_read[write.column as usize];
-            if let Source::Node(node) = write.value {
-                after = after.max((levels[node], node));
+            let (column, mut after) = (Some(write.column), last_reads[write.column as usize]);
+            if let Operand::Node(node) = write.value {
+                let placed = &mut order[node];
+                after = after.max(placed.position);
                 // The node can write to the column itself if the old contents are done with by
                 // then, and if no later stage wants its value.
-                let is_direct = after == (levels[node], node) && last_level[node] == levels[node];
-                if is_direct && !write.converts && order[node].1.column.is_none() {
-                    order[node].1.column = column;
+                let is_direct = after == placed.position && last_uses[node] == levels[node];
+                if is_direct && !write.converts && placed.column.is_none() {
+                    placed.column = column;
                     continue;
                 }
             }
@@ -108,19 +92,51 @@ impl Graph {
                 true => (Op::AsNumber, Type::Number),
                 false => (Op::Canonicalise, write.ty),
             };
-            let (node, level) = (self.nodes.len(), after.0.next(StageKind::Inline));
+            let level = after.level.next(StageKind::Inline);
+            order.push(Placed {
+                node: self.nodes.len(),
+                position: Position { level, ..after },
+                column,
+            });
             self.node(Work::Apply(op), vec![write.value], ty);
-            order.push((
-                after.1,
-                Placed {
-                    node,
-                    level,
-                    column,
-                },
-            ));
         }
-        order.sort_by_key(|(position, placed)| (placed.level, *position));
-        order.into_iter().map(|(_, placed)| placed).collect()
+        order.sort_by_key(|placed| placed.position);
+        order
+    }
+
+    /// For each column, the position after which it may be overwritten.
+    fn last_reads(&self, levels: &[Level]) -> Vec<Position> {
+        // A row whose call gives what fits no cell runs again, so no column may change before the calls.
+        let row_calls = levels
+            .iter()
+            .find(|level| level.kind == StageKind::RowCalls);
+        let level = row_calls.copied().unwrap_or(Level::FIRST);
+        let mut last_reads = vec![Position { level, node: 0 }; self.columns.len()];
+        for (node, &level) in levels.iter().enumerate() {
+            for &operand in &self.nodes[node].operands {
+                if let Operand::Column(column) = operand {
+                    let last = &mut last_reads[column as usize];
+                    *last = Position { level, node }.max(*last);
+                }
+            }
+        }
+        last_reads
+    }
+
+    /// For each node, the last stage that wants its value.
+    fn last_uses(&self, levels: &[Level], last_reads: &[Position]) -> Vec<Level> {
+        let mut last_uses = levels.to_vec();
+        for (node, &level) in self.nodes.iter().zip(levels) {
+            nodes_among(&node.operands)
+                .for_each(|used| last_uses[used] = last_uses[used].max(level));
+        }
+        for write in &self.writes {
+            if let Operand::Node(used) = write.value {
+                let level = last_reads[write.column as usize].level.max(levels[used]);
+                last_uses[used] = last_uses[used].max(level.next(StageKind::Inline));
+            }
+        }
+        last_uses
     }
 
     /// The earliest stage for each node.

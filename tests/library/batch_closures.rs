@@ -1,4 +1,4 @@
-//! The host's closures in a batch: their order, their cost, and rows that start over.
+//! The host's closures in a batch: their order, their cost, and rows that deoptimise.
 
 use molang_jit::{Engine, ErrorKind, Host, Options, Role, Value};
 

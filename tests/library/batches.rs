@@ -432,9 +432,9 @@ fn a_generated_loop_runs_at_each_width_and_gives_way_to_kernels_for_huge_numbers
     }
 }
 
-/// Each row goes up by exactly one step, whichever rows make a loop give up.
+/// Each row goes up by exactly one step, whichever rows make a loop bail out.
 #[test]
-fn a_loop_that_gives_up_has_changed_nothing_that_it_reads() {
+fn a_loop_that_bails_out_has_changed_nothing_that_it_reads() {
     let engine = Engine::new();
     let sources = [
         "v.x = v.x + 1; return this + 1;",

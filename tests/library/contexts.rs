@@ -135,7 +135,7 @@ fn values_and_cells_are_true_as_conditions_are() {
 }
 
 #[test]
-fn numbers_from_the_host_are_cleaned_and_negative_zero_never_shows() {
+fn numbers_from_the_host_are_sanitised_and_negative_zero_never_shows() {
     let engine = Engine::new();
     let (mut context, slot) = (engine.context(), engine.slot("v.x").unwrap());
     for number in [f32::NAN, f32::INFINITY, -0.0, f32::from_bits(u32::MAX - 1)] {

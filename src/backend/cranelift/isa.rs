@@ -15,7 +15,7 @@ pub(crate) fn host(optimise: bool) -> Result<&'static Isa, Fallback> {
     static HOSTS: [OnceLock<Option<Isa>>; 2] = [OnceLock::new(), OnceLock::new()];
     let detect = || -> Option<Isa> {
         // All our code is in 128-bit vectors, which only these two are sure to have.
-        let has_vectors: bool = matches!(
+        let has_vectors = matches!(
             HOST.architecture,
             Architecture::X86_64 | Architecture::Aarch64(_)
         );

@@ -1,4 +1,4 @@
-//! From a line to Cranelift IR, as a loop or as a single call.
+//! From LIR to Cranelift IR, as a loop or as a single call.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F32X4, I32, I32X4, I64};
@@ -20,7 +20,7 @@ const VECTOR_BYTES: u32 = 16;
 pub(super) struct Machine {
     /// Whether the CPU multiplies and adds in one instruction.
     pub has_fma: bool,
-    /// The registers that the line's own values leave free.
+    /// The registers that the LIR's own values leave free.
     pub spare_registers: usize,
 }
 
@@ -102,13 +102,13 @@ struct Lowering<'a, 'f> {
     lir: &'a Lir,
     builder: &'a mut FunctionBuilder<'f>,
     arguments: [Value; 3],
-    /// The block that gives up, and its argument.
+    /// The block that bails out, and its argument.
     exit: (Block, Value),
     values: Vec<Option<Value>>,
     /// The entry that was used last, and the address of its rows.
     rows: Option<(u32, Value)>,
-    /// The magnitudes of what is watched or, with FMA, the squares: the sum of finished
-    /// chains, and of the one at hand.
+    /// The range checks add up their values' magnitudes or, with FMA, their squares. These are the
+    /// total of the finished sums, and the current sum.
     sums: [Option<Value>; 2],
     checks: usize,
     has_fma: bool,

@@ -19,17 +19,17 @@ use lir::Machine;
 /// How many instructions of arithmetic would take Cranelift as long.
 pub(super) fn size(function: &Function) -> usize {
     let count = |is_kind: fn(&&Inst) -> bool| function.insts.iter().filter(is_kind).count();
-    let joins: usize = count(|inst| {
+    let joins = count(|inst| {
         matches!(
             inst,
             Inst::If { .. } | Inst::Exit { .. } | Inst::Loop { .. }
         )
     });
-    let checks: usize =
+    let checks =
         function.guards.len() + count(|inst| matches!(inst, Inst::Call(_) | Inst::Charge(_)));
     let arguments: usize = function.sites.iter().map(|site| site.arguments.len()).sum();
     // Wherever paths join, each local may need a move.
-    let moves: usize = joins.saturating_mul(function.locals as usize);
+    let moves = joins.saturating_mul(function.locals as usize);
     // Its time grows with the square of the number of calls, and of the depth of loops.
     let calls = function.sites.len();
     let squares = calls.saturating_mul(calls) / 3 + 16 * loop_depths(function);

@@ -1,6 +1,6 @@
 //! Leaves out the sanitising between the steps of a chain of `+ - *`, where it would triple the
 //! latency. An overflow survives to the chain's end, which notes it in a variable; the code then
-//! gives up before it has changed anything, and the work is redone exactly.
+//! bails out before it has changed anything, and the work is redone exactly.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
@@ -56,12 +56,12 @@ impl Speculation {
         if !op.propagates_overflow() {
             return inline(builder, op, values).into();
         }
-        let raw: Option<Op> = op.without_sanitising();
+        let raw = op.without_sanitising();
         let value: Value = match op {
             Op::Sanitise => values[0],
             _ => inline(builder, raw.unwrap_or(op), values),
         };
-        let is_unchecked: bool = op == Op::Sanitise
+        let is_unchecked = op == Op::Sanitise
             || raw.is_some()
             || operands.iter().any(|operand| operand.is_unchecked);
         if is_unchecked && ends_chain {

@@ -34,7 +34,7 @@ pub(super) fn cast(builder: &mut FunctionBuilder, ty: Type, value: Value) -> Val
 
 /// The bits of the first lane.
 pub(super) fn first_bits(builder: &mut FunctionBuilder, vector: Value) -> Value {
-    let integers: Value = cast(builder, I32X4, vector);
+    let integers = cast(builder, I32X4, vector);
     builder.ins().extractlane(integers, 0)
 }
 
@@ -113,14 +113,14 @@ impl Vector<'_, '_, '_> {
     ) -> Self {
         self.build(|builder| {
             let [a, b]: [Value; 2] = [self, other].map(|vector| cast(builder, I32X4, vector.value));
-            let integers: Value = make(builder, a, b);
+            let integers = make(builder, a, b);
             cast(builder, F32X4, integers)
         })
     }
 
     fn compare(self, condition: FloatCC, other: Self) -> Self {
         self.build(|builder| {
-            let mask: Value = builder.ins().fcmp(condition, self.value, other.value);
+            let mask = builder.ins().fcmp(condition, self.value, other.value);
             cast(builder, F32X4, mask)
         })
     }
@@ -231,21 +231,21 @@ impl Lanes for Vector<'_, '_, '_> {
 
     fn shift_left(self, count: u32) -> Self {
         self.on_integers(self, |builder, x, _| {
-            let count: Value = builder.ins().iconst(I32, i64::from(count));
+            let count = builder.ins().iconst(I32, i64::from(count));
             builder.ins().ishl(x, count)
         })
     }
 
     fn shift_right(self, count: u32) -> Self {
         self.on_integers(self, |builder, x, _| {
-            let count: Value = builder.ins().iconst(I32, i64::from(count));
+            let count = builder.ins().iconst(I32, i64::from(count));
             builder.ins().ushr(x, count)
         })
     }
 
     fn integer_to_float(self) -> Self {
         self.build(|builder| {
-            let integers: Value = cast(builder, I32X4, self.value);
+            let integers = cast(builder, I32X4, self.value);
             builder.ins().fcvt_from_sint(F32X4, integers)
         })
     }
@@ -253,8 +253,8 @@ impl Lanes for Vector<'_, '_, '_> {
 
 /// Builds an operation that is not linked.
 pub(super) fn inline(builder: &mut FunctionBuilder, op: Op, operands: [Value; 3]) -> Value {
-    let builder: RefCell<&mut FunctionBuilder> = RefCell::new(builder);
-    let result: Option<Vector> = op.on_lanes(operands.map(|value| Vector {
+    let builder = RefCell::new(builder);
+    let result = op.on_lanes(operands.map(|value| Vector {
         value,
         builder: &builder,
         // No operation that is always inline has one.

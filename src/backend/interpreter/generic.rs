@@ -161,7 +161,7 @@ fn value_of(reg: Reg, frame: &Frame, boxes: &[Value], registry: &Registry) -> Va
 
 /// An index is truncated, raised to 0 and wrapped.
 fn element(array: &Value, index: f32) -> Value {
-    let elements: &[Value] = array.elements();
+    let elements = array.elements();
     let position = f64::from(index.max(0.0)) % elements.len() as f64;
     match elements.get(position as usize) {
         None | Some(Value::Missing) => Value::Number(0.0),

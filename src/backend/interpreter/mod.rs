@@ -53,7 +53,7 @@ trait Tier {
     /// `None` ends the evaluation.
     fn step(&mut self, index: usize, frame: &mut Frame) -> Option<Cell>;
 
-    /// Learns that a conditional's value has moved from one register to another.
+    /// Notes that a conditional's value has moved from one register to another.
     fn moved(&mut self, _cell: Cell, _from: Reg, _to: usize) {}
 }
 
@@ -93,7 +93,7 @@ pub(crate) fn run_specialised(
 #[inline]
 fn run(function: &Function, memory: Memory, tier: &mut impl Tier) -> Cell {
     let size = function.insts.len() + function.locals as usize;
-    // Two sizes, since clearing the larger would take longer than most programs run.
+    // Two sizes, since clearing the larger array would take longer than most programs run.
     let (mut small, mut large): ([Cell; 32], [Cell; 256]);
     let mut huge: Vec<Cell>;
     let room: &mut [Cell] = if size <= 32 {

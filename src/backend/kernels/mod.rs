@@ -134,9 +134,9 @@ unsafe fn each_chunk<D: Definition, S: Scalar>(
 #[inline(always)]
 fn chunk<D: Definition, S: Scalar>([a, b, c]: &[Chunk; 3]) -> Chunk {
     let mut results: Chunk = [0.0; LANES];
-    let mut declined: bool = false;
+    let mut declined = false;
     for lane in 0..LANES {
-        let result: f32 = D::lane::<S>([a[lane], b[lane], c[lane]]);
+        let result = D::lane::<S>([a[lane], b[lane], c[lane]]);
         declined |= !result.is_finite();
         // Any result may go straight to the host, and dropping a zero's sign here is next to free.
         results[lane] = match D::RESULT {

@@ -99,7 +99,7 @@ pub(crate) struct Shortcut {
 }
 
 impl Shortcut {
-    /// A shortcut that no context passes.
+    /// A shortcut that always declines.
     pub fn none() -> Self {
         Self {
             code: retry,

@@ -1,4 +1,4 @@
-//! Code generation for CPUs other than the one at hand.
+//! Code generation for CPUs other than this one.
 
 use cranelift_codegen::isa::lookup_by_name;
 
@@ -28,7 +28,7 @@ fn cases() -> Vec<(Program, Context)> {
         .map(|path| std::fs::read_to_string(path).unwrap() + "\n")
         .collect();
 
-    let engine: Engine = Engine::builder()
+    let engine = Engine::builder()
         .function("q.closure", |(), _| 1.0)
         .build()
         .unwrap();
@@ -69,7 +69,7 @@ fn specialised(info: &Info) -> Option<Function> {
 pub(crate) fn every_operation() -> Lir {
     use crate::ir::{Column, Place, Reg, Shape, Table};
     use crate::math::Type;
-    use crate::vector::{Binding, Graph, Port};
+    use crate::vector::{Binding, Port};
 
     let mut flat = Function {
         tables: [3, 40]
@@ -98,7 +98,7 @@ pub(crate) fn every_operation() -> Lir {
         .into_iter()
         .chain((0..outputs).map(|output| column(Port::Output(output), true)))
         .collect();
-    let schedule = Schedule::new(Graph::new(flat, Shape::Group, &bindings));
+    let schedule = Schedule::new(flat, Shape::Group, &bindings);
     Lir::of_stage(&schedule, &schedule.stages[0]).unwrap()
 }
 

@@ -13,7 +13,7 @@ use crate::runtime::calls::Calls;
 use crate::value::cell::Cell;
 use crate::vector::{Place, Schedule, Stage, StageKind, Step, Work};
 
-/// The values of the block at hand, one at a time.
+/// The values of the current block, one at a time.
 #[derive(Clone, Copy)]
 struct Block<'a> {
     schedule: &'a Schedule,

@@ -22,7 +22,7 @@ const WORTH_ALIGNING: usize = 1024;
 pub(super) struct Executor<'a> {
     pub job: Job<'a>,
     pub worker: &'a mut Worker,
-    /// Whether only the rows in the worker's mask run, of the block at hand.
+    /// Whether the current block runs only the rows in the worker's mask.
     pub is_masked: bool,
     pub has_looped: bool,
     /// If the plan calls closures.
@@ -116,7 +116,7 @@ impl<'a> Executor<'a> {
             let near = &candidates
                 [..candidates.partition_point(|&row| ((row - first) as usize) < block_rows)];
             let span = (near[near.len() - 1] - first) as usize + 1;
-            // Computing a few rows for nothing costs less than gathering and scattering the rest.
+            // Computing a few unlisted rows costs less than gathering and scattering the rest.
             let room = if near.len() == list.len() {
                 span
             } else {

@@ -45,8 +45,8 @@ struct Figures {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let source: Source = arguments.source.read()?;
-    let figures: Figures = measure(&source.text, &arguments.language.options())
+    let source = arguments.source.read()?;
+    let figures = measure(&source.text, &arguments.language.options())
         .map_err(|error| source.failure(&error))?;
     let Figures {
         rows,
@@ -55,7 +55,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         jit_ns,
         batch_ns,
     } = figures;
-    let report: String = match arguments.format {
+    let report = match arguments.format {
         Format::Json => serde_json::to_string(&figures).map_err(io::Error::from)?,
         Format::Text => format!(
             "rows            {rows}\ncompile_us      {compile_us:.1}\ninterpreter_ns  {interpreter_ns:.2}\n\
@@ -69,7 +69,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 fn best(mut pass: impl FnMut() -> Result<(), Error>) -> Result<f64, Error> {
     let (began, mut best): (Instant, Duration) = (Instant::now(), Duration::MAX);
     while best == Duration::MAX || began.elapsed() < PATIENCE {
-        let start: Instant = Instant::now();
+        let start = Instant::now();
         pass()?;
         best = best.min(start.elapsed());
     }
@@ -78,19 +78,19 @@ fn best(mut pass: impl FnMut() -> Result<(), Error>) -> Result<f64, Error> {
 
 fn measure(source: &str, options: &Options) -> Result<Figures, Error> {
     let engine: Engine = Engine::new();
-    let native: Program = engine.compile_with(source, options)?;
-    let interpreted: Program =
+    let native = engine.compile_with(source, options)?;
+    let interpreted =
         engine.compile_with(source, &options.clone().backend(Backend::Interpreter))?;
-    let slots: Vec<Slot> = native.info().reads();
-    let columns: Vec<Vec<f32>> = random_columns(slots.len().min(COLUMNS))?;
+    let slots = native.info().reads();
+    let columns = random_columns(slots.len().min(COLUMNS))?;
     let inputs: Vec<(Slot, &[f32])> = slots
         .into_iter()
         .zip(columns.iter().map(Vec::as_slice).cycle())
         .collect();
 
-    let mut context: Context = engine.context();
+    let mut context = engine.context();
     let mut singly = |program: &Program, rows: usize| -> Result<f64, Error> {
-        let nanoseconds: f64 = best(|| {
+        let nanoseconds = best(|| {
             for row in 0..rows {
                 inputs
                     .iter()
@@ -106,9 +106,9 @@ fn measure(source: &str, options: &Options) -> Result<Figures, Error> {
         (singly(&interpreted, rows)?, singly(&native, rows)?);
 
     let mut results: Vec<f32> = vec![0.0; rows];
-    let mut batch: Batch = native.batch();
+    let mut batch = native.batch();
     batch.set_parallel(false);
-    let batch_ns: f64 = best(|| {
+    let batch_ns = best(|| {
         let run: Rows = batch.rows(rows).output(0, &mut results);
         inputs
             .iter()
@@ -117,7 +117,7 @@ fn measure(source: &str, options: &Options) -> Result<Figures, Error> {
             })
             .run()
     })? / rows as f64;
-    let compile_us: f64 = best(|| engine.compile_with(source, options).map(drop))? / 1e3;
+    let compile_us = best(|| engine.compile_with(source, options).map(drop))? / 1e3;
     Ok(Figures {
         rows,
         compile_us,

@@ -35,17 +35,17 @@ enum Runner {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let source: Source = arguments.source.read()?;
+    let source = arguments.source.read()?;
     let engine: Engine = Engine::new();
-    let mut context: Context = engine.context();
+    let mut context = engine.context();
     arguments.inputs.apply(&mut context)?;
     let backend = match arguments.backend {
         Runner::Interpreter => Backend::Interpreter,
         Runner::Jit | Runner::Batch => Backend::Jit,
         Runner::Cranelift => Backend::Cranelift,
     };
-    let options: Options = arguments.language.options().backend(backend);
-    let program: Program = source.compile(&engine, &options)?;
+    let options = arguments.language.options().backend(backend);
+    let program = source.compile(&engine, &options)?;
     let given: Vec<Slot> = arguments
         .inputs
         .names()
@@ -112,10 +112,10 @@ pub fn one_row<'a>(
     }
 
     let mut result: [Cell; 1] = [Cell::UNSET];
-    let mut batch: Batch = program.batch();
+    let mut batch = program.batch();
     batch.context_mut().clone_from(context);
-    let rows: Rows = batch.rows(1).output(0, &mut result);
-    let rows: Rows = numbers.iter().fold(rows, |rows, (slot, number)| {
+    let rows = batch.rows(1).output(0, &mut result);
+    let rows = numbers.iter().fold(rows, |rows, (slot, number)| {
         rows.column(*slot, std::slice::from_ref(number))
     });
     let rows = variables.iter_mut().fold(rows, |rows, (slot, cell)| {

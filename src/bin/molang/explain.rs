@@ -31,13 +31,13 @@ enum Emit {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let source: Source = arguments.source.read()?;
+    let source = arguments.source.read()?;
     let (engine, options): (Engine, Options) = (Engine::new(), arguments.language.options());
-    let program: Program = source.compile(&engine, &options)?;
-    let info: &Info = program.info();
+    let program = source.compile(&engine, &options)?;
+    let info = program.info();
     source.warn(&engine, &options, likely_field(&program), &[]);
 
-    let report: String = match arguments.emit {
+    let report = match arguments.emit {
         Some(emit) => code(info, emit),
         None => format!("{}\n{}", summary(&engine, &program), code(info, Emit::Ir)),
     };
@@ -45,7 +45,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 fn summary(engine: &Engine, program: &Program) -> String {
-    let info: &Info = program.info();
+    let info = program.info();
     let names = |slots: Vec<Slot>| -> String {
         let names: Vec<String> = slots.iter().filter_map(|&slot| engine.name(slot)).collect();
         match names.is_empty() {
@@ -54,7 +54,7 @@ fn summary(engine: &Engine, program: &Program) -> String {
         }
     };
     let grouping: String = info.dump(Stage::Brackets).unwrap_or_default();
-    let batches: String = match batch_fallback(program) {
+    let batches = match batch_fallback(program) {
         Some(reason) => format!("row by row, because {reason}"),
         None => "vectorised".to_owned(),
     };
@@ -79,7 +79,7 @@ fn backend(info: &Info) -> String {
 
 /// A run of no rows makes the plan and evaluates nothing.
 fn batch_fallback(program: &Program) -> Option<Fallback> {
-    let mut batch: Batch = program.batch();
+    let mut batch = program.batch();
     batch.rows(0).output::<Cell>(0, &mut []).run().ok()?;
     batch.fallback()
 }

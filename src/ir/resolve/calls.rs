@@ -17,10 +17,10 @@ pub(super) struct Call {
     pub members: Vec<String>,
 }
 
-/// A slot that answers a question if it is set.
+/// A slot that gives the result of a call, if it is set.
 struct Answer {
     slot: u32,
-    /// Whether a closure answers otherwise.
+    /// Whether a closure is called when it is not set.
     is_stand_in: bool,
 }
 

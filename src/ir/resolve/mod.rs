@@ -69,7 +69,7 @@ struct Resolver<'a> {
     /// Blocks that turned out to have no exit.
     unused: Vec<Reg>,
     temporaries: Tree,
-    /// The index of the group's output at hand.
+    /// The index of the group's current output.
     output: Option<u32>,
     /// Where `return` goes, and the local that takes its value.
     finish: Label,

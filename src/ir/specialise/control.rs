@@ -8,10 +8,11 @@ use crate::ir::{Inst, Reg};
 use crate::math::{Op, Type};
 use crate::value::cell::Cell;
 
-/// The most instructions that run for nothing in order to spare a branch. A misprediction costs more.
+/// The most instructions in arms that are both run, with a select in place of the branch. A
+/// misprediction costs more than they do.
 const FLATTEN_INSTRUCTIONS: usize = 32;
 
-/// Which evaluations reach the code at hand.
+/// Which evaluations reach the current instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Active {
     All,
@@ -23,7 +24,7 @@ pub(super) enum Active {
 /// An open `Block` of the generic function.
 pub(super) struct Label {
     generic: Reg,
-    /// Its like in the specialised function, unless it is flattened.
+    /// The same block in the specialised function, unless it is flattened.
     specialised: Option<Reg>,
     exited: Active,
     exits: usize,
@@ -68,7 +69,7 @@ impl Specialiser<'_> {
         if !self.target.optimise || region.len() > FLATTEN_INSTRUCTIONS {
             return false;
         }
-        // A sine or a cosine is worth a jump, unless the other arm has one to share a vector with.
+        // Skipping a sine or a cosine is worth a branch, unless the other arm has one to share a vector with.
         let is_wave = |inst: &Inst| matches!(inst, Inst::Apply(Op::Sin | Op::Cos, _));
         let has_wave = |arm: Range<usize>| self.generic.insts[arm].iter().any(is_wave);
         let shares_waves = matches!(self.generic.insts[region.start], Inst::If { otherwise, .. }
@@ -226,7 +227,8 @@ impl Specialiser<'_> {
         self.labels.iter().map(|label| label.exits).sum()
     }
 
-    /// Joins `other` to the path at hand. If nothing jumped past the join, that is all of `outer`.
+    /// Merges the evaluations of `other` with the current ones. If none jumped past this point, they
+    /// are all those of `outer`.
     fn rejoin(&mut self, outer: Active, exits_before: usize, other: Active) {
         self.active = match self.pending_exits() == exits_before {
             true => outer,

@@ -86,7 +86,7 @@ struct Specialiser<'a> {
     slot_locals: HashMap<u32, u32>,
     /// The key of this evaluation's random numbers.
     key: Reg,
-    /// Outputs wait here if the evaluation can start over after they are computed.
+    /// Outputs wait here if the evaluation can bail out after they are computed.
     deferred: Option<Vec<Inst>>,
     active: Active,
     labels: Vec<Label>,
@@ -99,7 +99,7 @@ struct Specialiser<'a> {
 /// Fails if the function needs more than cells, or more than the target can do.
 pub(crate) fn specialise(generic: &Function, target: Target) -> Result<Function, Fallback> {
     verify(generic, Form::Generic);
-    // Such a function never starts, and the generic one finds that out at once.
+    // Every evaluation would run out of work on entry, which the generic function reports.
     if generic.entry_work > target.registry.limits.work {
         return Err(Fallback::Budget);
     }
@@ -187,9 +187,11 @@ impl Specialiser<'_> {
             Inst::Read(place) => self.read(place),
             Inst::ReadNumber(place) => self.read_number(place),
             // Only the copy uses it, and that goes by the members.
-            Inst::Load(_) if self.structs.is_spread_load(index) => self.out.constant(Cell::ZERO),
-            Inst::Store(_, value) if let Some(spread) = self.structs.spread.get(&index) => {
-                self.write_parts(spread);
+            Inst::Load(_) if self.structs.is_copied_by_members(index) => {
+                self.out.constant(Cell::ZERO)
+            }
+            Inst::Store(_, value) if let Some(copy) = self.structs.member_copies.get(&index) => {
+                self.write_parts(copy);
                 value
             }
             Inst::Load(place) => {
@@ -225,7 +227,7 @@ impl Specialiser<'_> {
             Inst::Member(..) => return Err(Fallback::Struct),
             // An entity does not fit a cell, so where the guards hold, the left of `->` is none. That
             // serves a batch, whose columns often answer for the entity. A single evaluation would
-            // mostly fail its guard and start over, so it goes straight to the interpreter.
+            // mostly fail its guard and bail out, so it goes straight to the interpreter.
             Inst::IsLiveEntity(_) if self.target.columns.is_some() => {
                 self.out.share(Inst::Const(Cell::FALSE), ty)
             }

@@ -1,6 +1,6 @@
 //! Structs in a batch, whose columns are for single members.
 //!
-//! A row shows only its outputs and its writable columns. So where a variable does nothing but hold
+//! The host sees only a row's outputs and its writable columns. So where a variable does nothing but hold
 //! a [copy](WholeCopy) of an input, it is enough to copy the members that are read or have columns.
 
 use foldhash::{HashMap, HashSet};
@@ -20,9 +20,9 @@ const WORK_PER_COPY: u64 = 128 * WORK_PER_VALUE as u64;
 #[derive(Clone, Copy)]
 pub(super) enum Origin {
     Unset,
-    /// A struct, where only a number can show.
+    /// The source is a struct, and the part is only read as a number.
     Zero,
-    /// A slot, where only a number can show.
+    /// The source is a slot, and the part is only read as a number.
     Number(u32),
     /// A slot, which must be plain.
     Cell(u32),
@@ -30,15 +30,15 @@ pub(super) enum Origin {
     UnsetUnder(u32),
 }
 
-pub(super) struct Spread {
+pub(super) struct MemberCopy {
     pub holder: Place,
     pub parts: Vec<(Place, Origin)>,
 }
 
 #[derive(Default)]
 pub(super) struct Structs {
-    /// By the index of each copy's `Store`.
-    pub spread: HashMap<usize, Spread>,
+    /// The copies that go member by member, by the index of their `Store`.
+    pub member_copies: HashMap<usize, MemberCopy>,
     /// Parts of copies whose value on entry depends on another's column.
     tangled: HashSet<u32>,
 }
@@ -54,7 +54,7 @@ struct Analysis<'a> {
     usage: Usage,
     /// How many cells every context has.
     slots: usize,
-    /// Those whose kind shows, being loaded or having a column of cells.
+    /// The places where more than a number can be seen: they are loaded, or have a column of cells.
     whole: HashSet<Place>,
     /// The slots that have a column for a member, and whether that makes them a struct in each row.
     filled: HashMap<u32, bool>,
@@ -79,22 +79,22 @@ impl Structs {
         let mut room = registry.limits.native_instructions;
         for (holder, (copies, parts)) in analysis.holders(generic, &copies) {
             room = (room.checked_sub(copies.len() * parts.len())).ok_or(Fallback::TooLarge)?;
-            let spread = |copy: &WholeCopy| {
+            let copy = |copy: &WholeCopy| {
                 let origin = |part: &Part| Some((part.place, analysis.origin(copy.from, part)?));
                 let parts = parts.iter().map(origin).collect::<Option<_>>()?;
-                Some((copy.store(), Spread { holder, parts }))
+                Some((copy.store(), MemberCopy { holder, parts }))
             };
-            if let Some(spread) = copies.iter().map(spread).collect::<Option<Vec<_>>>() {
-                structs.spread.extend(spread);
+            if let Some(copy) = copies.iter().map(copy).collect::<Option<Vec<_>>>() {
+                structs.member_copies.extend(copy);
                 let slots = parts.iter().filter_map(|part| part.place.slot());
                 (structs.tangled).extend(slots.filter(|&slot| analysis.is_tangled(slot)));
             }
         }
 
-        let spread = structs.spread.iter();
-        let holders: HashSet<Place> = spread.map(|(_, spread)| spread.holder).collect();
+        let copy = structs.member_copies.iter();
+        let holders: HashSet<Place> = copy.map(|(_, copy)| copy.holder).collect();
         let reads = (generic.insts.iter().enumerate())
-            .filter(|&(index, _)| !structs.is_spread_load(index))
+            .filter(|&(index, _)| !structs.is_copied_by_members(index))
             .filter_map(|(_, inst)| inst.read_place()?.slot());
         let is_held = |slot| holders.contains(&Place::Slot(names.tree.root(slot)));
         analysis.usage.read = reads.collect();
@@ -106,8 +106,8 @@ impl Structs {
     }
 
     /// Whether the instruction loads a struct that is then copied by its members.
-    pub fn is_spread_load(&self, index: usize) -> bool {
-        self.spread.contains_key(&(index + 2))
+    pub fn is_copied_by_members(&self, index: usize) -> bool {
+        self.member_copies.contains_key(&(index + 2))
     }
 
     /// Fails if the finished function sees a part as it was on entry, and cannot know that.
@@ -197,7 +197,7 @@ impl<'a> Analysis<'a> {
         let mut slot = source;
         for name in &part.members {
             match self.tree.find(Some(slot), name) {
-                // What has a column is no struct.
+                // A slot that has a column is no struct, so it has no members.
                 _ if has_column(slot) => return Some(Origin::Unset),
                 Some(member) => slot = member,
                 None => return Some(Origin::UnsetUnder(source)),

@@ -1,7 +1,7 @@
 //! Variables as registers: read from the context as it was on entry, and written once, at the end.
 
 use super::control::Active;
-use super::structs::{Origin, Spread};
+use super::structs::{MemberCopy, Origin};
 use super::{Column, Specialiser};
 use crate::ir::builder::Scope;
 use crate::ir::{Guard, Inst, Place, Reg};
@@ -36,9 +36,9 @@ impl Specialiser<'_> {
             let (Inst::Store(place, _) | Inst::Enclose(place)) = *inst else {
                 continue;
             };
-            match self.structs.spread.get(&index) {
-                Some(spread) => {
-                    for &(part, _) in &spread.parts {
+            match self.structs.member_copies.get(&index) {
+                Some(copy) => {
+                    for &(part, _) in &copy.parts {
                         written.extend(self.keep_in_local(part));
                     }
                 }
@@ -163,8 +163,8 @@ impl Specialiser<'_> {
     }
 
     /// Copies a struct by those of its parts that matter.
-    pub(super) fn write_parts(&mut self, spread: &Spread) {
-        for &(part, origin) in &spread.parts {
+    pub(super) fn write_parts(&mut self, copy: &MemberCopy) {
+        for &(part, origin) in &copy.parts {
             if let Origin::Cell(slot) | Origin::UnsetUnder(slot) = origin {
                 self.guard(Place::Slot(slot), Cell::STRUCT);
             }
@@ -174,7 +174,7 @@ impl Specialiser<'_> {
                 Origin::Number(slot) => self.read_number(Place::Slot(slot)),
                 Origin::Cell(slot) => self.input(slot),
             };
-            if part == spread.holder {
+            if part == copy.holder {
                 value = self.out.apply(Op::ZeroIfMissing, &[value]);
             }
             self.write(part, value);

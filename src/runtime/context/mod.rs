@@ -34,6 +34,7 @@ use crate::value::cell::Cell;
 /// assert_eq!(context.value("v.pos")?.to_string(), "{ x: 1.25, y: 2 }");
 /// # Ok::<(), molang_jit::Error>(())
 /// ```
+#[doc(alias("environment", "scope"))]
 pub struct Context {
     pub(crate) cells: Vec<Cell>,
     /// A copy of the registry's stamp, so that checking a slot does not have to follow the pointer.

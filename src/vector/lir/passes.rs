@@ -181,7 +181,13 @@ impl Lir {
         let work = self.insts.iter().filter(|it| !it.is_invariant()).count();
         let is_short = |vectors: usize| vectors <= 8 && vectors * work <= LONGEST_UNROLLED;
         let fits = |&vectors: &usize| is_short(vectors) && vectors * pressure <= registers;
-        let vectors = [8, 4, 2].into_iter().find(fits).unwrap_or(1);
+        // Eight take twice as long to compile as four, and gain nothing unless chains are long.
+        let counts: &[usize] = if latency > LONG_CHAIN / 2 {
+            &[8, 4, 2]
+        } else {
+            &[4, 2]
+        };
+        let vectors = counts.iter().copied().find(fits).unwrap_or(1);
         // At fewer than two instructions a cycle, waiting costs more than spills would.
         let is_starved = latency > LONG_CHAIN && vectors * work < 2 * latency;
         match is_starved && is_short(2 * vectors) {

@@ -55,7 +55,7 @@ impl Recorder {
             {
                 let canonical = self.canonical(result, step.ty);
                 self.store(rows(step.to), canonical);
-            } else if step.is_kept {
+            } else if step.is_live_out {
                 self.store(rows(step.to), result);
             }
         }

@@ -22,12 +22,12 @@ impl Lowering<'_, '_> {
         match inst {
             Inst::If { condition, .. } => self.begin_if(condition, index),
             Inst::Else { value, .. } => {
-                let (after, second_arm): (Block, Block) = self.innermost();
+                let (after, second_arm) = self.innermost();
                 self.leave_arm(after, value);
                 self.enter(second_arm);
             }
             Inst::Block { .. } => {
-                let after: Block = self.builder.create_block();
+                let after = self.builder.create_block();
                 self.open.push(Open {
                     index,
                     after,
@@ -36,7 +36,7 @@ impl Lowering<'_, '_> {
             }
             Inst::Exit { block } => self.exit(block),
             Inst::EndBlock => {
-                let (after, _): (Block, Block) = self.close();
+                let (after, _) = self.close();
                 self.builder.ins().jump(after, &[]);
                 self.enter(after);
             }
@@ -52,7 +52,7 @@ impl Lowering<'_, '_> {
     }
 
     fn close(&mut self) -> (Block, Block) {
-        let blocks: (Block, Block) = self.innermost();
+        let blocks = self.innermost();
         self.open.pop();
         blocks
     }
@@ -60,8 +60,8 @@ impl Lowering<'_, '_> {
     fn begin_if(&mut self, condition: Reg, index: usize) {
         let [first_arm, other, after]: [Block; 3] = [(); 3].map(|()| self.builder.create_block());
         self.builder.append_block_param(after, F32X4);
-        let mask: Value = self.value(condition);
-        let holds: Value = vector::first_bits(self.builder, mask);
+        let mask = self.value(condition);
+        let holds = vector::first_bits(self.builder, mask);
         self.builder.ins().brif(holds, first_arm, &[], other, &[]);
         self.open.push(Open {
             index,
@@ -80,7 +80,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn end_if(&mut self, value: Option<Reg>) -> Value {
-        let (after, _): (Block, Block) = self.close();
+        let (after, _) = self.close();
         self.leave_arm(after, value);
         self.enter(after);
         self.builder.block_params(after)[0]
@@ -89,20 +89,20 @@ impl Lowering<'_, '_> {
     fn exit(&mut self, block: Reg) {
         if let Some(open) = self.open.iter().rfind(|open| open.index == block.index()) {
             self.builder.ins().jump(open.after, &[]);
-            let unreachable: Block = self.builder.create_block();
+            let unreachable = self.builder.create_block();
             self.enter(unreachable);
         }
     }
 
     fn begin_loop(&mut self, passes: Reg, index: usize) {
         let [test, body, after]: [Block; 3] = [(); 3].map(|()| self.builder.create_block());
-        let passes: Value = self.scalar(passes);
-        let passes: Value = self.builder.ins().fcvt_to_sint_sat(I32, passes);
+        let passes = self.scalar(passes);
+        let passes = self.builder.ins().fcvt_to_sint_sat(I32, passes);
         self.builder.ins().jump(test, &[BlockArg::Value(passes)]);
 
-        let left: Value = self.builder.append_block_param(test, I32);
+        let left = self.builder.append_block_param(test, I32);
         self.builder.switch_to_block(test);
-        let goes_on: Value = self
+        let goes_on = self
             .builder
             .ins()
             .icmp_imm_s(IntCC::SignedGreaterThan, left, 0);
@@ -116,9 +116,9 @@ impl Lowering<'_, '_> {
     }
 
     fn end_loop(&mut self) {
-        let (after, test): (Block, Block) = self.close();
-        let left: Value = self.builder.block_params(test)[0];
-        let fewer: Value = self.builder.ins().iadd_imm_s(left, -1);
+        let (after, test) = self.close();
+        let left = self.builder.block_params(test)[0];
+        let fewer = self.builder.ins().iadd_imm_s(left, -1);
         self.builder.ins().jump(test, &[BlockArg::Value(fewer)]);
         self.builder.seal_block(test);
         self.enter(after);

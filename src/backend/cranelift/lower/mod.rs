@@ -35,7 +35,7 @@ struct Lowering<'a, 'f> {
     open: Vec<Open>,
     speculation: Option<Speculation>,
     ends_chain: Vec<bool>,
-    /// The block that gives up, once anything needs it.
+    /// The block that bails out, once anything needs it.
     retry: Option<Block>,
     arguments: Option<StackSlot>,
     symbols: HashMap<Symbol, FuncRef>,
@@ -48,15 +48,15 @@ pub(super) fn lower(function: &Function, work: usize, builder: &mut FunctionBuil
         .params
         .extend([AbiParam::new(I64); 4]);
     builder.func.signature.returns.push(AbiParam::new(F32));
-    let entry: Block = builder.create_block();
+    let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
     builder.seal_block(entry);
     let [slots, outputs, sites, calls]: [Value; 4] =
         std::array::from_fn(|index| builder.block_params(entry)[index]);
 
-    // After a call or an output, it is too late to start over for an overflow's sake.
-    let can_bail_out: bool = !function
+    // After a call or an output, it is too late to bail out for an overflow.
+    let can_bail_out = !function
         .insts
         .iter()
         .any(|inst| matches!(inst, Inst::Call(_) | Inst::Output(..)));
@@ -112,20 +112,20 @@ fn offset(index: u32) -> i32 {
 
 impl Lowering<'_, '_> {
     fn prologue(&mut self, work: usize) {
-        let work: Value = self
+        let work = self
             .builder
             .ins()
             .iconst(I64, i64::try_from(work).unwrap_or(i64::MAX));
         self.builder.def_var(self.work, work);
         for guard in &self.function.guards {
-            let bits: Value = self.builder.ins().load(
+            let bits = self.builder.ins().load(
                 I32,
                 MemFlagsData::trusted(),
                 self.slots,
                 offset(guard.slot),
             );
             let limit: i64 = guard.limit.bits().into();
-            let fails: Value =
+            let fails =
                 self.builder
                     .ins()
                     .icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, bits, limit);
@@ -137,7 +137,7 @@ impl Lowering<'_, '_> {
         if let Some(retry) = self.retry {
             self.enter(retry);
             self.builder.set_cold_block(retry);
-            let cell: Value = self.builder.ins().f32const(Cell::RETRY.float());
+            let cell = self.builder.ins().f32const(Cell::RETRY.float());
             self.builder.ins().return_(&[cell]);
         }
     }
@@ -150,7 +150,7 @@ impl Lowering<'_, '_> {
             }
             Inst::Read(place) => self.read(place),
             Inst::ReadNumber(place) => {
-                let cell: Value = self.read(place);
+                let cell = self.read(place);
                 self.cells.insert(Reg(index as u32), cell);
                 vector::inline(self.builder, Op::AsNumber, [cell; 3])
             }
@@ -174,19 +174,19 @@ impl Lowering<'_, '_> {
             Inst::Output(output, value) => {
                 let (number, zero): (Value, Value) =
                     (self.value(value), vector::constant(self.builder, 0.0));
-                let without_negative_zero: Value = self.builder.ins().fadd(number, zero);
+                let without_negative_zero = self.builder.ins().fadd(number, zero);
                 self.store(self.outputs, output, without_negative_zero);
             }
             Inst::Return(value) => {
                 self.commit();
-                let cell: Value = self.scalar(value);
+                let cell = self.scalar(value);
                 self.builder.ins().return_(&[cell]);
             }
             Inst::Charge(cost) => {
-                let before: Value = self.builder.use_var(self.work);
-                let left: Value = self.builder.ins().iadd_imm_s(before, -i64::from(cost));
+                let before = self.builder.use_var(self.work);
+                let left = self.builder.ins().iadd_imm_s(before, -i64::from(cost));
                 self.builder.def_var(self.work, left);
-                let is_spent: Value = self
+                let is_spent = self
                     .builder
                     .ins()
                     .icmp_imm_s(IntCC::SignedLessThan, left, 0);
@@ -201,17 +201,17 @@ impl Lowering<'_, '_> {
     }
 
     fn scalar(&mut self, reg: Reg) -> Value {
-        let vector: Value = self.value(reg);
+        let vector = self.value(reg);
         self.builder.ins().extractlane(vector, 0)
     }
 
     fn load(&mut self, base: Value, index: u32, flags: MemFlagsData) -> Value {
-        let scalar: Value = self.builder.ins().load(F32, flags, base, offset(index));
+        let scalar = self.builder.ins().load(F32, flags, base, offset(index));
         self.builder.ins().splat(F32X4, scalar)
     }
 
     fn store(&mut self, base: Value, index: u32, vector: Value) {
-        let scalar: Value = self.builder.ins().extractlane(vector, 0);
+        let scalar = self.builder.ins().extractlane(vector, 0);
         self.builder
             .ins()
             .store(MemFlagsData::trusted(), scalar, base, offset(index));
@@ -249,18 +249,18 @@ impl Lowering<'_, '_> {
     }
 
     fn call_symbol(&mut self, symbol: Symbol, arguments: &[Value]) -> Value {
-        let callee: FuncRef = *self
+        let callee = *self
             .symbols
             .entry(symbol)
             .or_insert_with(|| import(symbol, self.builder.func));
         let call = self.builder.ins().call(callee, arguments);
-        let scalar: Value = self.builder.inst_results(call)[0];
+        let scalar = self.builder.inst_results(call)[0];
         self.builder.ins().splat(F32X4, scalar)
     }
 
     /// Calls the host, with the arguments' cells in a stack slot that all sites share.
     fn call(&mut self, site: u32) -> Value {
-        let slot: StackSlot = *self.arguments.get_or_insert_with(|| {
+        let slot = *self.arguments.get_or_insert_with(|| {
             let most: usize = self
                 .function
                 .sites
@@ -268,14 +268,14 @@ impl Lowering<'_, '_> {
                 .map(|site| site.arguments.len())
                 .max()
                 .unwrap_or(0);
-            let data: StackSlotData = StackSlotData::new(
+            let data = StackSlotData::new(
                 StackSlotKind::ExplicitSlot,
                 offset(most as u32 + 1) as u32,
                 2,
             );
             self.builder.create_sized_stack_slot(data)
         });
-        let cells: Value = self.builder.ins().stack_addr(I64, slot, 0);
+        let cells = self.builder.ins().stack_addr(I64, slot, 0);
         for (position, &argument) in self.function.sites[site as usize]
             .arguments
             .iter()
@@ -284,10 +284,10 @@ impl Lowering<'_, '_> {
             self.store(cells, position as u32, self.value(argument));
         }
         let [sites, calls]: [Value; 2] = self.calls;
-        let site: Value = self.builder.ins().iconst(I64, i64::from(site));
-        let result: Value = self.call_symbol(Symbol::Host, &[calls, sites, site, cells]);
-        let bits: Value = vector::first_bits(self.builder, result);
-        let has_failed: Value =
+        let site = self.builder.ins().iconst(I64, i64::from(site));
+        let result = self.call_symbol(Symbol::Host, &[calls, sites, site, cells]);
+        let bits = vector::first_bits(self.builder, result);
+        let has_failed =
             self.builder
                 .ins()
                 .icmp_imm_u(IntCC::Equal, bits, i64::from(Cell::RETRY.bits()));
@@ -295,7 +295,7 @@ impl Lowering<'_, '_> {
         result
     }
 
-    /// Marks the point past which the function cannot start over.
+    /// Marks the point past which the function cannot bail out.
     fn commit(&mut self) {
         if let Some(overflowed) = self
             .speculation
@@ -307,10 +307,10 @@ impl Lowering<'_, '_> {
     }
 
     fn retry_if(&mut self, condition: Value) {
-        let retry: Block = *self
+        let retry = *self
             .retry
             .get_or_insert_with(|| self.builder.create_block());
-        let next: Block = self.builder.create_block();
+        let next = self.builder.create_block();
         self.builder.ins().brif(condition, retry, &[], next, &[]);
         self.enter(next);
     }
