@@ -6,6 +6,8 @@ use crate::pack::field::{Field, Object};
 
 #[derive(Debug)]
 pub(crate) struct Billboard {
+    /// Whether the effect has the component.
+    pub is_given: bool,
     pub size: Terms<2>,
     pub facing: Facing,
     pub direction: QuadDirection,
@@ -88,6 +90,7 @@ impl Billboard {
             .get("facing_camera_mode")
             .or(billboard.get("face_camera_mode"));
         Self {
+            is_given: billboard.field.exists(),
             size: billboard.get("size").terms(),
             facing: facing.word(&FACINGS).unwrap_or(Facing::RotateXyz),
             direction: QuadDirection::read(&billboard.get("direction").object()),

@@ -15,7 +15,7 @@ use crate::base::diagnostic::quoted;
 use crate::pack::definitions::{Definition, Kind};
 use crate::pack::field::{Field, Object};
 
-pub(crate) use appearance::{Billboard, Facing, Flipbook, QuadDirection, Tint};
+pub(crate) use appearance::{Billboard, Color, Facing, Flipbook, QuadDirection, Tint};
 pub(crate) use curve::{ChainNode, Curve, CurveShape};
 pub(crate) use emitter::{Direction, Emitter, Lifetime, Rate, ShapeKind};
 pub(crate) use events::{Child, ChildKind, EventNode, Timeline, Trigger};
