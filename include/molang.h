@@ -289,6 +289,10 @@ enum molang_play_limit
   MOLANG_PLAY_LIMIT_PARTICLE_VALUES,
   // The work of one step or one drawing of a scene's particles.
   MOLANG_PLAY_LIMIT_PARTICLE_WORK,
+  // The instructions of all the types and effects of one library.
+  MOLANG_PLAY_LIMIT_LIBRARY_INSTRUCTIONS,
+  // The same for each byte of the files that hold definitions, beyond the first 2^21.
+  MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -35,6 +35,8 @@ pub(super) struct Contents {
     /// These two are by [`path_key`].
     unread: BTreeMap<String, Listing>,
     texture_sets: BTreeMap<String, TextureSet>,
+    /// The text of the files that hold definitions.
+    pub definition_bytes: usize,
     bytes: u64,
     pub max_bytes: u64,
     is_full: bool,
@@ -110,6 +112,9 @@ impl Contents {
             .map(|it| ENTRY_BYTES + it.in_file(&file).id.len());
         if !self.take_memory(file.name(), file.bytes() + entries.sum::<usize>()) {
             return;
+        }
+        if !found.is_empty() {
+            self.definition_bytes += file.text().len();
         }
         let mut problems = Vec::from_iter(definitions::problems(&file).take(MOST_PROBLEMS));
         for nodes in found {

@@ -66,6 +66,11 @@ impl Stack {
             .map(|(name, value)| (name.as_str(), value))
     }
 
+    /// The size of the files that hold definitions.
+    pub(crate) fn definition_bytes(&self) -> usize {
+        self.contents.definition_bytes
+    }
+
     /// The definition in use for each identifier, in their order.
     pub(super) fn all(&self, kind: Kind) -> impl Iterator<Item = Definition<'_>> {
         let slots = self.contents.definitions.all(kind, self.contents.engine);

@@ -63,8 +63,8 @@ impl Library {
 
     fn with_settings(stack: Stack, settings: LibraryBuilder) -> Self {
         Self(Arc::new(Shared {
+            budget: settings.limits.build_budget(stack.definition_bytes()),
             stack,
-            budget: settings.limits.build_budget(),
             settings,
             cache: Cache::default(),
         }))

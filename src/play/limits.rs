@@ -1,7 +1,7 @@
 //! What a player refuses, so that no pack can exhaust its host.
 
 use crate::base::limits::limits;
-use crate::pack::assets::cost::{BuildBudget, Cost, LIBRARY_INSTRUCTIONS};
+use crate::pack::assets::cost::{BuildBudget, Cost, LibraryLimits};
 
 limits! {
     /// The players' limits. The defaults are far above real content, and a message about a
@@ -12,7 +12,10 @@ limits! {
     instructions = Cost::LIMITS.instructions;
     /// The instructions of all the types and effects that one library compiles, each counted once
     /// and before it is built. Default: 2^23.
-    library_instructions = LIBRARY_INSTRUCTIONS;
+    library_instructions = LibraryLimits::DEFAULT.library_instructions;
+    /// The same for each byte of the files that hold definitions, beyond the first 2^21. It keeps a small
+    /// pack from taking much time or memory. Default: 8.
+    instructions_per_byte = LibraryLimits::DEFAULT.instructions_per_byte;
     /// The bones of one entity type, over all its geometries, each of which counts as at least 16.
     /// Default: 4,096.
     bones = Cost::LIMITS.bones;
@@ -44,7 +47,7 @@ limits! {
 }
 
 impl Limits {
-    pub(super) fn build_budget(&self) -> BuildBudget {
+    pub(super) fn build_budget(&self, definition_bytes: usize) -> BuildBudget {
         let each = Cost {
             instructions: self.instructions,
             animations: self.animations,
@@ -52,7 +55,11 @@ impl Limits {
             bones: self.bones,
             faces: self.faces,
         };
-        BuildBudget::new(each, self.library_instructions)
+        let library = LibraryLimits {
+            library_instructions: self.library_instructions,
+            instructions_per_byte: self.instructions_per_byte,
+        };
+        BuildBudget::new(each, library, definition_bytes)
     }
 }
 

@@ -55,6 +55,10 @@ pub enum molang_play_limit {
     MOLANG_PLAY_LIMIT_PARTICLE_VALUES,
     /// The work of one step or one drawing of a scene's particles.
     MOLANG_PLAY_LIMIT_PARTICLE_WORK,
+    /// The instructions of all the types and effects of one library.
+    MOLANG_PLAY_LIMIT_LIBRARY_INSTRUCTIONS,
+    /// The same for each byte of the files that hold definitions, beyond the first 2^21.
+    MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE,
 }
 
 impl molang_pack_limit {
@@ -85,6 +89,8 @@ impl molang_play_limit {
             MOLANG_PLAY_LIMIT_PARTICLES => limits.particles(value),
             MOLANG_PLAY_LIMIT_PARTICLE_VALUES => limits.particle_values(value),
             MOLANG_PLAY_LIMIT_PARTICLE_WORK => limits.particle_work(value),
+            MOLANG_PLAY_LIMIT_LIBRARY_INSTRUCTIONS => limits.library_instructions(value),
+            MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE => limits.instructions_per_byte(value),
         }
     }
 }
@@ -119,7 +125,11 @@ pub unsafe extern "C" fn molang_builder_play_limit(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let limit = variant(limit, MOLANG_PLAY_LIMIT_PARTICLE_WORK, "molang_play_limit")?;
+            let limit = variant(
+                limit,
+                MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE,
+                "molang_play_limit",
+            )?;
             update(&handle(builder)?.play_limits, |it| Ok(limit.set(it, value)))
         })
     }

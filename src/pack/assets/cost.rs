@@ -52,14 +52,37 @@ impl Cost {
     }
 }
 
-/// The default of the `library_instructions` limit.
-pub(crate) const LIBRARY_INSTRUCTIONS: usize = 1 << 23;
+/// The limits on the instructions of all types and effects together.
+#[derive(Clone, Copy)]
+pub(crate) struct LibraryLimits {
+    pub library_instructions: usize,
+    /// For each byte of the files that hold definitions, beyond what every library may have.
+    pub instructions_per_byte: usize,
+}
+
+impl LibraryLimits {
+    /// Mojang's pack takes under a tenth of the first, and a fiftieth of the second.
+    pub const DEFAULT: Self = Self {
+        library_instructions: 1 << 23,
+        instructions_per_byte: 8,
+    };
+}
+
+/// Whether a refusal is for what the whole library has spent, and so holds for all that follows.
+pub(crate) fn is_of_library(refusal: &Problem) -> bool {
+    matches!(
+        refusal.limit(),
+        Some("library_instructions" | "instructions_per_byte")
+    )
+}
 
 /// The limits on building, and what one library has spent of them. Each type and effect is paid for
 /// once, when it is first asked about, and always gets the same answer.
 pub(crate) struct BuildBudget {
     limits: Cost,
-    library_instructions: usize,
+    library: LibraryLimits,
+    /// The instructions that the size of the packs allows.
+    in_proportion: usize,
     ledger: Mutex<Ledger>,
 }
 
@@ -72,10 +95,20 @@ struct Ledger {
 }
 
 impl BuildBudget {
-    pub fn new(limits: Cost, library_instructions: usize) -> Self {
+    /// `bytes` is the size of the files that hold definitions. However small they are, there is room
+    /// for two of the largest types.
+    pub fn new(limits: Cost, library: LibraryLimits, bytes: usize) -> Self {
+        let least = limits
+            .instructions
+            .max(Cost::LIMITS.instructions)
+            .saturating_mul(2);
         Self {
             limits,
-            library_instructions,
+            library,
+            in_proportion: library
+                .instructions_per_byte
+                .saturating_mul(bytes)
+                .saturating_add(least),
             ledger: Mutex::default(),
         }
     }
@@ -112,9 +145,9 @@ impl BuildBudget {
         };
     }
 
-    /// Whether the `library_instructions` limit has been passed, so that all else will be refused.
+    /// Whether a limit on the whole library has been passed, so that all else will be refused.
     pub fn is_spent(&self) -> bool {
-        self.ledger().spent > self.library_instructions
+        self.ledger().spent > self.library.library_instructions.min(self.in_proportion)
     }
 
     fn admit(
@@ -144,15 +177,8 @@ impl BuildBudget {
                 }
             };
             *spent = spent.saturating_add(price);
-            verdict?;
-            let (what, limit) = (
-                "the code of all types and effects",
-                self.library_instructions,
-            );
-            match *spent > limit {
-                true => Err(id.place.exceeded(what, "library_instructions", limit)),
-                false => Ok(estimate.cost),
-            }
+            self.check_library(*spent, id)?;
+            verdict.map(|()| estimate.cost)
         };
         verdicts.entry(key).or_insert_with(pay).clone()
     }
@@ -171,6 +197,26 @@ impl BuildBudget {
             ledger.spent = ledger.spent.saturating_add(size.instructions);
         }
         Some(size)
+    }
+
+    fn check_library(&self, spent: usize, id: &Name) -> Result<(), Problem> {
+        let LibraryLimits {
+            library_instructions,
+            instructions_per_byte,
+        } = self.library;
+        if spent > library_instructions {
+            let what = "the code of all types and effects";
+            return Err(id
+                .place
+                .exceeded(what, "library_instructions", library_instructions));
+        }
+        if spent > self.in_proportion {
+            let what = "for packs of this size, the code of all types and effects";
+            return Err(id
+                .place
+                .exceeded(what, "instructions_per_byte", instructions_per_byte));
+        }
+        Ok(())
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {

@@ -20,7 +20,8 @@ use super::{
 use crate::base::diagnostic::quoted;
 use crate::pack::{Molang, Problems};
 
-/// What each of these counts as, in instructions, besides its Molang.
+/// What each of these counts as, in instructions, besides its Molang. They are fitted to the time
+/// and memory of building packs that repeat one of them: about 100 bytes for each instruction.
 const TYPE: usize = 500;
 const EFFECT: usize = 2000;
 const EFFECT_SCRIPT: usize = 100;
@@ -28,8 +29,16 @@ const RENDER_CONTROLLER: usize = 32;
 const PLACE: usize = 8;
 const STATE: usize = 8;
 const ITEM: usize = 4;
+const SOURCE: usize = 4;
+const MATH: usize = 6;
+const CURVE: usize = 32;
+/// An event's script is a function of its own.
+const EVENT_SCRIPT: usize = 32;
 /// A small constant count of dice is rolled one by one.
-const DIE_ROLL: usize = 64;
+const DIE_ROLL: usize = 256;
+
+/// How many times over a source with a `loop` counts, since a short loop is unrolled.
+const UNROLLING: usize = 8;
 
 /// How many pieces of plain data, such as faces, count as one instruction.
 const DATA_PER_INSTRUCTION: usize = 16;
@@ -50,22 +59,29 @@ pub(super) struct Estimate {
     pub work: usize,
 }
 
-/// About how many instructions a source makes: one for each name, number and operator.
+/// About how many instructions a source makes: one for each name, number and operator, and more for
+/// what the compiler spells out.
 fn size(molang: &Molang) -> usize {
-    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
-    let is_dice = |word: &str| {
-        word.get(..13)
-            .is_some_and(|it| it.eq_ignore_ascii_case("math.die_roll"))
+    let (text, mut loops) = (molang.text(), 0);
+    let mut word_size = |word: &str| {
+        let starts = |start: &str| {
+            word.get(..start.len())
+                .is_some_and(|it| it.eq_ignore_ascii_case(start))
+        };
+        loops += usize::from(word.eq_ignore_ascii_case("loop"));
+        if starts("math.die_roll") {
+            DIE_ROLL
+        } else if starts("math.") {
+            MATH
+        } else {
+            usize::from(!word.is_empty())
+        }
     };
-    let text = molang.text();
-    let words = text
-        .split(|c| !is_in_word(c))
-        .filter(|word| !word.is_empty());
-    let words: usize = words
-        .map(|word| if is_dice(word) { DIE_ROLL } else { 1 })
-        .sum();
+    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+    let words: usize = text.split(|c| !is_in_word(c)).map(&mut word_size).sum();
     let operators = text.bytes().filter(|byte| b"+-*/<>=!&|?[".contains(byte));
-    1 + words + operators.count() + text.len() / 64
+    let written = SOURCE + words + operators.count() + text.len() / 64;
+    written * if loops > 0 { UNROLLING } else { 1 }
 }
 
 fn term_size(term: Option<&Term>) -> usize {
@@ -91,7 +107,7 @@ pub(super) fn effect(effect: &Loaded<Effect>) -> Estimate {
     }
     let curve = |curve: &super::effect::Curve| {
         let terms = curve.terms().map(|term| term_size(Some(term)));
-        PLACE + ITEM * curve.shape.node_count() + terms.sum::<usize>()
+        CURVE + 2 * ITEM * curve.shape.node_count() + terms.sum::<usize>()
     };
     let curves: usize = effect.curves.iter().map(curve).sum();
     let work = nodes + sources_size(effect) + PLACE * effect.tint.stop_count();
@@ -251,9 +267,15 @@ impl<A: Assets> Walk<'_, A> {
                 cost.controller_depth = cost.controller_depth.saturating_add(1);
             }
         } else if let Some(clip) = self.assets.asset::<Animation>(&id.written) {
+            let events = clip.events().map(|it| {
+                if matches!(it, Event::Script(_)) {
+                    EVENT_SCRIPT
+                } else {
+                    ITEM
+                }
+            });
             let tracks = clip.bones.iter().map(|bone| 1 + bone.tracks.len());
-            self.once +=
-                sources_size(&clip) + tracks.sum::<usize>() / ITEM + ITEM * clip.events.len();
+            self.once += sources_size(&clip) + tracks.sum::<usize>() / ITEM + events.sum::<usize>();
         } else {
             cost = Cost::default();
         }
@@ -265,7 +287,7 @@ impl<A: Assets> Walk<'_, A> {
         for event in state.on_entry.iter().chain(&state.on_exit) {
             self.once += ITEM
                 + match event {
-                    Event::Script(script) => size(script),
+                    Event::Script(script) => EVENT_SCRIPT + size(script),
                     Event::Particle(effect) => effect.pre_effect_script.as_deref().map_or(0, size),
                     Event::Command(_) | Event::Sound(_) => 0,
                 };

@@ -66,6 +66,7 @@ impl Checker<'_> {
         }
         let found = definitions::search(file);
         if !found.is_empty() {
+            self.links.definition_bytes += file.text().len();
             self.memory
                 .take((file.name().len() + file.text().len()) as u64);
         }

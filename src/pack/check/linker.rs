@@ -12,7 +12,7 @@ use super::output::Output;
 use super::settings::Limits;
 use crate::base::diagnostic::quoted;
 use crate::lint::Lint;
-use crate::pack::assets::cost::{BuildBudget, Cost};
+use crate::pack::assets::cost::{BuildBudget, Cost, is_of_library};
 use crate::pack::assets::geometry::ancestry;
 use crate::pack::assets::{Assets, Effect, Geometry, MergedGeometry, Name, published};
 use crate::pack::problems::Identity;
@@ -48,7 +48,7 @@ impl Links {
             links: self,
             output,
             limits,
-            budget: limits.budget(),
+            budget: limits.budget(self.definition_bytes),
             properties: BTreeMap::new(),
             temps: self
                 .kept
@@ -113,8 +113,9 @@ impl<'a> Linker<'a, '_> {
         let Err(problem) = verdict else {
             return;
         };
-        let is_of_library = problem.limit() == Some("library_instructions");
-        if !is_of_library || !std::mem::replace(&mut self.has_reported_library_limit, true) {
+        if !is_of_library(&problem)
+            || !std::mem::replace(&mut self.has_reported_library_limit, true)
+        {
             self.report(problem);
         }
     }

@@ -61,6 +61,8 @@ pub(super) struct Links {
     pub for_effects: Names,
     pub for_owners: Names,
     pub suggester: Suggester,
+    /// The text of the files that hold definitions.
+    pub definition_bytes: usize,
 }
 
 impl Default for Links {
@@ -70,6 +72,7 @@ impl Default for Links {
             catalogs: HashMap::default(),
             for_effects: Names::default(),
             for_owners: Names::default(),
+            definition_bytes: 0,
             suggester: Suggester::new(500_000_000),
         }
     }

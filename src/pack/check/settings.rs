@@ -4,7 +4,7 @@ use super::Declaration;
 use crate::base::dialect::{Dialect, EngineVersion};
 use crate::base::limits::limits;
 use crate::pack;
-use crate::pack::assets::cost::{BuildBudget, Cost, LIBRARY_INSTRUCTIONS};
+use crate::pack::assets::cost::{BuildBudget, Cost, LibraryLimits};
 
 /// The settings of a [`Checker`](super::Checker).
 #[derive(Clone, Debug)]
@@ -80,7 +80,10 @@ limits! {
     /// The instructions that one entity type or effect compiles to.
     instructions = Cost::LIMITS.instructions;
     /// The instructions of all types and effects together.
-    library_instructions = LIBRARY_INSTRUCTIONS;
+    library_instructions = LibraryLimits::DEFAULT.library_instructions;
+    /// The same for each byte of the files that hold definitions, beyond the first 2^21. It keeps a small
+    /// pack from taking much time or memory. Default: 8.
+    instructions_per_byte = LibraryLimits::DEFAULT.instructions_per_byte;
     /// The bones of one entity type.
     bones = Cost::LIMITS.bones;
     /// The faces of one entity type.
@@ -92,7 +95,7 @@ limits! {
 }
 
 impl Limits {
-    pub(super) fn budget(&self) -> BuildBudget {
+    pub(super) fn budget(&self, definition_bytes: usize) -> BuildBudget {
         let each = Cost {
             instructions: self.instructions,
             animations: self.animations,
@@ -100,7 +103,11 @@ impl Limits {
             bones: self.bones,
             faces: self.faces,
         };
-        BuildBudget::new(each, self.library_instructions)
+        let library = LibraryLimits {
+            library_instructions: self.library_instructions,
+            instructions_per_byte: self.instructions_per_byte,
+        };
+        BuildBudget::new(each, library, definition_bytes)
     }
 }
 

@@ -130,3 +130,27 @@ fn types_that_are_each_allowed_may_be_too_much_for_one_library() {
         "{messages:?}"
     );
 }
+
+#[test]
+fn what_a_library_may_cost_grows_with_the_size_of_its_packs() {
+    let mut files = Vec::from_iter((0..100).map(|index| {
+        let mut file = doubling(&format!("a:moth{index}"), 11);
+        file.as_object_mut()
+            .unwrap()
+            .retain(|key, _| index == 0 || key == "minecraft:client_entity");
+        (format!("{index}.json"), file)
+    }));
+    let messages = |files: &[(String, Value)]| {
+        let files = Vec::from_iter(files.iter().map(|it| (it.0.as_str(), it.1.clone())));
+        Folder::of_json("proportion", &files)
+            .check("", &[])
+            .list(&["message"])
+    };
+    let refused = messages(&files);
+    assert!(
+        matches!(&refused[..], [only] if only.contains("--max-instructions-per-byte")),
+        "{refused:?}"
+    );
+    files[0].1["comment"] = "-".repeat(500_000).into();
+    assert_eq!(messages(&files), [""; 0]);
+}

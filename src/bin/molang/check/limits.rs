@@ -35,6 +35,9 @@ pub struct LimitFlags {
     /// The instructions of all types and effects [default: 2^23]
     #[arg(long, value_name = "N")]
     max_library_instructions: Option<usize>,
+    /// The same for each byte of definitions, beyond the first 2^21 [default: 8]
+    #[arg(long, value_name = "N")]
+    max_instructions_per_byte: Option<usize>,
     /// The bones of one entity type [default: 4096]
     #[arg(long, value_name = "N")]
     max_bones: Option<usize>,
@@ -72,6 +75,11 @@ impl LimitFlags {
             &mut limits,
             Limits::library_instructions,
             self.max_library_instructions,
+        );
+        set(
+            &mut limits,
+            Limits::instructions_per_byte,
+            self.max_instructions_per_byte,
         );
         set(&mut limits, Limits::bones, self.max_bones);
         set(&mut limits, Limits::faces, self.max_faces);

@@ -9,9 +9,9 @@ use super::Herd;
 use super::input::Inputs;
 use super::setup::Setup;
 use crate::backend::kernels::Width;
-use crate::base::error::Error;
-use crate::base::limits::exceeded;
+use crate::base::error::{Error, ErrorKind};
 use crate::base::threads;
+use crate::pack::assets::cost::is_of_library;
 use crate::pack::assets::{Entity, Loaded};
 use crate::pack::{Kind, Problem};
 use crate::play::build::BuildContext;
@@ -109,13 +109,10 @@ impl Library {
             .budget()
             .entity(self.stack(), &entity, &cx.problems)
             .err();
-        let is_too_large = match refusal.as_ref().and_then(Problem::limit) {
-            Some(name @ "library_instructions") => {
-                let what = "the code of all types and effects";
-                return Err(exceeded(what, name, self.limits().library_instructions));
-            }
-            limit => limit == Some("instructions"),
-        };
+        if let Some(refusal) = refusal.as_ref().filter(|it| is_of_library(it)) {
+            return Err(Error::new(ErrorKind::Limit, refusal.diagnostic().message()));
+        }
+        let is_too_large = refusal.as_ref().and_then(Problem::limit) == Some("instructions");
         let definition = Definition {
             library: self.clone(),
             entity,
