@@ -97,4 +97,5 @@ pub use value::{Struct, Value};
 #[doc = include_str!("../docs/limits.md")]
 #[cfg_attr(feature = "play", doc = include_str!("../docs/entities.md"))]
 #[cfg_attr(feature = "play", doc = include_str!("../docs/particles.md"))]
+#[cfg_attr(feature = "play", doc = include_str!("../docs/scene.md"))]
 struct Manual;

@@ -26,6 +26,7 @@ use crate::value::Value;
 pub struct EngineBuilder<H: Host = ()> {
     limits: Limits,
     pub(crate) texts: Option<Arc<Texts>>,
+    pub(crate) keeps_entities: bool,
     bindings: Vec<(String, Definition)>,
     closures: Closures<H>,
 }
@@ -35,6 +36,7 @@ impl<H: Host> EngineBuilder<H> {
         Self {
             limits: Limits::new(),
             texts: None,
+            keeps_entities: true,
             bindings: Vec::new(),
             closures: Closures::default(),
         }
@@ -191,8 +193,10 @@ impl<H: Host> EngineBuilder<H> {
             }
             definitions.by_name.insert(path.0, definition);
         }
+        let mut registry = Registry::sharing(self.limits, self.texts);
+        registry.keeps_entities = self.keeps_entities;
         Ok(Engine {
-            registry: Arc::new(Registry::sharing(self.limits, self.texts)),
+            registry: Arc::new(registry),
             definitions: Arc::new(definitions),
             closures: Arc::new(self.closures),
         })

@@ -14,7 +14,6 @@ use crate::ir::{Definitions, Shape};
 use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
 use crate::state::{Registry, Slot};
-use crate::syntax::path::Path;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
@@ -117,10 +116,7 @@ impl<H: Host> Engine<H> {
     /// If it is not a name that the host can set, if it is bound, so that no program would read
     /// the slot, or if the engine is at its limit of names.
     pub fn slot(&self, name: &str) -> Result<Slot, Error> {
-        if self
-            .definitions
-            .covers(&Path::parse_input(name, &self.registry.limits)?)
-        {
+        if self.definitions.covers(&self.registry.parse_input(name)?) {
             let error = Error::new(
                 ErrorKind::Usage,
                 "this name is bound to a closure or a constant",

@@ -195,6 +195,7 @@ impl LibraryBuilder {
         let mut builder = Engine::<Caller>::builder()
             .limits(limits)
             .pure_function("query.item_slot_to_bone_name", bone_of_item_slot);
+        builder.keeps_entities = false;
         for (name, binding) in &self.bindings {
             builder = match binding.clone() {
                 Binding::Function(call) => builder.function(name, move |by, with| call(*by, with)),

@@ -8,6 +8,7 @@ mod library;
 mod limits;
 mod particles;
 mod runtime;
+mod scene;
 mod skeleton;
 mod vector;
 
@@ -22,4 +23,5 @@ pub use particles::{
     Particles, Placement, Sweep, World,
 };
 pub use runtime::Caller;
+pub use scene::{MeshInstance, Motion, Scene, SceneEvent, View};
 pub use skeleton::{Bone, Face, Geometry, Matrix, Mesh, Vertex, VisibleBounds};

@@ -19,7 +19,7 @@ const FIRST_NEW: u32 = 1 << INDEX_BITS;
 type Name = (Option<u32>, Arc<str>);
 
 pub(crate) struct Draft<'a> {
-    registry: &'a Registry,
+    pub registry: &'a Registry,
     /// The names that the engine lacks, each with its parent.
     names: Vec<Name>,
     slots: HashMap<Name, u32>,

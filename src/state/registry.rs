@@ -21,6 +21,8 @@ pub(crate) struct Registry {
     pub stamp: u64,
     pub limits: Limits,
     pub texts: Arc<Texts>,
+    /// Whether a variable may hold an entity. In a player none does, so `v.a->v.b` is an input there.
+    pub keeps_entities: bool,
     names: RwLock<Names>,
     name_bytes: AtomicUsize,
 }
@@ -40,6 +42,7 @@ impl Registry {
             limits,
             names: RwLock::new(Names::new(texts.clone())),
             texts,
+            keeps_entities: true,
             name_bytes: AtomicUsize::new(0),
         }
     }
@@ -61,9 +64,14 @@ impl Registry {
         Ok(names.tree.add(parent, name))
     }
 
+    /// Reads a name that the host gives.
+    pub fn parse_input(&self, name: &str) -> Result<Path, Error> {
+        Path::parse_input(name, &self.limits, self.keeps_entities)
+    }
+
     /// The slot for a name that the host gives, which is added to the engine if it is new.
     pub fn input_slot(&self, name: &str) -> Result<u32, Error> {
-        let path = Path::parse_input(name, &self.limits)?;
+        let path = self.parse_input(name)?;
         if !path.is_input() {
             let error = Error::new(ErrorKind::Usage, "the host cannot set this name");
             let help = "it sets `this`, `variable.`, `query.`, `context.`, `array.` and its own namespaces";

@@ -14,19 +14,20 @@ impl Path {
     }
 
     /// Like `parse`, and also takes what `->` reads of another entity.
-    pub fn parse_input(text: &str, limits: &Limits) -> Result<Self, Error> {
+    pub fn parse_input(text: &str, limits: &Limits, keeps_entities: bool) -> Result<Self, Error> {
         Self::parse_as(text, limits, |expr| match &expr.kind {
-            Kind::Arrow(entity, body) => Self::through_arrow(entity, body),
+            Kind::Arrow(entity, body) => Self::through_arrow(entity, body, keeps_entities),
             _ => Self::of_name(expr),
         })
     }
 
     /// The input that stands for `entity->body`. There is none if a source can assign `entity`,
-    /// which may then be several in turn.
-    pub fn through_arrow(entity: &Expr, body: &Expr) -> Option<Self> {
+    /// which may then be several in turn. Where no variable keeps an entity, that cannot happen.
+    pub fn through_arrow(entity: &Expr, body: &Expr, keeps_entities: bool) -> Option<Self> {
         let input = |expr| Reference::of(expr)?.input().filter(Self::is_input);
         let (entity, mut path) = (input(entity)?, input(body)?);
-        if matches!(entity.namespace(), "variable" | "array")
+        if entity.namespace() == "array"
+            || entity.namespace() == "variable" && keeps_entities
             || matches!(path.namespace(), "context" | "array")
         {
             return None;
@@ -45,7 +46,7 @@ impl Path {
     fn parse_as(
         text: &str,
         limits: &Limits,
-        read: fn(&Expr) -> Option<Self>,
+        read: impl FnOnce(&Expr) -> Option<Self>,
     ) -> Result<Self, Error> {
         let path = with_expression(text, limits, read)?;
         let path = path.ok_or_else(|| {

@@ -62,6 +62,7 @@ impl Path {
         match self.namespace() {
             "" => self.root() == "this",
             "math" | "temp" => false,
+            "variable" if self.root().contains("->") => true,
             "variable" | "array" => !self.has_arguments(),
             _ => !self.is_resource(),
         }

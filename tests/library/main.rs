@@ -24,4 +24,6 @@ mod particles;
 mod programs;
 mod properties;
 mod runners;
+#[cfg(feature = "play")]
+mod scene;
 mod work;

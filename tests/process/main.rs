@@ -7,6 +7,8 @@
 mod entities;
 #[cfg(feature = "play")]
 mod particles;
+#[cfg(feature = "play")]
+mod scene;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

@@ -113,7 +113,8 @@ impl Resolver<'_> {
     }
 
     fn answer_to_arrow(&mut self, entity: &Expr, body: &Expr) -> Option<Answer> {
-        let path = Path::through_arrow(entity, body).filter(|_| self.entity.is_none())?;
+        let path = Path::through_arrow(entity, body, self.names.registry.keeps_entities)
+            .filter(|_| self.entity.is_none())?;
         let has_closure = match self.meaning(&Reference::of(body)?, true).ok()? {
             Meaning::Call(call) => match call.callee {
                 Callee::EntityVariable => self.definitions.has_entity_variable,

@@ -151,6 +151,9 @@ pub(super) struct Lists {
     pub emitting: usize,
     /// Scratch.
     pub rows: Vec<u32>,
+    /// Those of ended emitters that were on entities, so that the next need not allocate.
+    #[expect(clippy::vec_box, reason = "it is the boxes that are used again")]
+    spare_extras: Vec<Box<Extras>>,
 }
 
 impl Emitters {
@@ -193,6 +196,19 @@ impl Emitters {
             list.reserve(self.table.capacity().saturating_sub(list.len()));
         }
         Emitter(handle)
+    }
+
+    /// Says that a new emitter is on an entity, which the caller is to tell it about.
+    pub fn put_on_entity(&mut self, row: usize) -> &mut OnEntity {
+        let record = &mut self.records[row];
+        if record.extras.is_none() {
+            record.extras = self.lists.spare_extras.pop();
+            record.extras.iter_mut().for_each(|it| it.given.clear());
+        }
+        let entity = record.entity_mut();
+        entity.script_inputs.clear();
+        entity.queries.clear();
+        entity
     }
 
     /// Gives a row what an emitter has before any pass has run.
@@ -274,7 +290,10 @@ impl Emitters {
         rows.dedup();
         for &row in rows.iter().rev() {
             self.release(row as usize, shared);
-            self.records.swap_remove(row as usize);
+            let extras = self.records.swap_remove(row as usize).extras;
+            self.lists
+                .spare_extras
+                .extend(extras.filter(|it| it.entity.is_some()));
         }
         self.table.remove(&rows);
         for &row in &rows {
@@ -296,7 +315,7 @@ impl Emitters {
         for list in [&mut self.lists.endings, &mut self.lists.idle] {
             list.shrink_to_fit();
         }
-        self.lists.rows = Vec::new();
+        (self.lists.rows, self.lists.spare_extras) = Default::default();
     }
 
     pub fn clear(&mut self, shared: &mut Shared) {

@@ -241,8 +241,8 @@ impl Starter {
                 effect.set(row, slot, cell);
             }
             let script_inputs = cells(effect, &self.script_inputs);
-            let record = &mut effect.emitters.records[row];
-            (record.script, record.entity_mut().script_inputs) = (self.script, script_inputs);
+            effect.emitters.records[row].script = self.script;
+            effect.emitters.put_on_entity(row).script_inputs = script_inputs;
             holder.answer(effect, row, &queries);
             Ok(emitter)
         })

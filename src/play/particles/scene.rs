@@ -23,7 +23,6 @@ use crate::pack::Problem;
 use crate::play::vector::Vec3;
 use crate::play::{Caller, Entity, Herd, InputName, Library};
 use crate::state::measure;
-use crate::syntax::path::Path;
 use crate::value::Value;
 
 /// Every particle effect in a scene. [`Library::particles`] makes one.
@@ -136,7 +135,7 @@ impl Particles {
         let registry = &effect.engine.registry;
         measure(&value, &registry.limits)?;
         check_value(&value, &effect.engine)?;
-        let path = Path::parse_input(name, &registry.limits)?;
+        let path = registry.parse_input(name)?;
         if !path.is_input() {
             let message = format!("the host cannot set {}", quoted(name));
             return Err(Error::new(ErrorKind::Usage, message));
@@ -280,6 +279,15 @@ impl Particles {
     pub fn draw(&mut self, camera: &Camera, world: &mut dyn World) -> &[Layer] {
         draw::draw(&mut self.stepper, camera, world, &mut self.sorter);
         self.layers()
+    }
+
+    /// Makes the positions that the last [`draw`](Self::draw) gave relative to a camera's.
+    pub(in crate::play) fn measure_from(&mut self, camera: &Camera) {
+        for layer in &mut self.stepper.catalog.layers {
+            for instance in &mut layer.instances[..layer.len] {
+                instance.position = (Vec3(instance.position) - camera.eye).0;
+            }
+        }
     }
 
     /// What the last [`draw`](Self::draw) gave.

@@ -290,7 +290,7 @@ impl Stepper {
             effect.emitters.stop(row);
         }
         if let Some(entity) = extras.as_ref().and_then(|it| it.entity.as_ref()) {
-            effect.emitters.records[row].entity_mut();
+            effect.emitters.put_on_entity(row);
             effect.read_entity(row, entity);
         }
         self.effect(leading).emitters.records[leading_row].extras = extras;

@@ -8,6 +8,10 @@ use super::layer::Instance;
 /// effect at once, and by default changes nothing. `()` is a world with only those defaults.
 #[allow(unused_variables)]
 pub trait World {
+    /// A [`Scene`](crate::play::Scene) calls this before it asks anything in a step: positions are
+    /// measured from here. It is a corner of a block near the camera, and its y is always 0.
+    fn set_origin(&mut self, origin: [f64; 3]) {}
+
     /// Ends each sweep that meets a surface with [`Sweep::hit`].
     fn collide(&mut self, sweeps: &mut [Sweep]) {}
 

@@ -182,9 +182,7 @@ impl Context {
     pub fn value(&self, key: impl Key) -> Result<Value, Error> {
         Ok(match key.spelling() {
             Spelling::Slot(slot) => self.read(self.registry.index(slot)?),
-            Spelling::Name(name) => {
-                self.read_path(&Path::parse_input(name, &self.registry.limits)?, |_| true)
-            }
+            Spelling::Name(name) => self.read_path(&self.registry.parse_input(name)?, |_| true),
         })
     }
 

@@ -18,7 +18,7 @@ use serde_json::{Value as Json, json};
 const ID: &str = "test:mob";
 
 /// Generated loops at each width, kernels with and without the optimiser, and the interpreter.
-fn back_ends() -> [LibraryBuilder; 6] {
+pub fn back_ends() -> [LibraryBuilder; 6] {
     let with = |options: Options| Library::builder().options(options);
     let kernels = Options::new().backend(Backend::Interpreter);
     [
@@ -232,7 +232,7 @@ impl Troupe {
     }
 }
 
-fn moved(matrix: &[[f32; 4]; 3], [x, y, z]: [f32; 3]) -> [f32; 3] {
+pub fn moved(matrix: &[[f32; 4]; 3], [x, y, z]: [f32; 3]) -> [f32; 3] {
     matrix.map(|row| row[0] * x + row[1] * y + row[2] * z + row[3])
 }
 
@@ -281,7 +281,7 @@ fn portrait(herd: &Herd, entity: Entity) -> String {
 }
 
 #[track_caller]
-fn assert_near<const N: usize>(found: [f32; N], expected: [f32; N]) {
+pub fn assert_near<const N: usize>(found: [f32; N], expected: [f32; N]) {
     let is_near = found
         .iter()
         .zip(expected)

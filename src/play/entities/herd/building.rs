@@ -7,14 +7,13 @@ use foldhash::{HashMap, HashSet};
 
 use super::Herd;
 use super::input::Inputs;
-use super::setup::Setup;
 use crate::backend::kernels::Width;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::threads;
 use crate::pack::assets::cost::is_of_library;
 use crate::pack::assets::{Entity, Loaded};
 use crate::pack::{Kind, Problem};
-use crate::play::build::BuildContext;
+use crate::play::build::{BuildContext, Script};
 use crate::play::entities::definition::Definition;
 use crate::play::entities::lower::{Options, Target, TypeCode};
 use crate::play::entities::program::{CommonSlots, Layout, Program, Rigs};
@@ -148,7 +147,11 @@ impl Herd {
             .scripts
             .parent_setup
             .as_ref()
-            .and_then(|script| Setup::new(script, &cx));
+            .and_then(|script| {
+                Script::new(script, cx.library)
+                    .map_err(|it| cx.report(it))
+                    .ok()
+            });
         let resource = |name: &str| cx.engine.cell(Value::resource(name));
         let resources = definition
             .resources()

@@ -1,10 +1,11 @@
 //! What passes between an attachable and its holder.
 
 use super::Herd;
+use super::input::Input;
 use super::setup::Source;
 use crate::base::error::{Error, ErrorKind};
 use crate::play::entities::handle::Entity;
-use crate::play::input_name::split_arrow;
+use crate::play::input_name::{InputName, split_arrow};
 use crate::value::Value;
 use crate::value::cell::{Cell, Content};
 
@@ -15,11 +16,45 @@ const LINKS: usize = 64;
 pub(super) struct Link {
     /// The holder's engine, and how many columns it had.
     key: (u64, usize),
-    /// The attachable's slot and the holder's, and whether what the holder has not set is taken too.
-    copies: Vec<(u32, u32, bool)>,
-    /// The slot, locator and axis of each `query.get_root_locator_offset`.
-    offsets: Vec<(u32, String, usize)>,
-    setup: Vec<Source>,
+    transfers: Vec<Transfer>,
+    offsets: Vec<RootOffset>,
+    pub setup: Vec<Source>,
+}
+
+/// One of the holder's values that an attachable reads, by its slot in each.
+#[derive(Clone, Copy)]
+struct Transfer {
+    own: u32,
+    theirs: u32,
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    PlainQuery,
+    /// Through `context.owning_entity->`.
+    Arrow,
+    /// The holder's `variable.is_first_person`, as a `context.`. Only a scene passes that on.
+    FirstPerson,
+}
+
+/// A `query.get_root_locator_offset`.
+struct RootOffset {
+    slot: u32,
+    locator: String,
+    axis: usize,
+}
+
+/// The holder's name that one of an attachable's inputs stands for.
+fn holders_name(input: &InputName) -> Option<(&str, Reading)> {
+    match (split_arrow(input.text()), input.name()) {
+        (Some(("context.owning_entity", name)), _) => Some((name, Reading::Arrow)),
+        (Some(_), _) | (_, "query.get_root_locator_offset") => None,
+        (_, "context.is_first_person") => Some(("variable.is_first_person", Reading::FirstPerson)),
+        (_, name) => name
+            .starts_with("query.")
+            .then(|| (input.text(), Reading::PlainQuery)),
+    }
 }
 
 impl Herd {
@@ -35,28 +70,130 @@ impl Herd {
     ///
     /// If this is no herd of attachables, or either entity is not in its herd.
     pub fn hold(&mut self, item: Entity, holders: &mut Herd, holder: Entity) -> Result<(), Error> {
-        let rows @ [row, theirs] = [self.row(item)?, holders.row(holder)?];
+        let (row, theirs) = (self.row(item)?, holders.row(holder)?);
         if !self.definition.entity.is_attachable {
             return Err(Error::new(
                 ErrorKind::Usage,
                 "only an attachable can be held",
             ));
         }
-        let link = match self.links.iter().rposition(|it| it.key == holders.key()) {
-            Some(known) => self.links.remove(known),
-            None => self.link(holders)?,
+        let outcome = self.take_values(row, holders, theirs, None);
+        self.set_up(row, holders, theirs)?;
+        self.hang(row, holders, theirs)?;
+        outcome
+    }
+
+    /// The names that this attachable and its `parent_setup` read of a holder.
+    pub(in crate::play) fn names_of_holder(&self, holders: &Herd) -> Vec<String> {
+        let shared = self.inputs.names.iter().filter_map(holders_name);
+        let shared = shared
+            .filter(|&(name, reading)| reading == Reading::FirstPerson || holders.shows(name));
+        let of_setup = self.setup.iter().flat_map(|it| it.names());
+        let of_setup = of_setup.filter(|it| it.is_read && it.name.starts_with("query."));
+        shared
+            .map(|(name, _)| name.to_owned())
+            .chain(of_setup.map(|it| it.name.clone()))
+            .collect()
+    }
+
+    /// The inputs of this attachable that no holder answers.
+    pub(in crate::play) fn unheld_inputs(&self) -> impl Iterator<Item = &InputName> {
+        let is_offset = |it: &InputName| it.name() == "query.get_root_locator_offset";
+        self.inputs
+            .names
+            .iter()
+            .filter(move |it| holders_name(it).is_none() && !is_offset(it))
+    }
+
+    /// Whether `->` may read a name, given in full: any query, or a variable that is listed as public.
+    pub(in crate::play) fn shows(&self, name: &str) -> bool {
+        let is_public = |slot: u32| {
+            let root = self.program.engine.registry.names().tree.root(slot);
+            let mut public = self.definition.entity.scripts.public_variables.iter();
+            public.any(|name| {
+                self.program
+                    .engine
+                    .registry
+                    .input_slot(&name.written)
+                    .is_ok_and(|it| it == root)
+            })
         };
-        let outcome = self.take_from(holders, &link, rows);
-        self.set_up(holders, &link.setup, rows);
-        self.state
+        name.starts_with("query.")
+            || self
+                .program
+                .engine
+                .registry
+                .input_slot(name)
+                .is_ok_and(is_public)
+    }
+
+    /// Copies what an item reads of its holder. A scene says which inputs are `kept` from that. Without
+    /// one, the host may have set any, so a plain query stays as it is where the holder has no value.
+    pub(in crate::play) fn take_values(
+        &mut self,
+        row: usize,
+        holders: &mut Herd,
+        theirs: usize,
+        kept: Option<&[Input]>,
+    ) -> Result<(), Error> {
+        let link = self.link(holders)?;
+        for index in 0..self.links[link].transfers.len() {
+            let Transfer {
+                own,
+                theirs: slot,
+                reading,
+            } = self.links[link].transfers[index];
+            let cell = holders.state.store.table.get(slot, theirs);
+            let is_kept = match (kept, reading) {
+                (Some(kept), _) => kept
+                    .iter()
+                    .any(|&input| self.input_slot(input) == Some(own)),
+                (None, Reading::PlainQuery) => cell == Cell::UNSET,
+                (None, Reading::Arrow) => false,
+                (None, Reading::FirstPerson) => true,
+            };
+            let table = &self.state.store.table;
+            let Some(column) = table.index(own).filter(|_| !is_kept) else {
+                continue;
+            };
+            let cell = match cell.content() {
+                Content::Number(number) => Cell::from(number),
+                _ if cell == Cell::UNSET => table.columns()[column].initial,
+                _ => self.cell(&holders.program.engine.value(cell))?,
+            };
+            self.state.store.table.at_mut(column)[row] = cell;
+        }
+        Ok(())
+    }
+
+    /// Gives an item the holder's bones and locators, as the holder's last step left them.
+    pub(in crate::play) fn hang(
+        &mut self,
+        row: usize,
+        holders: &mut Herd,
+        theirs: usize,
+    ) -> Result<(), Error> {
+        let link = self.link(holders)?;
+        let (link, look) = (&self.links[link], holders.look_at(theirs));
+        let has_changed = self
+            .state
             .bodies
             .held(row)
-            .take(holders.look_at(theirs).geometries());
-        if self.links.len() == LINKS {
-            self.links.remove(0);
+            .take(link.key.0, look.geometries());
+        let table = &mut self.state.store.table;
+        for RootOffset {
+            slot,
+            locator,
+            axis,
+        } in &link.offsets
+        {
+            if has_changed || table.get(*slot, row) == Cell::UNSET {
+                let locator = look.rigs().find_map(|(rig, _)| rig.locator(locator));
+                let offset = locator.and_then(|it| it.offset.get(*axis).copied());
+                table.set(*slot, row, offset.unwrap_or(0.0));
+            }
         }
-        self.links.push(link);
-        outcome
+        Ok(())
     }
 
     fn key(&self) -> (u64, usize) {
@@ -66,68 +203,52 @@ impl Herd {
         )
     }
 
-    fn link(&self, holders: &mut Herd) -> Result<Link, Error> {
+    /// The index of the link to a herd of holders.
+    #[inline]
+    pub(super) fn link(&mut self, holders: &mut Herd) -> Result<usize, Error> {
+        let key = holders.key();
+        match self.links.iter().position(|it| it.key == key) {
+            Some(known) => Ok(known),
+            None => self.add_link(holders),
+        }
+    }
+
+    #[cold]
+    fn add_link(&mut self, holders: &mut Herd) -> Result<usize, Error> {
         let setup = self.setup_sources(holders)?;
-        let (mut copies, mut offsets) = (Vec::new(), Vec::new());
+        let (mut transfers, mut offsets) = (Vec::new(), Vec::new());
         for input in &self.inputs.names {
             let own = self.program.engine.registry.input_slot(input.text())?;
-            let (name, is_asked) = match split_arrow(input.text()) {
-                Some(("context.owning_entity", name)) => (name, true),
-                _ => (input.text(), false),
-            };
             if let ("query.get_root_locator_offset", [Value::String(locator), axis]) =
                 (input.name(), input.arguments())
             {
-                offsets.push((own, locator.to_ascii_lowercase(), axis.number() as usize));
-            } else if let Some(theirs) = holders.known_slot(name)?
-                && (name.starts_with("query.") || (is_asked && holders.is_public(theirs)))
+                offsets.push(RootOffset {
+                    slot: own,
+                    locator: locator.to_ascii_lowercase(),
+                    axis: axis.number() as usize,
+                });
+            } else if let Some((name, reading)) = holders_name(input)
+                && let Some(theirs) = holders.known_slot(name)?
+                && (reading == Reading::FirstPerson || holders.shows(name))
             {
-                copies.push((own, theirs, is_asked));
+                transfers.push(Transfer {
+                    own,
+                    theirs,
+                    reading,
+                });
             }
         }
-        Ok(Link {
-            key: holders.key(),
-            copies,
+        let key = holders.key();
+        self.links.retain(|it| it.key.0 != key.0);
+        if self.links.len() == LINKS {
+            self.links.remove(0);
+        }
+        self.links.push(Link {
+            key,
+            transfers,
             offsets,
             setup,
-        })
-    }
-
-    fn is_public(&self, slot: u32) -> bool {
-        let root = self.program.engine.registry.names().tree.root(slot);
-        let mut public = self.definition.entity.scripts.public_variables.iter();
-        public.any(|name| {
-            self.known_slot(&name.written)
-                .is_ok_and(|it| it == Some(root))
-        })
-    }
-
-    fn take_from(
-        &mut self,
-        holders: &Herd,
-        link: &Link,
-        [row, theirs]: [usize; 2],
-    ) -> Result<(), Error> {
-        for &(own, slot, is_asked) in &link.copies {
-            let cell = holders.state.store.table.get(slot, theirs);
-            let cell = match cell.content() {
-                Content::Nothing if !is_asked => continue,
-                Content::Number(_) => cell,
-                _ => self.cell(&holders.program.engine.value(cell))?,
-            };
-            self.state.store.table.set(own, row, cell);
-        }
-        for (slot, name, axis) in &link.offsets {
-            let locator = holders
-                .look_at(theirs)
-                .rigs()
-                .find_map(|(rig, _)| rig.locator(name));
-            let offset = locator.and_then(|it| it.offset.get(*axis).copied());
-            self.state
-                .store
-                .table
-                .set(*slot, row, Cell::from(offset.unwrap_or(0.0)));
-        }
-        Ok(())
+        });
+        Ok(self.links.len() - 1)
     }
 }

@@ -10,7 +10,6 @@ use crate::play::entities::handle::Entity;
 use crate::play::entities::program::Program;
 use crate::play::input_name::InputName;
 use crate::state::{Slot, Tree, measure};
-use crate::syntax::path::Path;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
@@ -60,7 +59,7 @@ impl Inputs {
     }
 
     #[inline]
-    fn column(&self, Input(slot): Input) -> Option<usize> {
+    pub fn column(&self, Input(slot): Input) -> Option<usize> {
         Some(self.handles.get(slot.index_under(self.stamp))?.1)
     }
 }
@@ -226,7 +225,7 @@ impl Herd {
     /// The slot of a name, without adding it to the engine.
     pub(super) fn known_slot(&self, name: &str) -> Result<Option<u32>, Error> {
         let registry = &self.program.engine.registry;
-        let (path, names) = (Path::parse_input(name, &registry.limits)?, registry.names());
+        let (path, names) = (registry.parse_input(name)?, registry.names());
         let step = |parent, segment: &String| names.tree.find(parent, segment).map(Some);
         Ok(path.0.iter().try_fold(None, step).flatten())
     }

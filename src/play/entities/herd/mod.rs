@@ -3,6 +3,7 @@
 mod building;
 mod format;
 mod holding;
+mod hosting;
 mod input;
 mod look;
 mod saving;
@@ -21,7 +22,6 @@ pub use serving::Animation;
 use self::building::Compilation;
 use self::holding::Link;
 use self::input::Inputs;
-use self::setup::Setup;
 use super::definition::Definition;
 use super::event::{EntityEvent, Fired};
 use super::handle::Entity;
@@ -29,6 +29,7 @@ use super::program::{Program, Unit};
 use super::run::{self, Server, State};
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::Problem;
+use crate::play::build::Script;
 use crate::play::skeleton::Matrix;
 use crate::value::cell::Cell;
 
@@ -48,7 +49,7 @@ pub struct Herd {
     definition: Definition,
     compilation: Compilation,
     /// Of an attachable: its `parent_setup`, and what it takes from each herd that has held it.
-    setup: Option<Setup>,
+    setup: Option<Script>,
     links: Vec<Link>,
     liveness: Arc<()>,
 }
@@ -176,7 +177,7 @@ impl Herd {
     }
 
     #[inline]
-    fn look_at(&self, row: usize) -> Look<'_> {
+    pub(in crate::play) fn look_at(&self, row: usize) -> Look<'_> {
         Look { herd: self, row }
     }
 

@@ -124,6 +124,11 @@ impl Bodies {
         extras.held.iter_mut().for_each(Held::forget);
     }
 
+    /// A hidden entity keeps the matrices that it had.
+    pub fn hide(&mut self, row: usize, is_hidden: bool) {
+        self.extras(row).is_hidden = is_hidden;
+    }
+
     pub fn held(&mut self, row: usize) -> &mut Held {
         self.extras(row).held.get_or_insert_default()
     }

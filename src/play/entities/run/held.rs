@@ -13,6 +13,8 @@ use crate::value::cell::Cell;
 
 #[derive(Default)]
 pub(in crate::play::entities) struct Held {
+    /// What tells the holder's type from others.
+    holder_type: u64,
     /// The holder's geometries, and all their matrices end to end.
     geometries: Vec<Arc<Geometry>>,
     matrices: Vec<Matrix>,
@@ -23,8 +25,14 @@ pub(in crate::play::entities) struct Held {
 }
 
 impl Held {
-    /// Takes the holder's geometries, of which the first that has a bone is the one to hang from.
-    pub fn take<'a>(&mut self, holder: impl Iterator<Item = (&'a Arc<Geometry>, &'a [Matrix])>) {
+    /// Takes the holder's geometries, of which the first that has a bone is the one to hang from. Gives
+    /// whether they or the holder's type are others than before.
+    pub fn take<'a>(
+        &mut self,
+        holder_type: u64,
+        holder: impl Iterator<Item = (&'a Arc<Geometry>, &'a [Matrix])>,
+    ) -> bool {
+        let mut has_changed = std::mem::replace(&mut self.holder_type, holder_type) != holder_type;
         let mut count = 0;
         self.matrices.clear();
         for (geometry, matrices) in
@@ -43,15 +51,17 @@ impl Held {
             {
                 self.geometries.truncate(count);
                 self.geometries.push(geometry.clone());
-                self.forget();
+                has_changed = true;
             }
             self.matrices.extend_from_slice(matrices);
             count += 1;
         }
-        if count < self.geometries.len() {
+        has_changed |= count < self.geometries.len();
+        if has_changed {
             self.geometries.truncate(count);
             self.forget();
         }
+        has_changed
     }
 
     /// Has the bones found again.

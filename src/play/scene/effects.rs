@@ -1,0 +1,60 @@
+//! A scene's particles, which are kept near the camera so that `f32` serves anywhere in the world.
+
+use super::motion::{finite, offset};
+use super::view::View;
+use crate::base::error::Error;
+use crate::play::{Emitter, Library, Particles, World};
+
+/// The origin moves to the camera once that is this many blocks away along x or z.
+const REACH: f64 = 64.0;
+
+pub(super) struct Effects {
+    pub particles: Particles,
+    /// What the particles' positions are measured from.
+    pub origin: [f64; 3],
+    /// The emitters that were placed since the last step. The origin may not yet be near them.
+    placed: Vec<(Emitter, [f64; 3])>,
+}
+
+impl Effects {
+    pub fn new(library: &Library) -> Self {
+        Self {
+            particles: library.particles(),
+            origin: [0.0; 3],
+            placed: Vec::new(),
+        }
+    }
+
+    pub fn emit(&mut self, effect: &str, position: [f64; 3]) -> Result<Emitter, Error> {
+        let position = finite(position);
+        let emitter = self
+            .particles
+            .emit(effect, offset(self.origin, position).0)?;
+        self.placed.push((emitter, position));
+        Ok(emitter)
+    }
+
+    /// Brings the origin near the camera.
+    pub fn recentre(&mut self, view: &View) {
+        let [x, _, z] = view.position;
+        if (x - self.origin[0]).abs().max((z - self.origin[2]).abs()) > REACH {
+            let origin = [x.round(), 0.0, z.round()];
+            self.particles.shift_origin(offset(self.origin, origin).0);
+            self.origin = origin;
+            for &(emitter, position) in &self.placed {
+                self.particles.place(emitter, offset(origin, position).0);
+            }
+        }
+        self.placed.clear();
+    }
+
+    /// Plays the particles on, and draws them as measured from the camera.
+    pub fn step(&mut self, seconds: f32, view: &View, world: &mut dyn World) -> Result<(), Error> {
+        world.set_origin(self.origin);
+        self.particles.step(seconds, world)?;
+        let camera = view.camera(self.origin);
+        self.particles.draw(&camera, world);
+        self.particles.measure_from(&camera);
+        Ok(())
+    }
+}
