@@ -4,6 +4,7 @@ mod check;
 mod eval;
 mod play_entity;
 mod play_particle;
+mod play_scene;
 mod tools;
 
 use std::io::Write;

@@ -62,7 +62,11 @@ fn the_json_has_the_first_entity_after_the_last_step() {
     assert_eq!(report["states"], json!({ "mood": "walking" }));
     assert_eq!(
         report["draws"],
-        json!([{ "geometry": "geometry.drake", "textures": ["textures/entity/drake"] }])
+        json!([{
+            "geometry": "geometry.drake",
+            "textures": ["textures/entity/drake"],
+            "materials": [{ "name": "entity_alphatest", "blending": "cut_out", "two_sided": true, "emissive": false }],
+        }])
     );
     assert_eq!(
         report["events"],
@@ -89,7 +93,7 @@ fn a_seed_repeats_a_run_on_each_back_end_and_in_any_count() {
 
 #[test]
 fn it_says_which_inputs_nothing_sets() {
-    let unset = "query.is_baby, query.is_roaring, query.target_x_rotation, query.target_y_rotation";
+    let unset = "query.is_baby, query.is_roaring";
     assert_eq!(
         drake(&WALK).stderr,
         format!("note: nothing sets these inputs: {unset}\n")

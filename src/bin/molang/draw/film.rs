@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::path::Path;
 
-use super::{Quad, Textures, View, canvas};
+use super::{Polygon, Textures, View, canvas};
 
 /// From 1 to 30: how coarsely a GIF's palette is chosen.
 const PALETTE_SPEED: i32 = 10;
@@ -57,11 +57,11 @@ impl Film {
     /// Adds a frame that shows for `seconds`.
     pub fn add(
         &mut self,
-        quads: &[Quad],
+        polygons: &[Polygon],
         textures: &Textures,
         seconds: f32,
     ) -> Result<(), Box<dyn Error>> {
-        let pixels = canvas::paint(&self.view, quads, textures)?;
+        let pixels = canvas::paint(&self.view, polygons, textures)?;
         let [width, height] = self.view.size.map(|side| side as u16);
         match &mut self.file {
             File::Gif { encoder, owed } => {

@@ -14,17 +14,21 @@ pub use view::{Bounds, View};
 
 pub type Vector = [f32; 3];
 
-/// A textured parallelogram, seen from both sides.
+/// A textured parallelogram or triangle, seen from both sides.
 #[derive(Clone, Copy)]
-pub struct Quad {
-    /// Where the top left of the texture's rectangle lies.
+pub struct Polygon {
     pub corner: Vector,
-    /// From there to the top right.
+    /// Its two sides that start there.
     pub across: Vector,
-    /// From there to the bottom left.
     pub down: Vector,
-    /// Left, top, right and bottom, from 0 to 1. Beyond that the texture repeats.
-    pub uv: [f32; 4],
+    pub is_triangle: bool,
+    /// At the corner and at the ends of those sides, from 0 to 1. Beyond that the texture repeats.
+    pub uv: [[f32; 2]; 3],
+    pub paint: Paint,
+}
+
+#[derive(Clone, Copy)]
+pub struct Paint {
     pub texture: TextureId,
     /// Multiplies the texture.
     pub color: [f32; 4],
@@ -33,6 +37,10 @@ pub struct Quad {
     pub blend: Blend,
     /// Whether it is darker the further it turns from the light.
     pub is_shaded: bool,
+    /// Whether a texel glows as its alpha falls.
+    pub is_emissive: bool,
+    /// Whether a texel's alpha says how much of the colour it takes.
+    pub masks_tint: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,11 +54,33 @@ pub enum Blend {
     Add,
 }
 
-impl Quad {
+impl Polygon {
+    /// A triangle's last comes twice.
     fn corners(&self) -> [Vector; 4] {
-        [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)].map(|(s, t)| {
+        let last = (f32::from(!self.is_triangle), 1.0);
+        [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), last].map(|(s, t)| {
             std::array::from_fn(|i| self.corner[i] + self.across[i] * s + self.down[i] * t)
         })
+    }
+
+    /// Above 0 if the camera sees `across` turn clockwise to `down`, and below 0 if anticlockwise.
+    pub fn facing(&self) -> f32 {
+        dot(cross(self.down, self.across), View::BACK)
+    }
+}
+
+impl Paint {
+    /// A texture times a colour, and no more.
+    pub fn flat(texture: TextureId, color: [f32; 4], blend: Blend) -> Self {
+        Self {
+            texture,
+            color,
+            overlay: [0.0; 4],
+            blend,
+            is_shaded: false,
+            is_emissive: false,
+            masks_tint: false,
+        }
     }
 }
 

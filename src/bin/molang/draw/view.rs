@@ -1,6 +1,6 @@
 //! The camera, and how it frames a scene.
 
-use super::{Blend, Quad, Vector, dot};
+use super::{Blend, Polygon, Vector, dot};
 
 /// The picture's longer side, and the least that its shorter one may be, in pixels.
 const LONGEST: f32 = 512.0;
@@ -26,10 +26,11 @@ impl Bounds {
         is_all_light: true,
     };
 
-    pub fn cover(&mut self, quads: &[Quad]) {
-        let is_light = |quad: &Quad| matches!(quad.blend, Blend::Add | Blend::Backdrop);
-        self.is_all_light &= quads.iter().all(is_light);
-        for corner in quads.iter().flat_map(Quad::corners) {
+    pub fn cover(&mut self, polygons: &[Polygon]) {
+        let is_light =
+            |polygon: &Polygon| matches!(polygon.paint.blend, Blend::Add | Blend::Backdrop);
+        self.is_all_light &= polygons.iter().all(is_light);
+        for corner in polygons.iter().flat_map(Polygon::corners) {
             let places = [
                 dot(corner, View::RIGHT),
                 dot(corner, View::UP),

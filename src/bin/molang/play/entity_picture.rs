@@ -1,65 +1,95 @@
-//! An entity's faces as the renderer's quads.
+//! An entity's mesh as the renderer's triangles.
 
 use std::array::from_fn;
 
-use molang_jit::play::{Draw, Matrix};
+use molang_jit::pack::Material;
+use molang_jit::play::{Matrix, MeshInstance};
 
-use crate::draw::{Blend, Quad, Textures};
+use crate::draw::{Blend, Paint, Polygon, Textures, Vector};
 
-/// From a geometry's space to the picture's, which is right-handed and counts in blocks.
-const TO_WORLD: [f32; 3] = [-1.0 / 16.0, 1.0 / 16.0, 1.0 / 16.0];
-
-pub fn add_quads(draw: Draw, scale: [f32; 3], textures: &mut Textures, quads: &mut Vec<Quad>) {
-    let paths: Vec<&str> = draw.textures().collect();
-    let (matrices, offset, stretch) = (draw.matrices(), draw.uv_offset(), draw.uv_scale());
-    for face in draw.geometry().faces() {
-        let bone = face.bone as usize;
+/// Adds all that a mesh shows, moved by `shift`.
+pub fn add_mesh(
+    instance: MeshInstance,
+    shift: Vector,
+    textures: &mut Textures,
+    polygons: &mut Vec<Polygon>,
+) {
+    let (draw, matrices) = (instance.draw(), Vec::from_iter(instance.matrices()));
+    let (mesh, paths) = (draw.geometry().mesh(), Vec::from_iter(draw.textures()));
+    let (offset, stretch) = (draw.uv_offset(), draw.uv_scale());
+    for triangle in mesh.indices().as_chunks::<3>().0 {
+        let vertices = triangle.map(|index| mesh.vertices()[index as usize]);
+        let bone = vertices[0].bone as usize;
         let (Some(matrix), true) = (matrices.get(bone), draw.is_visible(bone)) else {
             continue;
         };
-        let [corner, right, _, below] = face.corners.map(|point| to_world(matrix, scale, point));
-        let material = draw.material(bone).unwrap_or_default();
-        for path in layers(material, &paths) {
-            quads.push(Quad {
-                corner,
-                across: from_fn(|axis| right[axis] - corner[axis]),
-                down: from_fn(|axis| below[axis] - corner[axis]),
-                uv: from_fn(|at| face.uv[at] * stretch[at % 2] + offset[at % 2]),
-                texture: textures.id(path),
-                color: draw.color(),
-                overlay: draw.overlay(),
-                blend: blend(material),
-                is_shaded: !draw.ignores_lighting(),
-            });
+        let [corner, second, third] = vertices.map(|it| moved(matrix, it.position));
+        let material = instance.material(bone);
+        for (layer, path) in layers(draw.material(bone).unwrap_or_default(), &paths)
+            .iter()
+            .enumerate()
+        {
+            let polygon = Polygon {
+                corner: from_fn(|axis| corner[axis] + shift[axis]),
+                across: from_fn(|axis| second[axis] - corner[axis]),
+                down: from_fn(|axis| third[axis] - corner[axis]),
+                is_triangle: true,
+                uv: vertices.map(|it| from_fn(|axis| it.uv[axis] * stretch[axis] + offset[axis])),
+                paint: Paint {
+                    texture: textures.id(path),
+                    color: draw.color(),
+                    overlay: if material.takes_overlay() {
+                        instance.overlay()
+                    } else {
+                        [0.0; 4]
+                    },
+                    blend: if layer == 0 {
+                        blend(material)
+                    } else {
+                        Blend::CutOut
+                    },
+                    is_shaded: !instance.ignores_lighting(),
+                    is_emissive: material.is_emissive(),
+                    masks_tint: material.masks_tint(),
+                },
+            };
+            // A scale below 0 turns a bone inside out, and the winding with it.
+            if material.is_two_sided() || polygon.facing() * determinant(matrix) < 0.0 {
+                polygons.push(polygon);
+            }
         }
     }
 }
 
-fn to_world(matrix: &Matrix, scale: [f32; 3], [x, y, z]: [f32; 3]) -> [f32; 3] {
-    from_fn(|axis| {
-        let row = matrix[axis];
-        (row[0] * x + row[1] * y + row[2] * z + row[3]) * scale[axis] * TO_WORLD[axis]
-    })
+pub fn blend(material: Material) -> Blend {
+    if material.is_additive() {
+        Blend::Add
+    } else if material.is_blended() {
+        Blend::Alpha
+    } else if material.is_cut_out() {
+        Blend::CutOut
+    } else {
+        Blend::Opaque
+    }
 }
 
-// The game's materials are in no pack, so the rest goes by their names.
+fn moved(matrix: &Matrix, [x, y, z]: Vector) -> Vector {
+    matrix.map(|row| row[0] * x + row[1] * y + row[2] * z + row[3])
+}
 
-/// Most materials take later textures as masks or as a glint, but these lay them over the first.
+fn determinant([a, b, c]: &Matrix) -> f32 {
+    [(0, 1, 2), (1, 2, 0), (2, 0, 1)]
+        .into_iter()
+        .map(|(i, j, k)| a[i] * (b[j] * c[k] - b[k] * c[j]))
+        .sum()
+}
+
+/// Most materials take later textures as masks or as a glint, but these lay them over the first. No flag
+/// says so, so this goes by their names.
 fn layers<'a>(material: &str, paths: &'a [&'a str]) -> &'a [&'a str] {
     let layered = ["multitexture", "horse", "llama", "villager"];
     match layered.iter().any(|word| material.contains(word)) {
         true => paths,
         false => &paths[..paths.len().min(1)],
-    }
-}
-
-fn blend(material: &str) -> Blend {
-    let is = |words: &[&str]| words.iter().any(|word| material.contains(word));
-    if is(&["additive", "charged", "wither_boss_armor"]) {
-        Blend::Add
-    } else if is(&["blend", "outer", "spectator", "bioluminescent", "wind"]) {
-        Blend::Alpha
-    } else {
-        Blend::CutOut
     }
 }

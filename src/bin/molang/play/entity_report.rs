@@ -1,12 +1,14 @@
 //! An entity's part of the JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use molang_jit::Value;
-use molang_jit::play::{Draw, Entity, Herd, Look};
+use molang_jit::play::{Draw, Entity, Look, MeshInstance, Scene};
 use serde::Serialize;
 
+use super::entity_picture::blend;
 use super::particle::Entry;
+use crate::draw::Blend;
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -14,6 +16,7 @@ pub struct Report {
     states: BTreeMap<String, String>,
     variables: BTreeMap<String, Variable>,
     draws: Vec<Drawn>,
+    held: Vec<String>,
     pub particles: Vec<Entry>,
 }
 
@@ -38,17 +41,28 @@ enum Variable {
 struct Drawn {
     geometry: String,
     textures: Vec<String>,
+    materials: Vec<DrawnMaterial>,
+}
+
+#[derive(Serialize)]
+struct DrawnMaterial {
+    name: String,
+    blending: &'static str,
+    two_sided: bool,
+    emissive: bool,
 }
 
 impl Report {
-    pub fn of(herd: &Herd, entity: Entity) -> Self {
-        let Some(look) = herd.look(entity) else {
+    pub fn of(scene: &Scene, entity: Entity) -> Self {
+        let Some((herd, look)) = scene
+            .herd(entity)
+            .and_then(|it| Some((it, it.look(entity)?)))
+        else {
             return Self::default();
         };
-        let drawn = |draw: Draw| Drawn {
-            geometry: draw.geometry().id().to_owned(),
-            textures: draw.textures().map(str::to_owned).collect(),
-        };
+        let held = scene
+            .attachables(entity)
+            .filter_map(|(_, it)| scene.herd(it));
         let variables = herd.variables(entity).into_iter();
         Self {
             bones: bones(look).collect(),
@@ -57,8 +71,43 @@ impl Report {
                 .map(|(name, state)| (name.into(), state.into())))
             .collect(),
             variables: (variables.map(|(name, value)| (name, Variable::of(&value)))).collect(),
-            draws: look.draws().map(drawn).collect(),
+            draws: scene
+                .meshes()
+                .filter(|it| it.entity() == entity)
+                .map(Drawn::of)
+                .collect(),
+            held: held.map(|it| it.id().to_owned()).collect(),
             particles: Vec::new(),
+        }
+    }
+}
+
+impl Drawn {
+    fn of(mesh: MeshInstance) -> Self {
+        let (draw, mut seen) = (mesh.draw(), BTreeSet::new());
+        let material = |bone: usize| {
+            let (name, flags) = (
+                draw.material(bone).filter(|&it| seen.insert(it))?,
+                mesh.material(bone),
+            );
+            Some(DrawnMaterial {
+                name: name.to_owned(),
+                blending: match blend(flags) {
+                    Blend::Backdrop | Blend::Opaque => "opaque",
+                    Blend::CutOut => "cut_out",
+                    Blend::Alpha => "blended",
+                    Blend::Add => "additive",
+                },
+                two_sided: flags.is_two_sided(),
+                emissive: flags.is_emissive(),
+            })
+        };
+        Self {
+            geometry: draw.geometry().id().to_owned(),
+            textures: draw.textures().map(str::to_owned).collect(),
+            materials: (0..draw.geometry().bones().len())
+                .filter_map(material)
+                .collect(),
         }
     }
 }

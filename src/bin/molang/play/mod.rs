@@ -1,6 +1,7 @@
 //! `molang play`
 
 mod entity;
+mod entity_flags;
 mod entity_picture;
 mod entity_report;
 mod inputs;
@@ -12,15 +13,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use molang_jit::pack::{Problem, Stack};
-use molang_jit::play::Library;
+use molang_jit::play::{Floor, Library, World};
 use molang_jit::{Backend, Error, Options, Value, printable};
 use serde::Serialize;
 
-use crate::draw::{Quad, Textures};
+use crate::draw::{Polygon, Textures};
 use crate::failure::Failure;
 use crate::flags::Format;
 use crate::setting::Setting;
 use crate::text;
+use entity_flags::EntityFlags;
 use inputs::Drive;
 use show::Show;
 
@@ -28,21 +30,20 @@ use show::Show;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  molang play my_pack\n  \
     molang play vanilla my_pack --particle my:sparks --floor -1 -o sparks.gif\n  \
-    molang play vanilla --entity minecraft:cow --set q.modified_move_speed=1 \\\n    \
-    --drive 'q.modified_distance_moved=q.life_time*8' -o cow.gif")]
+    molang play vanilla --entity minecraft:zombie --walk 3 --hold head=minecraft:iron_helmet -o zombie.gif\n  \
+    molang play my_mod --geometry geometry.moth --texture textures/moth --play flutter -o moth.gif")]
 pub struct Arguments {
     /// Folders, archives or files, of which the later wins. With no ID, what they hold is listed,
     /// unless the last is one effect's file
     #[arg(value_name = "PACK", required = true)]
     packs: Vec<PathBuf>,
-    /// The entity or attachable to play
-    #[arg(long, value_name = "ID")]
-    entity: Option<String>,
-    /// An attachable for the entity to hold or wear
-    #[arg(long = "hold", value_name = "ID", requires = "entity")]
-    held: Vec<String>,
+    /// The subpack to read, by its folder or its name. Without it, the highest tier
+    #[arg(long, value_name = "NAME")]
+    subpack: Option<String>,
+    #[command(flatten)]
+    entity: EntityFlags,
     /// The particle effect to play
-    #[arg(long, value_name = "ID", conflicts_with = "entity")]
+    #[arg(long, value_name = "ID", conflicts_with = "subject")]
     particle: Option<String>,
     /// How many entities or emitters
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
@@ -100,12 +101,19 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 pub struct Cast<'a> {
     pub library: &'a Library,
     pub id: &'a str,
-    pub held: &'a [String],
+    pub entity: &'a EntityFlags,
     pub count: usize,
     pub seed: u64,
     pub floor: Option<f32>,
     /// Whether it is played for its picture, and not measured.
     pub is_pictured: bool,
+}
+
+impl Cast<'_> {
+    fn world(&self) -> Box<dyn World> {
+        self.floor
+            .map_or(Box::new(()), |height| Box::new(Floor(height)))
+    }
 }
 
 #[derive(Serialize)]
@@ -139,7 +147,7 @@ pub trait Player: Sized {
     /// Those not given yet.
     fn problems(&mut self) -> Vec<Problem>;
     /// Adds what the last `draw` shows.
-    fn quads(&mut self, textures: &mut Textures, quads: &mut Vec<Quad>);
+    fn polygons(&mut self, textures: &mut Textures, polygons: &mut Vec<Polygon>);
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
@@ -148,19 +156,25 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         Runner::Jit => Backend::Jit,
         Runner::Cranelift => Backend::Cranelift,
     };
-    let mut stack = Stack::open(&arguments.packs).map_err(refusal)?;
+    let open = |paths: &[PathBuf]| {
+        let mut stack = Stack::new();
+        stack.set_subpack(arguments.subpack.as_deref());
+        let added = paths.iter().try_for_each(|path| stack.add_path(path));
+        added.map(|()| stack).map_err(refusal)
+    };
+    let mut stack = open(&arguments.packs)?;
     print_problems(stack.problems());
     let lone_effect = lone_effect(&arguments);
     if let ([file], Some(_)) = (&arguments.packs[..], &lone_effect)
         && let Some(pack) = pack_around(file)
     {
-        stack = Stack::open([&pack, file]).map_err(refusal)?;
+        stack = open(&[pack, file.clone()])?;
     }
     let options = Options::new().backend(backend);
     let library = Library::builder().options(options).build(stack);
     let library = library.map_err(refusal)?;
     let show = |id| Show::new(&library, id, &arguments);
-    match (&arguments.entity, &arguments.particle, lone_effect) {
+    match (arguments.entity.id(), &arguments.particle, lone_effect) {
         (Some(id), ..) => show(id)?.perform::<entity::Entities>(),
         (_, Some(id), _) => show(id)?.perform::<particle::Emitters>(),
         (.., Some(ref id)) => show(id)?.perform::<particle::Emitters>(),

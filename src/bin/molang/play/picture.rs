@@ -4,11 +4,9 @@ use std::error::Error;
 use std::fmt::Display;
 use std::path::Path;
 
-use molang_jit::pack::Stack;
-
 use super::show::Show;
-use super::{Player, note};
-use crate::draw::{Blend, Bounds, Film, Kind, Quad, Texture, TextureId, Textures, View};
+use super::{Cast, Player, note};
+use crate::draw::{Blend, Bounds, Film, Kind, Paint, Polygon, Texture, TextureId, Textures, View};
 use crate::failure::Failure;
 
 /// A GIF shows at most this many frames in a second, and in all.
@@ -39,21 +37,21 @@ impl<'a> Picture<'a> {
         })
     }
 
-    /// Plays it all, and hands over the quads of each step that shows. The last always does.
+    /// Plays it all, and hands over the polygons of each step that shows. The last always does.
     fn play<P: Player>(
         &self,
         textures: &mut Textures,
-        mut frame: impl FnMut(&mut Vec<Quad>, &Textures) -> Result<(), Box<dyn Error>>,
+        mut frame: impl FnMut(&mut Vec<Polygon>, &Textures) -> Result<(), Box<dyn Error>>,
     ) -> Result<(), Failure> {
-        let (mut run, mut quads) = (self.show.start::<P>(true)?, Vec::new());
+        let (mut run, mut polygons) = (self.show.start::<P>(true)?, Vec::new());
         for number in 1..=self.show.steps {
             self.show.advance(&mut run, number)?;
             run.player.draw();
             self.show.print_problems(&mut run.player);
             if (self.show.steps - number).is_multiple_of(self.stride) {
-                quads.clear();
-                run.player.quads(textures, &mut quads);
-                frame(&mut quads, textures).map_err(|error| undrawable(self.path, error))?;
+                polygons.clear();
+                run.player.polygons(textures, &mut polygons);
+                frame(&mut polygons, textures).map_err(|error| undrawable(self.path, error))?;
             }
         }
         Ok(())
@@ -61,10 +59,10 @@ impl<'a> Picture<'a> {
 
     pub fn write<P: Player>(self) -> Result<(), Failure> {
         let (show, path) = (self.show, self.path);
-        let mut textures = Textures::new(|name| texture(show.cast.library.stack(), name));
+        let mut textures = Textures::new(|name| texture(&show.cast, name));
         let mut bounds = Bounds::EMPTY;
-        self.play::<P>(&mut textures, |quads, _| {
-            bounds.cover(quads);
+        self.play::<P>(&mut textures, |polygons, _| {
+            bounds.cover(polygons);
             Ok(())
         })?;
         textures.faults.iter().for_each(|fault| note(fault));
@@ -80,9 +78,9 @@ impl<'a> Picture<'a> {
 
         let failure = |error: Box<dyn Error>| undrawable(path, error);
         let mut film = Film::new(View::framing(&bounds), self.kind).map_err(failure)?;
-        self.play::<P>(&mut textures, |quads, textures| {
-            quads.extend(floor);
-            film.add(quads, textures, (self.stride as f64 * show.step) as f32)
+        self.play::<P>(&mut textures, |polygons, textures| {
+            polygons.extend(floor);
+            film.add(polygons, textures, (self.stride as f64 * show.step) as f32)
         })?;
         let bytes = film.finish().map_err(failure)?;
         std::fs::write(path, bytes).map_err(|error| undrawable(path, error))
@@ -93,10 +91,17 @@ fn undrawable(path: &Path, cause: impl Display) -> Failure {
     Failure::Usage(format!("cannot draw {}: {cause}", path.display()))
 }
 
-fn texture(stack: &Stack, name: &str) -> Result<Texture, Box<dyn Error>> {
-    let path = stack.texture(name).ok_or("the packs do not have it")?;
-    let bytes = stack.read(path).ok_or("the packs do not have it")?;
-    let bytes = bytes.map_err(|problem| problem.diagnostic().message().to_owned())?;
+/// One of the packs' textures. That of `--texture` may be a file instead, though no pack may name one.
+fn texture(cast: &Cast, name: &str) -> Result<Texture, Box<dyn Error>> {
+    let stack = cast.library.stack();
+    let path = stack.texture(name).unwrap_or(name);
+    let bytes = match stack.read(path) {
+        Some(bytes) => bytes.map_err(|problem| problem.diagnostic().message().to_owned())?,
+        None if cast.entity.texture.as_deref() == Some(name) && Path::new(name).is_file() => {
+            std::fs::read(name)?
+        }
+        None => return Err("the packs do not have it".into()),
+    };
     match path.to_ascii_lowercase().ends_with(".tga") {
         true => Texture::from_tga(&bytes),
         false => Texture::from_png(&bytes),
@@ -104,21 +109,18 @@ fn texture(stack: &Stack, name: &str) -> Result<Texture, Box<dyn Error>> {
 }
 
 /// A patch of the floor below the whole scene.
-fn floor_under(bounds: &Bounds, height: f32) -> Quad {
+fn floor_under(bounds: &Bounds, height: f32) -> Polygon {
     let [[west, north], [east, south]] = bounds.ground();
-    Quad {
+    let color = match bounds.is_all_light() {
+        true => [0.1, 0.1, 0.12, 1.0],
+        false => [0.33, 0.42, 0.36, 1.0],
+    };
+    Polygon {
         corner: [west, height, north],
         across: [east - west, 0.0, 0.0],
         down: [0.0, 0.0, south - north],
-        uv: [0.0; 4],
-        texture: TextureId::WHITE,
-        color: if bounds.is_all_light() {
-            [0.1, 0.1, 0.12, 1.0]
-        } else {
-            [0.33, 0.42, 0.36, 1.0]
-        },
-        overlay: [0.0; 4],
-        blend: Blend::Backdrop,
-        is_shaded: false,
+        is_triangle: false,
+        uv: [[0.0; 2]; 3],
+        paint: Paint::flat(TextureId::WHITE, color, Blend::Backdrop),
     }
 }

@@ -62,7 +62,7 @@ impl<'a> Show<'a> {
             cast: Cast {
                 library,
                 id,
-                held: &arguments.held,
+                entity: &arguments.entity,
                 count: arguments.count as usize,
                 seed: arguments.seed,
                 floor: arguments.floor.map(|height| height as f32),
