@@ -98,7 +98,7 @@ impl Emitter {
         let is_long = length == Length::Zmm && lir.insts.len() >= ALWAYS_MASKED;
         let whole = (tail == Tail::Padded || !is_long).then(|| {
             let unrolled = lir.unrolled(vectors);
-            let spare = available.saturating_sub(unrolled.pressure());
+            let spare = available.saturating_sub(vectors as usize * lir.pressure());
             (select(&unrolled, length, false, &mut pool), spare)
         });
         let masked = (tail == Tail::Masked).then(|| select(lir, length, true, &mut pool));

@@ -145,6 +145,7 @@ impl<'a> Registers<'a> {
 
     /// Loads each operand that is in memory and is about to be used again, while registers are
     /// cheap. The copies of an unrolled instruction then share one load.
+    #[inline]
     pub fn load_reused(&mut self, index: usize, assembler: &mut Assembler) {
         for (&value, later) in self.code[index]
             .operands()
