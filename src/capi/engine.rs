@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::{CString, c_char};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use super::bits::{forged_cell, molang_cell, molang_slot, slot_of};
 use super::builder::molang_builder;
@@ -12,7 +12,7 @@ use super::lock;
 use super::pointer::{Handle, free, give, handle, new_handle, optional, text};
 use super::text::{LongTexts, c_string};
 use super::value::molang_value;
-use crate::{Cell, Engine, Error, Slot};
+use crate::{Cell, Engine, Error};
 
 /// Compiles Molang, and gives its programs and contexts one set of names, bindings and limits.
 /// Make one for each entity type or effect: every context has room for all of its engine's names.

@@ -12,7 +12,7 @@ use super::lock;
 use super::options::molang_backend;
 use super::text::TextBuffer;
 use crate::state::foreign;
-use crate::{Backend, Batch, Context, Error, Preparation, Rows};
+use crate::{Backend, Batch, Context, Error, Preparation};
 
 /// All that a run can be given. Start from zeroes, and fill in what you need.
 #[repr(C)]

@@ -85,7 +85,7 @@ impl<L: Lanes> DoubleFloat<L> {
     }
 }
 
-/// Within 0.9 ulp.
+/// Within 0.91 ulp for every input.
 #[inline(always)]
 pub(super) fn exp<L: Lanes>(x: L) -> L {
     // e^x = 2^n e^r, with r = x - n ln 2. Past these bounds the result is 0 or infinite already.

@@ -2,7 +2,7 @@
 
 use super::path::Path;
 use super::reference::Reference;
-use super::tree::{Expr, Kind, Statements};
+use super::tree::{Expr, Kind};
 use crate::base::dialect::{Dialect, EngineVersion, Rules};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::Limits;

@@ -4,11 +4,11 @@ use std::hint::black_box;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use molang_jit::{Backend, Batch, Context, Engine, Error, Options, Program, Rows, Slot};
+use molang_jit::{Backend, Batch, Engine, Error, Options, Program, Rows, Slot};
 use serde::Serialize;
 
 use crate::failure::Failure;
-use crate::flags::{Format, LanguageFlags, Source, SourceFlags};
+use crate::flags::{Format, LanguageFlags, SourceFlags};
 
 /// More than a branch predictor can learn.
 const ROWS: usize = 262_144;

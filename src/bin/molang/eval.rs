@@ -2,12 +2,10 @@
 
 use std::io::{self, Write};
 
-use molang_jit::{
-    Backend, Batch, Cell, Context, Engine, Error, Lint, Options, Program, Rows, Slot, Value,
-};
+use molang_jit::{Backend, Cell, Context, Engine, Error, Lint, Program, Slot, Value};
 
 use crate::failure::Failure;
-use crate::flags::{InputFlags, LanguageFlags, Source, SourceFlags, likely_field};
+use crate::flags::{InputFlags, LanguageFlags, SourceFlags, likely_field};
 
 /// Compile and run an expression, and print its result
 #[derive(clap::Args)]

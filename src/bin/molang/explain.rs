@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use molang_jit::{Batch, Cell, Engine, Fallback, Info, Options, Program, Slot, Stage, printable};
+use molang_jit::{Cell, Engine, Fallback, Info, Options, Program, Slot, Stage, printable};
 
 use crate::failure::Failure;
-use crate::flags::{LanguageFlags, Source, SourceFlags, likely_field};
+use crate::flags::{LanguageFlags, SourceFlags, likely_field};
 
 /// Show how an expression groups, what it reads and writes, what runs it, and its code
 #[derive(clap::Args)]
