@@ -29,6 +29,7 @@ impl<T: Scalar> Vec3<T> {
         a * x + b * y + c * z
     }
 
+    #[inline]
     pub fn cross(self, other: Self) -> Self {
         let (a, b) = (self.0, other.0);
         Self([(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i]))
@@ -92,6 +93,7 @@ impl<'c> Vec3<Number<'c>> {
 impl<T: Scalar> Add for Vec3<T> {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         self.zip(other, Add::add)
     }
@@ -100,6 +102,7 @@ impl<T: Scalar> Add for Vec3<T> {
 impl<T: Scalar> Sub for Vec3<T> {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         self.zip(other, Sub::sub)
     }
@@ -108,6 +111,7 @@ impl<T: Scalar> Sub for Vec3<T> {
 impl<T: Mul<F, Output = T>, F: Copy> Mul<F> for Vec3<T> {
     type Output = Self;
 
+    #[inline]
     fn mul(self, factor: F) -> Self {
         Self(self.0.map(|part| part * factor))
     }

@@ -68,6 +68,15 @@ pub(crate) trait Routine {
     fn run<V: Simd>(self, lanes: V) -> Self::Output;
 }
 
+/// Asks for the cache line at an address, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    x86::prefetch(address.cast());
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 impl Quad {
     #[inline(always)]
     pub fn to_array(self) -> [f32; 4] {
@@ -128,4 +137,15 @@ mod tests {
             assert_eq!(Width::widest(bits).run(Everything), plain, "{bits}");
         }
     }
+}
+
+/// A bit for each of 16 cells that is not `usual`, with the first as the lowest.
+#[inline(always)]
+pub(crate) fn differing_lanes(cells: &[Cell; 16], usual: Cell) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    return x86::differing_lanes(cells, usual);
+    #[cfg(not(target_arch = "x86_64"))]
+    (0..16).fold(0, |bits, lane| {
+        bits | u32::from(cells[lane] != usual) << lane
+    })
 }

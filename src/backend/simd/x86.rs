@@ -25,6 +25,21 @@ impl Quad {
     }
 }
 
+#[inline(always)]
+pub(super) fn differing_lanes(cells: &[Cell; 16], usual: Cell) -> u32 {
+    // SAFETY: each of the four quads is among the cells, and the CPU has SSE2.
+    unsafe {
+        let (quads, usual) = (
+            cells.as_ptr().cast::<__m128i>(),
+            _mm_set1_epi32(usual.bits().cast_signed()),
+        );
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|quad| _mm_cmpeq_epi32(_mm_loadu_si128(quads.add(quad)), usual));
+        let bytes = _mm_packs_epi16(_mm_packs_epi32(a, b), _mm_packs_epi32(c, d));
+        _mm_movemask_epi8(bytes).cast_unsigned() ^ 0xFFFF
+    }
+}
+
 #[target_feature(enable = "avx2")]
 pub(in crate::backend) fn with_avx2<R: Routine>(routine: R) -> R::Output {
     routine.run(Avx2(_mm256_setzero_ps()))
@@ -33,6 +48,12 @@ pub(in crate::backend) fn with_avx2<R: Routine>(routine: R) -> R::Output {
 #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw")]
 pub(in crate::backend) fn with_avx512<R: Routine>(routine: R) -> R::Output {
     routine.run(Avx512(_mm512_setzero_ps()))
+}
+
+#[inline(always)]
+pub(super) fn prefetch(address: *const i8) {
+    // SAFETY: the CPU has SSE, and a prefetch reads nothing.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address) }
 }
 
 /// Methods as one-liners that call intrinsics, and always inline.

@@ -15,6 +15,7 @@ struct Aligned(Chunk);
 pub(in crate::batch) struct LoopMemory {
     chunks: Vec<Aligned>,
     header: usize,
+    has_uniforms: bool,
 }
 
 impl LoopMemory {
@@ -31,7 +32,11 @@ impl LoopMemory {
                 chunk.0.fill(cell.float());
             }
         }
-        Self { chunks, header }
+        Self {
+            chunks,
+            header,
+            has_uniforms: false,
+        }
     }
 
     /// What a generated loop takes as its memory. The uniforms follow this chunk.
@@ -43,6 +48,15 @@ impl LoopMemory {
     /// Computes the uniforms that are not constants.
     #[inline]
     pub fn set_uniforms(&mut self, plan: &Vectorised, cells: &[Cell]) {
+        // They mostly stay as they were, and then so does all that follows from them.
+        let is_same = |it: &(u32, Uniform)| match it.1 {
+            Uniform::Slot(slot) => self.uniform(it.0)[0].to_bits() == cells[slot as usize].bits(),
+            _ => true,
+        };
+        if plan.varying.iter().all(is_same) && self.has_uniforms {
+            return;
+        }
+        self.has_uniforms = true;
         for &(index, uniform) in &plan.varying {
             let value = match uniform {
                 Uniform::Constant(cell) => cell.float(),

@@ -44,9 +44,4 @@ impl Camera {
     pub(in crate::play) fn axes(&self) -> [Vec3; 2] {
         [self.right, self.up]
     }
-
-    /// How far in front of it a place is.
-    pub(super) fn depth(&self, place: Vec3) -> f32 {
-        (place - self.eye).dot(self.up.cross(self.right))
-    }
 }

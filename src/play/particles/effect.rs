@@ -15,7 +15,7 @@ use super::pass::{EffectPass, OwnedTable, RandomStream};
 use super::phase::Population;
 use super::placement::Placement;
 use super::pool::Pool;
-use super::rules::{Phase, Query, Rules};
+use super::rules::{Cap, Phase, Query, Rules};
 use super::scan::Scan;
 use super::slots::Slots;
 use super::turn::{Shared, Turn};
@@ -27,7 +27,7 @@ use crate::ir::compose::Composer;
 use crate::pack::assets::{self, Loaded};
 use crate::pack::{Molang, Problem};
 use crate::play::build::{BuildContext, SlotUse, members};
-use crate::play::runtime::{Column, Workspace};
+use crate::play::runtime::{Column, Table, Workspace};
 use crate::play::{Caller, Library};
 use crate::state::Tree;
 use crate::value::Value;
@@ -67,11 +67,12 @@ impl Effect {
             let sharing = &mut variables.sharing[phase as usize];
             scans[phase as usize] = Scan::new(cx, &function.general, sharing, &mut particles)?;
         }
-        let mut count = 0;
+        let (mut count, tile) = (0, Slots::tile(rules.slots.outputs));
         let mut pass = |function, table, runs_often| {
             count += 1;
             let random = RandomStream::new(rules.id(), count);
-            EffectPass::new(cx, function, table, random, runs_often).watching(&variables.watched)
+            EffectPass::new(cx, function, [table, &tile], random, runs_often)
+                .watching(&variables.watched)
         };
         let of_emitters = functions
             .emitter
@@ -86,6 +87,7 @@ impl Effect {
                 effect: index as u32,
                 table: OwnedTable::new(emitters),
                 records: Vec::new(),
+                travels: Vec::new(),
                 passes: of_emitters,
                 stale: Stale::new(&rules.variables.watched),
                 lists: Lists::default(),
@@ -134,7 +136,13 @@ impl Effect {
                 }
             }
             let (table, random) = (&self.emitters.table, RandomStream::new(script.text(), 0));
-            let pass = EffectPass::new(&cx, function.into(), table, random, false);
+            let pass = EffectPass::new(
+                &cx,
+                function.into(),
+                [table, &Table::default()],
+                random,
+                false,
+            );
             self.emitters
                 .passes
                 .scripts
@@ -315,10 +323,12 @@ impl Effect {
                 cap.run(&mut emitters.table, row..row + 1, &mut turn)?;
             }
             let record = &mut emitters.records[row];
-            let most = match turn.rules.is_instant {
+            let most = match Cap::of(&turn.rules.asset.emitter.rate) {
                 _ if record.loses_particles(turn.rules) => 0,
-                true => u32::MAX,
-                false => emitters.table.number(turn.rules.slots.max_particles, row) as u32,
+                Cap::Fixed(most) => most,
+                Cap::Computed(_) => {
+                    emitters.table.number(turn.rules.slots.max_particles, row) as u32
+                }
             };
             request.count = request.count.min(most.saturating_sub(record.particles));
             record.particles += request.count;

@@ -10,6 +10,7 @@ use super::pass::{EffectPass, OwnedTable};
 use super::placement::Placement;
 use super::rules::Rules;
 use super::turn::{Location, Shared, Turn};
+use crate::backend::simd::prefetch;
 use crate::base::error::Error;
 use crate::play::runtime::is_wasteful;
 use crate::play::vector::Vec3;
@@ -31,9 +32,23 @@ pub(super) struct Record {
     /// Its pre-effect script, among the effect's scripts.
     pub script: Option<u32>,
     pub extras: Option<Box<Extras>>,
+}
+
+/// How an emitter has moved.
+pub(super) struct Travel {
     pub last_position: Vec3,
     pub velocity: Vec3,
-    pub travelled: f64,
+    pub distance: f64,
+}
+
+impl Travel {
+    pub fn new(placement: Placement) -> Self {
+        Self {
+            last_position: placement.position,
+            velocity: Vec3::default(),
+            distance: 0.0,
+        }
+    }
 }
 
 /// What few emitters have.
@@ -130,6 +145,8 @@ pub(super) struct Emitters {
     pub effect: u32,
     pub table: OwnedTable,
     pub records: Vec<Record>,
+    /// One for each, if the effect [tracks](Rules::tracks_travel) that.
+    pub travels: Vec<Travel>,
     pub passes: EmitterPasses<EffectPass>,
     pub stale: Stale,
     pub lists: Lists,
@@ -157,6 +174,7 @@ pub(super) struct Lists {
 }
 
 impl Emitters {
+    #[inline]
     pub fn add(
         &mut self,
         placement: Placement,
@@ -181,10 +199,9 @@ impl Emitters {
             loops: true,
             script: None,
             extras: None,
-            last_position: placement.position,
-            velocity: Vec3::default(),
-            travelled: 0.0,
         });
+        self.travels
+            .extend(rules.tracks_travel.then(|| Travel::new(placement)));
         self.reset(row, rules);
         let lists = &mut self.lists;
         match state {
@@ -220,6 +237,13 @@ impl Emitters {
         }
     }
 
+    #[inline]
+    pub fn velocity(&self, row: usize) -> Vec3 {
+        self.travels
+            .get(row)
+            .map_or(Vec3::default(), |it| it.velocity)
+    }
+
     /// Whether any is yet to begin, to give particles or to end.
     #[inline]
     pub fn is_waiting(&self) -> bool {
@@ -235,6 +259,7 @@ impl Emitters {
         pass.run(&mut self.table, row..row + 1, turn)
     }
 
+    #[inline]
     pub fn request(&mut self, row: usize, count: u32, source: Option<Motion>) {
         let owner = self.table.owners[row];
         self.lists.requests.push(Request {
@@ -246,8 +271,8 @@ impl Emitters {
 
     /// Subtracts from each position.
     pub fn shift(&mut self, origin: Vec3) {
-        let records = self.records.iter_mut();
-        let own = records.flat_map(|it| [&mut it.placement.position, &mut it.last_position]);
+        let placed = self.records.iter_mut().map(|it| &mut it.placement.position);
+        let own = placed.chain(self.travels.iter_mut().map(|it| &mut it.last_position));
         let sources = self.lists.requests.iter_mut().flat_map(|it| &mut it.source);
         for position in own.chain(sources.map(|it| &mut it.position)) {
             *position = Vec3::finite((*position - origin).0);
@@ -276,41 +301,68 @@ impl Emitters {
 
     /// Drops those that have ended and have no particles. All must have begun.
     pub fn drop_finished(&mut self, shared: &mut Shared) {
-        let mut rows = mem::take(&mut self.lists.rows);
-        rows.clear();
-        self.lists.idle.retain(|&owner| {
-            let location = shared.handles.at(owner);
+        let (mut idle, mut kept) = (mem::take(&mut self.lists.idle), 0);
+        for index in 0..idle.len() {
+            self.fetch_ahead(|ahead| idle.get(index + ahead).copied(), shared);
+            let owner = idle[index];
+            // One that is listed twice may be gone already.
+            let Some(&location) = shared.handles.get(shared.handles.handle(owner)) else {
+                continue;
+            };
             let record = &self.records[location.row as usize];
-            let is_done = record.particles == 0;
-            let is_needed = location.followers > 0 && record.state != State::Removed;
-            rows.extend((is_done && !is_needed).then_some(location.row));
-            is_done && is_needed
-        });
-        rows.sort_unstable();
-        rows.dedup();
-        for &row in rows.iter().rev() {
-            self.release(row as usize, shared);
-            let extras = self.records.swap_remove(row as usize).extras;
-            self.lists
-                .spare_extras
-                .extend(extras.filter(|it| it.entity.is_some()));
-        }
-        self.table.remove(&rows);
-        for &row in &rows {
-            if let Some(&owner) = self.table.owners.get(row as usize) {
-                shared.handles.at_mut(owner).row = row;
+            if record.particles > 0 {
+                continue;
             }
+            if location.followers > 0 && record.state != State::Removed {
+                (idle[kept], kept) = (owner, kept + 1);
+                continue;
+            }
+            self.release(owner, location.row as usize, shared);
+            self.swap_remove(location.row as usize, shared);
         }
-        (self.lists.begun, self.lists.rows) = (self.table.len(), rows);
+        idle.truncate(kept);
+        (self.lists.begun, self.lists.idle) = (self.table.len(), idle);
         if is_wasteful(self.records.len(), self.records.capacity()) {
             self.trim();
         }
+    }
+
+    /// Fetches the memory of emitters that a loop will come to. `owner` gives the one that is some way
+    /// ahead. Among many, each would otherwise miss the cache twice in a row.
+    #[inline(always)]
+    pub fn fetch_ahead(&self, owner: impl Fn(usize) -> Option<u32>, shared: &Shared) {
+        if let Some(owner) = owner(16) {
+            prefetch(shared.handles.at(owner));
+        }
+        if let Some(row) = owner(8).map(|it| shared.row(it)) {
+            let record = self.records.as_ptr().wrapping_add(row);
+            for offset in [0, 64, size_of::<Record>() - 1] {
+                prefetch(record.wrapping_byte_add(offset));
+            }
+            prefetch(self.table.owners.as_ptr().wrapping_add(row));
+        }
+    }
+
+    #[inline]
+    fn swap_remove(&mut self, row: usize, shared: &mut Shared) {
+        if let Some(extras) = self.records.swap_remove(row).extras {
+            self.lists
+                .spare_extras
+                .extend(extras.entity.is_some().then_some(extras));
+        }
+        if !self.travels.is_empty() {
+            self.travels.swap_remove(row);
+        }
+        let moved = self.table.owners[self.records.len()];
+        shared.handles.at_mut(moved).row = row as u32;
+        self.table.swap_remove(row);
     }
 
     /// Gives back the memory that the living do not need.
     pub fn trim(&mut self) {
         self.table.trim();
         self.records.shrink_to_fit();
+        self.travels.shrink_to_fit();
         self.lists.requests.shrink_to_fit();
         for list in [&mut self.lists.endings, &mut self.lists.idle] {
             list.shrink_to_fit();
@@ -319,14 +371,15 @@ impl Emitters {
     }
 
     pub fn clear(&mut self, shared: &mut Shared) {
-        (0..self.records.len()).for_each(|row| self.release(row, shared));
+        (0..self.records.len()).for_each(|row| self.release(self.table.owners[row], row, shared));
         self.table.truncate(0);
         self.table.trim();
-        (self.records, self.lists) = Default::default();
+        (self.records, self.travels, self.lists) = Default::default();
     }
 
-    fn release(&mut self, row: usize, shared: &mut Shared) {
-        shared.handles.remove(self.table.owners[row]);
+    #[inline]
+    fn release(&mut self, owner: u32, row: usize, shared: &mut Shared) {
+        shared.handles.remove(owner);
         if let Some(Emitter(leader)) = self.records[row].leader {
             self.lists.followers -= 1;
             if shared.handles.get(leader).is_some() {

@@ -22,8 +22,10 @@ pub(super) struct Cause<'a> {
 
 impl<'a> Cause<'a> {
     pub fn emitter(emitters: &'a mut Emitters, row: usize) -> Self {
-        let record = &emitters.records[row];
-        let (position, velocity) = (record.placement.position, record.velocity);
+        let (position, velocity) = (
+            emitters.records[row].placement.position,
+            emitters.velocity(row),
+        );
         Self {
             emitters,
             row,

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::event::Emitter;
 use crate::play::Library;
-use crate::play::runtime::{LANES, is_wasteful};
+use crate::play::runtime::is_wasteful;
 
 /// The numbers in an [`Instance`].
 pub(super) const FIELDS: usize = size_of::<Instance>() / size_of::<f32>();
@@ -35,6 +35,8 @@ pub struct Layer {
     /// Longer than `len`, so that a frame need not clear it.
     pub(super) instances: Vec<Instance>,
     pub(super) len: usize,
+    /// If it is to be sorted, a number for each instance that grows with its nearness.
+    pub(super) nearness: Vec<u32>,
 }
 
 /// How a [`Layer`] is drawn over what is behind it. A pack's own material counts by what it does.
@@ -69,6 +71,7 @@ impl Layer {
             material: material.into(),
             instances: Vec::new(),
             len: 0,
+            nearness: Vec::new(),
         }
     }
 
@@ -93,13 +96,17 @@ impl Layer {
         &self.instances[..self.len]
     }
 
-    /// The place of the next `count` instances, and after it that of a table's padding.
-    pub(super) fn reserve(&mut self, count: usize) -> &mut [Instance] {
-        let end = self.len + count + LANES;
+    /// Makes room for `count` more instances.
+    #[inline]
+    pub(super) fn reserve(&mut self, count: usize, is_sorted: bool) {
+        let end = self.len + count;
         if end > self.instances.len() {
             self.instances.resize(end + end / 4, Instance::default());
         }
-        &mut self.instances[self.len..end]
+        if is_sorted {
+            self.nearness
+                .reserve(self.instances.len() - self.nearness.len());
+        }
     }
 
     /// Gives back memory, if far more is held than the last frame needed, or if it `is_scarce`.
@@ -108,6 +115,7 @@ impl Layer {
             || is_scarce && self.len < self.instances.len() / 2
         {
             self.instances = self.instances().to_vec();
+            self.nearness = Vec::new();
         }
     }
 }

@@ -134,13 +134,13 @@ pub(super) fn travel(emitters: &mut Emitters, turn: &mut Turn) -> Result<(), Err
     );
     turn.spend(8 * emitters.records.len())?;
     for row in 0..emitters.records.len() {
-        let record = &mut emitters.records[row];
+        let (record, travel) = (&emitters.records[row], &mut emitters.travels[row]);
         let position = record.placement.position;
-        let path = position - mem::replace(&mut record.last_position, position);
-        record.velocity = path * if seconds > 0.0 { seconds.recip() } else { 0.0 };
-        let before = record.travelled;
-        record.travelled += f64::from(path.length().min(f32::MAX));
-        let after = record.travelled;
+        let path = position - mem::replace(&mut travel.last_position, position);
+        travel.velocity = path * if seconds > 0.0 { seconds.recip() } else { 0.0 };
+        let before = travel.distance;
+        travel.distance += f64::from(path.length().min(f32::MAX));
+        let after = travel.distance;
         if after == before || record.state != State::Emitting {
             continue;
         }

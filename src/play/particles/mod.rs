@@ -8,6 +8,7 @@
 // What the host gives and gets.
 mod camera;
 mod event;
+mod instances;
 mod layer;
 mod placement;
 mod world;
@@ -23,6 +24,7 @@ mod effect;
 mod emitters;
 mod firing;
 mod lifecycle;
+mod memo;
 mod order;
 mod pass;
 mod phase;

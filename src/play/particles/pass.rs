@@ -1,13 +1,11 @@
 //! A pass over an effect's emitters or particles, with random numbers of its own.
 
 use std::ops::{Deref, DerefMut, Range};
-use std::sync::Arc;
 
-use super::layer::FIELDS;
 use super::lower::Variants;
-use super::turn::Turn;
+use super::turn::{Shared, Turn};
 use crate::base::error::Error;
-use crate::compile::Compiled;
+use crate::ir::Function;
 use crate::play::Caller;
 use crate::play::build::{BuildContext, SlotUse};
 use crate::play::runtime::{Pass, Rows, Run, Table, close_gaps, fill_holes};
@@ -58,6 +56,12 @@ impl OwnedTable {
         self.table.remove(rows);
         fill_holes(&mut self.owners, rows);
         self.owners.truncate(self.table.len());
+    }
+
+    #[inline]
+    pub fn swap_remove(&mut self, row: usize) {
+        self.table.swap_remove(row);
+        self.owners.swap_remove(row);
     }
 
     /// Like `remove`, but the other rows keep their order.
@@ -115,24 +119,31 @@ impl RandomStream {
         Self { salt, seed, runs }
     }
 
-    /// Gives the next run its random numbers.
+    /// Moves on to the next run's random numbers, and gives them to the workspace.
     #[inline]
     pub fn advance(&mut self, turn: &mut Turn) {
         if self.seed != turn.shared.seed {
             (self.seed, self.runs) = (turn.shared.seed, 0);
         }
+        self.runs = self.runs.wrapping_add(1);
+        self.resume(0, turn);
+    }
+
+    /// Gives the workspace those of the same run, from one of its rows on.
+    #[inline]
+    fn resume(&self, row: usize, turn: &mut Turn) {
         let context = &mut turn.workspace.context;
         context.seed(self.seed ^ self.salt);
-        context.cells[reserved::RUN as usize] = Cell::from_bits(self.runs);
-        self.runs = self.runs.wrapping_add(1);
+        context.set_row(row as u32);
+        context.cells[reserved::RUN as usize] = Cell::from_bits(self.runs.wrapping_sub(1));
     }
 }
 
+/// Its second table is the scene's tile, which only drawing has columns in.
 pub(super) struct EffectPass {
-    pass: Pass,
-    /// What runs in its place for as long as no emitter has turned.
-    unturned: Option<Pass>,
-    compiled: Arc<Compiled>,
+    pass: Pass<2>,
+    /// What takes its place once an emitter has turned.
+    turned: Option<Box<Pass<2>>>,
     pub slots: SlotUse,
     /// What it assigns of the variables that particles keep a copy of.
     pub overwrites: Vec<u32>,
@@ -141,45 +152,47 @@ pub(super) struct EffectPass {
     overhead: usize,
     /// Whether it changes no column and calls nothing.
     is_idle: bool,
+    is_random: bool,
+    has_outputs: bool,
 }
 
 impl EffectPass {
     /// Only a pass that `runs_often` gets native code.
     pub fn new(
         cx: &BuildContext,
-        function: Variants,
-        table: &Table,
+        Variants { general, unturned }: Variants,
+        [table, tile]: [&Table; 2],
         random: RandomStream,
         runs_often: bool,
     ) -> Self {
-        let bind = |function| {
-            let slots = SlotUse::of(&function, &cx.engine.registry.names().tree);
-            let compiled = cx.compiled(function, runs_often);
-            let outputs = compiled.outputs().min(FIELDS);
-            (
-                Pass::new(compiled.clone(), slots.all(), [table], outputs),
-                compiled,
-                slots,
+        let usage = |function: &Function| SlotUse::of(function, &cx.engine.registry.names().tree);
+        let bind = |function: Function| {
+            let slots = usage(&function);
+            Pass::new(
+                cx.compiled(function, runs_often),
+                slots.all(),
+                [table, tile],
+                0,
             )
         };
-        let (pass, compiled, slots) = bind(function.general);
+        let (slots, is_random) = (usage(&general), general.draws);
+        let assigns = |table: &Table| slots.assigned.iter().any(|&it| table.index(it).is_some());
+        let is_idle = general.sites.is_empty() && !assigns(table) && !assigns(tile);
+        let kernels = if runs_often { 0 } else { general.insts.len() };
+        let (pass, turned) = match unturned {
+            Some(unturned) => (bind(unturned), Some(Box::new(bind(general)))),
+            None => (bind(general), None),
+        };
         Self {
             pass,
-            unturned: function.unturned.map(|function| bind(function).0),
-            is_idle: compiled.outputs() == 0
-                && compiled.generic.sites.is_empty()
-                && slots.assigned.iter().all(|&it| table.index(it).is_none()),
-            overhead: 64
-                + slots.all().count()
-                + if runs_often {
-                    0
-                } else {
-                    4 * compiled.generic.insts.len()
-                },
-            compiled,
+            turned,
+            overhead: 64 + slots.all().count() + 4 * kernels,
+            has_outputs: assigns(tile),
             slots,
             overwrites: Vec::new(),
             random,
+            is_idle,
+            is_random,
         }
     }
 
@@ -192,32 +205,23 @@ impl EffectPass {
         self
     }
 
-    /// The same function, with records that hold all of its outputs.
-    pub fn with_all_outputs(&self, table: &Table) -> Self {
-        let (compiled, slots) = (self.compiled.clone(), self.slots.clone());
-        Self {
-            pass: Pass::new(compiled.clone(), slots.all(), [table], compiled.outputs()),
-            unturned: None,
-            overwrites: self.overwrites.clone(),
-            compiled,
-            slots,
-            ..*self
-        }
-    }
-
     /// What [`Pass::prepare`] must be given.
-    pub fn variants(&mut self) -> impl Iterator<Item = &mut Pass> {
-        [&mut self.pass].into_iter().chain(&mut self.unturned)
+    pub fn variants(&mut self) -> impl Iterator<Item = &mut Pass<2>> {
+        [&mut self.pass]
+            .into_iter()
+            .chain(self.turned.as_deref_mut())
     }
 
     /// Has it read the particles' own axes from now on.
     pub fn turn(&mut self) {
-        self.unturned = None;
+        if let Some(turned) = self.turned.take() {
+            self.pass = *turned;
+        }
     }
 
     /// Whether its last run was vectorised, or it has had none.
     pub fn is_vectorised(&self) -> bool {
-        self.unturned.as_ref().unwrap_or(&self.pass).is_vectorised()
+        self.pass.is_vectorised()
     }
 
     #[inline]
@@ -227,7 +231,10 @@ impl EffectPass {
         rows: Range<usize>,
         turn: &mut Turn,
     ) -> Result<(), Error> {
-        self.run_into(table, rows, &mut [], turn)
+        match rows.is_empty() || self.is_idle {
+            true => Ok(()),
+            false => self.run_part(table, rows.clone(), rows.start, turn),
+        }
     }
 
     /// Runs a list of increasing rows, a stretch of neighbours at a time.
@@ -237,36 +244,51 @@ impl EffectPass {
         rows: &[u32],
         turn: &mut Turn,
     ) -> Result<(), Error> {
+        if self.is_idle {
+            return Ok(());
+        }
         rows.chunk_by(|a, b| a + 1 == *b).try_for_each(|rows| {
             let first = rows[0] as usize;
             self.run(table, first..first + rows.len(), turn)
         })
     }
 
-    /// Runs with a record of outputs for each row.
-    pub fn run_into(
+    /// Runs the next part of the rows from `first` on. Its outputs go to the tile's first rows.
+    pub fn run_part(
         &mut self,
         OwnedTable { table, owners }: &mut OwnedTable,
         range: Range<usize>,
-        records: &mut [f32],
+        first: usize,
         turn: &mut Turn,
     ) -> Result<(), Error> {
-        if range.is_empty() || self.is_idle {
-            return Ok(());
-        }
         turn.spend(self.overhead)?;
-        if self.compiled.generic.draws {
-            self.random.advance(turn);
+        match range.start - first {
+            0 if self.is_random => self.random.advance(turn),
+            row if self.is_random => self.random.resume(row, turn),
+            _ => {}
         }
-        let (owners, handles) = (&owners[range.clone()], &turn.shared.handles);
+        let Shared {
+            handles,
+            budget,
+            tile,
+            ..
+        } = turn.shared;
+        let mut outputs = Rows {
+            table: tile,
+            range: range.clone(),
+        };
+        if self.has_outputs {
+            outputs.table.truncate(0);
+            outputs.range = outputs.table.extend(range.len());
+        }
+        let owners = &owners[range.clone()];
         let run = Run {
             workspace: turn.workspace,
             only: None,
-            budget: Some(&mut turn.shared.budget),
-            records,
+            budget: Some(budget),
+            records: &mut [],
             caller: &|row| Caller(handles.handle(owners[row]).0),
         };
-        let pass = self.unturned.as_mut().unwrap_or(&mut self.pass);
-        pass.run([Rows { table, range }], run)
+        self.pass.run([Rows { table, range }, outputs], run)
     }
 }

@@ -4,6 +4,8 @@
 use std::ops::Range;
 
 use super::emitters::Emitters;
+use super::instances::tile_rows;
+use super::order::Group;
 use super::pool::Pool;
 use super::rules::Phase;
 use super::turn::Turn;
@@ -20,13 +22,13 @@ pub(super) struct Population<'a> {
 }
 
 impl Population<'_> {
-    /// Runs a phase's pass for some rows, with `width` outputs in each of `records`. Then `follow_up`
-    /// fires their events, which for some effects must be done after each particle.
+    /// Runs a phase's pass for some rows. `follow_up` gets the rows that have just run, to fire their
+    /// events or take their outputs, which for some effects must be done after each particle.
+    #[inline]
     pub fn run(
         &mut self,
         phase: Phase,
         rows: Range<usize>,
-        (records, width): (&mut [f32], usize),
         mut follow_up: impl FnMut(&mut Self, Range<usize>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let sharing = self.turn.rules.sharing(phase);
@@ -34,54 +36,97 @@ impl Population<'_> {
             return Ok(());
         }
         if sharing.is_sequential || !sharing.stores.is_empty() {
-            self.turn.spend(rows.len())?;
-            let Pool { groups, table, .. } = self.pool;
-            groups.update(&table.owners, rows.clone(), self.turn.shared.by_owner());
+            self.group(rows.clone())?;
         }
         if sharing.is_sequential {
             for index in 0..rows.len() {
                 let row = self.pool.groups.rows[index] as usize;
-                self.run_alone(
-                    phase,
-                    row,
-                    &mut records[(row - rows.start) * width..][..width],
-                )?;
+                self.run_alone(phase, row)?;
                 follow_up(self, row..row + 1)?;
             }
+            self.emitters
+                .stale
+                .mark(&self.pool.passes.of(phase).overwrites);
         } else {
-            self.run_together(phase, rows.clone(), records)?;
-            follow_up(self, rows)?;
-            self.store_last(&sharing.stores);
+            self.fill_copies(phase, rows.clone())?;
+            let at_once = match phase {
+                Phase::Render => tile_rows(rows.len(), self.turn.shared.is_parallel),
+                Phase::Birth | Phase::Update => rows.len(),
+            };
+            let mut part = rows.start..rows.start;
+            while part.end < rows.end {
+                part = part.end..rows.end.min(part.end + at_once);
+                let pass = self.pool.passes.of(phase);
+                pass.run_part(
+                    &mut self.pool.table,
+                    part.clone(),
+                    rows.start,
+                    &mut self.turn,
+                )?;
+                follow_up(self, part.clone())?;
+            }
+            if !sharing.stores.is_empty() {
+                self.store_last(&sharing.stores);
+                self.renew_copies(phase);
+            }
         }
-        let pass = self.pool.passes.of(phase);
-        self.emitters.stale.mark(&pass.overwrites);
         Ok(())
     }
 
-    fn run_together(
-        &mut self,
-        phase: Phase,
-        rows: Range<usize>,
-        records: &mut [f32],
-    ) -> Result<(), Error> {
+    fn group(&mut self, rows: Range<usize>) -> Result<(), Error> {
+        self.turn.spend(rows.len())?;
+        let Pool { groups, table, .. } = self.pool;
+        if groups.range.as_ref() == Some(&rows) {
+            return Ok(());
+        }
+        let (scratch, handles) = self.turn.shared.by_owner();
+        if rows.len() == table.len() {
+            let all = self
+                .emitters
+                .table
+                .owners
+                .iter()
+                .zip(0..)
+                .zip(&self.emitters.records);
+            let counts = all.map(|((&owner, row), it)| (owner, row, it.particles as usize));
+            groups.update(&table.owners, rows, counts, scratch);
+        } else {
+            let runs = table.owners[rows.clone()].chunk_by(u32::eq);
+            let counts = runs.map(|it| (it[0], handles.at(it[0]).row, it.len()));
+            groups.update(&table.owners, rows, counts, scratch);
+        }
+        Ok(())
+    }
+
+    /// Gives each particle the values that its emitter's variables will have when its turn comes.
+    #[inline]
+    fn fill_copies(&mut self, phase: Phase, rows: Range<usize>) -> Result<(), Error> {
         let Self {
             emitters,
             pool,
             turn,
         } = self;
+        let sharing = turn.rules.sharing(phase);
         // A new particle's copies have just been filled.
         if phase != Phase::Birth {
-            pool.refresh(&turn.rules.sharing(phase).reads, emitters, turn)?;
+            pool.refresh(&sharing.reads, emitters, turn)?;
         }
-        let pass = pool.passes.of(phase);
-        if let Some(scan) = &mut pool.scans[phase as usize] {
-            let particles = (&mut pool.table, rows.clone());
-            scan.run(particles, &pool.groups, emitters, pass.random, turn)?;
+        if !sharing.carried.is_empty()
+            && let Some(scan) = &mut pool.scans[phase as usize]
+        {
+            let random = pool.passes.of(phase).random;
+            scan.run(
+                (&mut pool.table, rows),
+                &pool.groups,
+                emitters,
+                random,
+                turn,
+            )?;
         }
-        pass.run_into(&mut pool.table, rows, records, turn)
+        Ok(())
     }
 
-    fn run_alone(&mut self, phase: Phase, row: usize, record: &mut [f32]) -> Result<(), Error> {
+    fn run_alone(&mut self, phase: Phase, row: usize) -> Result<(), Error> {
         let Self {
             emitters,
             pool,
@@ -98,19 +143,54 @@ impl Population<'_> {
         }
         pool.passes
             .of(phase)
-            .run_into(&mut pool.table, row..row + 1, record, turn)?;
+            .run(&mut pool.table, row..row + 1, turn)?;
         pool.store(&sharing.stores, row, emitters, emitter);
         Ok(())
     }
 
+    /// Sees to the copies of what a pass has stored. Most emitters have one burst or one particle, and
+    /// then no other particle's copies are out of date.
+    fn renew_copies(&mut self, phase: Phase) {
+        let (
+            Pool {
+                groups,
+                table,
+                passes,
+                ..
+            },
+            emitters,
+        ) = (&mut *self.pool, &mut *self.emitters);
+        let (slots, is_single) = (
+            &passes.of(phase).overwrites,
+            groups.list.len() == groups.rows.len(),
+        );
+        let is_whole = groups.rows.len() == table.len();
+        if slots.is_empty() || is_whole && is_single {
+            return;
+        }
+        let has_others =
+            |it: &Group| it.span.len() < emitters.records[it.emitter as usize].particles as usize;
+        if is_whole || groups.list.iter().any(has_others) {
+            return emitters.stale.mark(slots);
+        }
+        for &slot in slots.iter().filter(|_| !is_single) {
+            let cells = table.column_mut(slot);
+            for rows in groups.list.iter().map(|it| &groups.rows[it.span.clone()]) {
+                let last = cells[rows[rows.len() - 1] as usize];
+                rows.iter().for_each(|&row| cells[row as usize] = last);
+            }
+        }
+    }
+
     /// Gives each emitter the values that its last particle has left.
+    #[inline]
     fn store_last(&mut self, slots: &[u32]) {
         let Pool { groups, table, .. } = self.pool;
         for &slot in slots {
             let (from, to) = (table.column(slot), self.emitters.table.column_mut(slot));
             for group in &groups.list {
                 let last = groups.rows[group.span.end - 1] as usize;
-                to[self.turn.shared.row(group.owner)] = from[last].canonical();
+                to[group.emitter as usize] = from[last].canonical();
             }
         }
     }

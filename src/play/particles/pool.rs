@@ -3,7 +3,7 @@
 use std::mem;
 use std::ops::Range;
 
-use super::emitters::{Emitters, Motion, Record, Request, State};
+use super::emitters::{Emitters, Motion, Request, State};
 use super::lower::ParticlePasses;
 use super::order::Groups;
 use super::pass::{EffectPass, OwnedTable};
@@ -17,39 +17,24 @@ use crate::play::runtime::{Table, is_wasteful};
 use crate::play::vector::Vec3;
 use crate::value::cell::Cell;
 
-/// Where a new particle's column is filled from.
-#[derive(Clone, Copy)]
-enum Fill {
-    /// The emitter's column for the same slot.
-    Emitter,
-    /// A place among the numbers that [`given`] lists.
-    Given(usize),
-    Constant(Cell),
-}
+/// Up to this many emitters are taken to be in the cache.
+const CACHED_EMITTERS: usize = 2048;
 
-/// What a particle gets from its emitter's placement, in the order of [`given_slots`].
-#[inline]
-fn given(request: &Request, record: &Record, rules: &Rules) -> [[f32; 3]; 8] {
-    let (placement, carries) = (&record.placement, rules.asset.emitter.local_space.velocity);
+/// What a particle gets from where its emitter is, in the order of [`given_slots`].
+#[inline(always)]
+fn given(request: &Request, emitters: &Emitters, row: usize, rules: &Rules) -> [Vec3; 8] {
+    let placement = &emitters.records[row].placement;
+    let carries = rules.asset.emitter.local_space.velocity;
     let Motion { position, velocity } = request.source.unwrap_or(Motion {
         position: placement.position,
         velocity: if carries {
-            record.velocity
+            emitters.velocity(row)
         } else {
             Vec3::default()
         },
     });
     let ([x, y, z], [low, high]) = (placement.axes, placement.entity_box.unwrap_or_default());
-    [
-        position.0,
-        velocity.0,
-        x.0,
-        y.0,
-        z.0,
-        placement.scale.0,
-        low.0,
-        high.0,
-    ]
+    [position, velocity, x, y, z, placement.scale, low, high]
 }
 
 fn given_slots(slots: &Slots) -> [[u32; 3]; 8] {
@@ -66,20 +51,72 @@ fn given_slots(slots: &Slots) -> [[u32; 3]; 8] {
     ]
 }
 
+/// What new particles' columns are filled with before their birth pass, by the columns' indices.
+struct Fills {
+    /// For each part of what is [`given`].
+    given: [[Option<u32>; 3]; 8],
+    /// Copies of the emitter's variables.
+    copied: Vec<usize>,
+    constants: Vec<(usize, Cell)>,
+}
+
+impl Fills {
+    fn new(table: &Table, rules: &Rules) -> Self {
+        let (slots, variables) = (&rules.slots, &rules.variables);
+        let is_given = |slot: &&u32| given_slots(slots).as_flattened().contains(slot);
+        let filled = |slot: u32| {
+            variables
+                .filled
+                .binary_search(&slot)
+                .ok()
+                .and(table.index(slot))
+        };
+        let first_time = time_at(&rules.asset.particle.events.timeline, 0);
+        let others = variables
+            .filled
+            .iter()
+            .filter(|it| !is_given(it) && variables.copied.binary_search(it).is_err());
+        let constant = |&slot: &u32| {
+            Some((
+                filled(slot)?,
+                Cell::from(if slot == slots.next_time {
+                    first_time
+                } else {
+                    0.0
+                }),
+            ))
+        };
+        Self {
+            given: given_slots(slots).map(|it| it.map(|slot| Some(filled(slot)? as u32))),
+            copied: variables
+                .copied
+                .iter()
+                .filter_map(|&it| filled(it))
+                .collect(),
+            constants: others.filter_map(constant).collect(),
+        }
+    }
+}
+
+#[inline(always)]
+fn fill(table: &mut Table, column: usize, rows: &Range<usize>, cell: Cell) {
+    match &mut table.at_mut(column)[rows.clone()] {
+        [only] => *only = cell,
+        cells => cells.fill(cell),
+    }
+}
+
 pub(super) struct Pool {
     pub table: OwnedTable,
     pub passes: ParticlePasses<EffectPass>,
     /// For each phase that has a recurrence.
-    pub scans: [Option<Scan>; 3],
-    /// The render pass with all its outputs, once a tool has listed the particles.
-    pub listing: Option<EffectPass>,
+    pub scans: Box<[Option<Scan>; 3]>,
     pub groups: Groups,
     /// The rows from this one on have had no update.
     pub first_new: usize,
     /// The rows that are about to be dropped.
     pub dead: Vec<u32>,
-    /// By the indices of their columns.
-    fills: Vec<(usize, Fill)>,
+    fills: Fills,
     /// Whether particles are yet to need axes and a scale of their own.
     is_unturned: bool,
 }
@@ -91,15 +128,7 @@ impl Pool {
         scans: [Option<Scan>; 3],
         rules: &Rules,
     ) -> Self {
-        let (slots, given) = (&rules.slots, given_slots(&rules.slots));
-        let first_time = time_at(&rules.asset.particle.events.timeline, 0);
-        let fill = |slot: u32| match given.as_flattened().iter().position(|&it| it == slot) {
-            Some(place) => Fill::Given(place),
-            None if rules.variables.copied.binary_search(&slot).is_ok() => Fill::Emitter,
-            None if slot == slots.next_time => Fill::Constant(first_time.into()),
-            None => Fill::Constant(Cell::ZERO),
-        };
-        let filled = rules.variables.filled.iter();
+        let slots = &rules.slots;
         let reads_frame = |pass: &EffectPass| {
             slots
                 .frame()
@@ -107,15 +136,12 @@ impl Pool {
                 .any(|it| pass.slots.inputs.contains(it))
         };
         Self {
-            fills: filled
-                .filter_map(|&slot| Some((table.index(slot)?, fill(slot))))
-                .collect(),
+            fills: Fills::new(&table, rules),
             is_unturned: !rules.asset.emitter.local_space.rotation
                 && (reads_frame(&passes.update) || reads_frame(&passes.render)),
             table: OwnedTable::new(table),
             passes,
-            scans,
-            listing: None,
+            scans: Box::new(scans),
             groups: Groups::default(),
             first_new: 0,
             dead: Vec::new(),
@@ -130,38 +156,57 @@ impl Pool {
         turn: &mut Turn,
     ) -> Result<Range<usize>, Error> {
         let born = self.table.len()..self.table.len() + count;
-        turn.spend(
-            self.fills
-                .len()
-                .saturating_mul(2 * emitters.lists.requests.len() + count / 8),
-        )?;
+        let (requests, filled) = (&emitters.lists.requests, turn.rules.variables.filled.len());
+        turn.spend(filled.saturating_mul(2 * requests.len() + count / 8))?;
         self.table.reserve(born.end);
         self.dead.clear();
         self.dead.reserve(self.table.capacity());
-        self.groups.invalidate();
-        for request in emitters.lists.requests.drain(..) {
+        self.groups.range = None;
+        for request in requests {
+            self.table.extend(request.owner, request.count as usize);
+        }
+        // Most emitters differ only in where they are, so all rows first get what the first one gives.
+        let mut usual: Option<[Vec3; 8]> = None;
+        let mut rows = born.start..born.start;
+        for request in requests {
             let emitter = turn.shared.row(request.owner);
-            let record = &emitters.records[emitter];
-            if self.is_unturned && record.placement.frame() != Placement::ORIGIN.frame() {
+            let (placement, given) = (
+                &emitters.records[emitter].placement,
+                given(request, emitters, emitter, turn.rules),
+            );
+            if self.is_unturned
+                && (placement.axes, placement.scale) != (Vec3::AXES, Placement::ORIGIN.scale)
+            {
                 self.keep_frames(&turn.rules.slots);
             }
-            let given = given(&request, record, turn.rules);
-            let rows = self.table.extend(request.owner, request.count as usize);
-            for &(index, fill) in &self.fills {
-                let cell = match fill {
-                    Fill::Emitter => {
-                        let column = self.table.columns()[index];
-                        column.admit(emitters.table.get(column.slot, emitter))
-                    }
-                    Fill::Given(place) => Cell::from(given.as_flattened()[place]),
-                    Fill::Constant(cell) => cell,
+            rows = rows.end..rows.end + request.count as usize;
+            for (index, (vector, columns)) in given.iter().zip(&self.fills.given).enumerate() {
+                let rows = match &usual {
+                    None => &born,
+                    Some(usual) if usual[index] != *vector => &rows,
+                    Some(_) => continue,
                 };
-                match &mut self.table.at_mut(index)[rows.clone()] {
-                    [only] => *only = cell,
-                    cells => cells.fill(cell),
+                for (part, column) in vector.0.into_iter().zip(columns) {
+                    if let Some(column) = column {
+                        fill(&mut self.table, *column as usize, rows, part.into());
+                    }
                 }
             }
+            usual.get_or_insert(given);
+            for &index in &self.fills.copied {
+                let column = self.table.columns()[index];
+                fill(
+                    &mut self.table,
+                    index,
+                    &rows,
+                    column.admit(emitters.table.get(column.slot, emitter)),
+                );
+            }
         }
+        for &(column, cell) in &self.fills.constants {
+            fill(&mut self.table, column, &born, cell);
+        }
+        emitters.lists.requests.clear();
         Ok(born)
     }
 
@@ -194,7 +239,7 @@ impl Pool {
             copies.fill(column.admit(cell(0)));
             return Ok(());
         }
-        let by_owner = turn.shared.by_owner();
+        let by_owner = turn.shared.by_owner().0;
         for (row, &owner) in emitters.table.owners.iter().enumerate() {
             by_owner[owner as usize] = column.admit(cell(row)).bits();
         }
@@ -276,8 +321,13 @@ impl Pool {
         if self.dead.is_empty() {
             return;
         }
-        for &row in &self.dead {
-            let owner = self.table.owners[row as usize];
+        let (owners, is_crowded) = (&self.table.owners, emitters.records.len() > CACHED_EMITTERS);
+        for (index, &row) in self.dead.iter().enumerate() {
+            if is_crowded {
+                let later = |ahead| Some(owners[*self.dead.get(index + ahead)? as usize]);
+                emitters.fetch_ahead(later, turn.shared);
+            }
+            let owner = owners[row as usize];
             let record = &mut emitters.records[turn.shared.row(owner)];
             record.particles -= 1;
             if record.particles == 0 && record.state != State::Emitting {
@@ -288,7 +338,7 @@ impl Pool {
             true => self.table.remove_in_order(&self.dead),
             false => self.table.remove(&self.dead),
         }
-        self.groups.invalidate();
+        self.groups.range = None;
         if is_wasteful(self.table.len(), self.dead.capacity()) {
             self.trim();
         }

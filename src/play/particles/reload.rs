@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::effect::Effect;
+use super::emitters::Travel;
 use super::layer::blending_of;
 use super::lifecycle;
 use super::pass::OwnedTable;
@@ -19,7 +20,7 @@ pub(super) fn reload(stepper: &mut Stepper, library: &Library) {
     stepper.begin_frame();
     start_children(stepper);
     let limits = library.limits();
-    let mut shared = mem::replace(&mut stepper.shared, Shared::new(limits.clone()));
+    let mut shared = mem::replace(&mut stepper.shared, Shared::new(library));
     (shared.limits, shared.budget) = (
         limits.clone(),
         Budget::new("particle_work", limits.particle_work),
@@ -114,10 +115,18 @@ fn take_over(new: &mut Effect, mut old: Effect, shared: &mut Shared) -> Result<(
         mem::take(&mut old.emitters.records),
         mem::take(&mut old.emitters.lists),
     );
+    if new.rules.tracks_travel {
+        emitters.travels = mem::take(&mut old.emitters.travels);
+    }
     for (row, &owner) in old.emitters.table.owners.iter().enumerate() {
         shared.handles.at_mut(owner).effect = emitters.effect;
         emitters.table.extend(owner, 1);
         emitters.reset(row, &new.rules);
+        if new.rules.tracks_travel && row >= emitters.travels.len() {
+            emitters
+                .travels
+                .push(Travel::new(emitters.records[row].placement));
+        }
         if let Some(extras) = &mut emitters.records[row].extras {
             extras.given = mem::take(&mut extras.given)
                 .into_iter()

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::slots::Slots;
 use crate::pack::Molang;
-use crate::pack::assets::Loaded;
 use crate::pack::assets::effect::{self as asset, Child, EventNode, Lifetime, Rate, Timeline};
+use crate::pack::assets::{Loaded, Term};
 
 /// One of the passes in which a particle runs Molang.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +54,33 @@ pub(super) struct Variables {
     pub inputs: Vec<u32>,
     /// Whether any Molang could tell that the emitters' clock had not run.
     pub is_clock_watched: bool,
+}
+
+pub(super) const DEFAULT_CAP: f32 = 50.0;
+
+/// How many particles an emitter may have at once.
+pub(super) enum Cap<'a> {
+    Fixed(u32),
+    Computed(&'a Option<Term>),
+}
+
+impl<'a> Cap<'a> {
+    #[inline]
+    pub fn of(rate: &'a Rate) -> Self {
+        match rate {
+            Rate::Instant { .. } => Self::Fixed(u32::MAX),
+            Rate::Steady {
+                max_particles: most,
+                ..
+            }
+            | Rate::Manual {
+                max_particles: most,
+            } => {
+                let constant = most.as_ref().map_or(Some(DEFAULT_CAP), Term::constant);
+                constant.map_or(Self::Computed(most), |it| Self::Fixed(it as u32))
+            }
+        }
+    }
 }
 
 /// A query that an effect on an entity takes from it.

@@ -3,10 +3,12 @@
 //! The slice that computes them is unrolled for a number of particles, and runs with an emitter in
 //! each lane. So a run takes many emitters many particles further.
 
+use std::mem;
 use std::ops::Range;
 
 use super::emitters::Emitters;
-use super::order::Groups;
+use super::memo::Memo;
+use super::order::{Group, Groups};
 use super::pass::{EffectPass, OwnedTable, RandomStream};
 use super::rules::Sharing;
 use super::turn::Turn;
@@ -17,17 +19,19 @@ use crate::play::build::{BuildContext, SlotUse};
 use crate::play::runtime::{Column, Table, fill_holes};
 
 /// The most particles that one run takes each emitter through, for short sequences and for long.
-const STEPS: [usize; 2] = [12, 64];
+const STEPS: [usize; 2] = [12, 128];
 /// A slice is unrolled to about this many instructions and columns, at most.
 const UNROLLED_SIZE: usize = 1024;
-/// How many emitters run together: few enough that their columns stay in the cache.
+/// How many emitters run together: few enough that their columns stay in the cache. Each has a
+/// bit in a `u64`.
 const LANES_AT_ONCE: usize = 64;
 
 pub(super) struct Scan {
     /// The particles' columns for what is carried, and for what the slice needs of each.
     carried: Vec<u32>,
     inputs: Vec<u32>,
-    invariants: Vec<u32>,
+    /// What is carried, and then the invariants.
+    names: Vec<u32>,
     /// Computes those inputs.
     prefix: Option<EffectPass>,
     /// A row for each emitter at hand. Its columns are the carried values and the invariants, and
@@ -35,6 +39,10 @@ pub(super) struct Scan {
     lanes: OwnedTable,
     /// For each lane, the part of its group that is still to do.
     spans: Vec<Range<usize>>,
+    /// Of a slice that has no inputs.
+    memo: Memo,
+    /// Scratch for the groups at hand that it does not cover.
+    unknown: Vec<Group>,
     steps: usize,
     /// The unrolled slices with their counts of steps, from the shortest.
     unrolled: Vec<(usize, EffectPass)>,
@@ -71,7 +79,7 @@ impl Scan {
             EffectPass::new(
                 cx,
                 c.finish(limits).into(),
-                table,
+                [table, &Table::default()],
                 RandomStream::new("", 0),
                 true,
             )
@@ -126,10 +134,12 @@ impl Scan {
         });
         Ok(Some(Self {
             unrolled: unrolled.collect(),
+            names: [&recurrence.carried[..], &recurrence.invariants].concat(),
             carried: recurrence.carried,
-            invariants: recurrence.invariants,
             inputs: input_slots,
             spans: Vec::new(),
+            memo: Memo::default(),
+            unknown: Vec::new(),
             prefix,
             lanes,
             steps,
@@ -154,28 +164,61 @@ impl Scan {
         turn: &mut Turn,
     ) -> Result<(), Error> {
         turn.spend(rows.len() * (self.carried.len() + self.inputs.len()))?;
+        let is_whole = rows.len() == particles.len();
         if let Some(prefix) = &mut self.prefix {
             random.advance(turn);
             prefix.run(particles, rows, turn)?;
         }
+        let mut unknown = mem::take(&mut self.unknown);
         for tile in groups.list.chunks(LANES_AT_ONCE) {
-            self.lanes.truncate(0);
-            self.spans.clear();
-            for group in tile {
-                self.lanes.extend(group.owner, 1);
-                self.spans.push(group.span.clone());
+            let known = self.memo.covers(tile, &self.names, &emitters.table);
+            self.memo
+                .replay(tile, known, groups, &self.carried, particles);
+            if known.count_ones() as usize == tile.len() {
+                continue;
             }
-            for (index, &slot) in self.carried.iter().chain(&self.invariants).enumerate() {
-                let (cells, kind) = (emitters.table.column(slot), self.lanes.columns()[index]);
-                for (lane, group) in self.lanes.at_mut(index).iter_mut().zip(tile) {
-                    *lane = kind.admit(cells[turn.shared.row(group.owner)]);
-                }
-            }
+            let others = tile.iter().enumerate().filter(|it| known >> it.0 & 1 == 0);
+            unknown.clear();
+            unknown.extend(others.map(|it| it.1.clone()));
+            self.load(&unknown, emitters);
             while !self.spans.is_empty() {
                 self.advance(particles, &groups.rows, turn)?;
             }
+            // The few that are born in a step are not worth remembering in place of all the others.
+            if self.inputs.is_empty()
+                && is_whole
+                && 2 * unknown.len() > tile.len()
+                && let Some(longest) = unknown.iter().max_by_key(|it| it.span.len())
+            {
+                let start = self
+                    .names
+                    .iter()
+                    .map(|&it| emitters.table.get(it, longest.emitter as usize));
+                self.memo.learn(
+                    start,
+                    &groups.rows[longest.span.clone()],
+                    &self.carried,
+                    particles,
+                );
+            }
         }
+        self.unknown = unknown;
         Ok(())
+    }
+
+    /// Gives each group a lane, with its emitter's values.
+    fn load(&mut self, list: &[Group], emitters: &Emitters) {
+        self.lanes.truncate(0);
+        self.lanes.table.extend(list.len());
+        self.lanes.owners.extend(list.iter().map(|it| it.owner));
+        self.spans.clear();
+        self.spans.extend(list.iter().map(|it| it.span.clone()));
+        for (index, &slot) in self.names.iter().enumerate() {
+            let (cells, kind) = (emitters.table.column(slot), self.lanes.columns()[index]);
+            for (lane, group) in self.lanes.at_mut(index).iter_mut().zip(list) {
+                *lane = kind.admit(cells[group.emitter as usize]);
+            }
+        }
     }
 
     /// Takes each lane some particles further, and drops those that have come to their end.
@@ -189,7 +232,7 @@ impl Scan {
         let choice = usize::from(mean > 2 * self.unrolled[0].0).min(self.unrolled.len() - 1);
         let (steps, pass) = &mut self.unrolled[choice];
         let rows = |span: &Range<usize>| &order[span.start..span.end.min(span.start + *steps)];
-        let first = self.carried.len() + self.invariants.len();
+        let first = self.names.len();
         let mut columns = (first..).step_by(self.steps);
         for (&slot, column) in self.inputs.iter().zip(&mut columns) {
             let cells = particles.column(slot);

@@ -221,8 +221,8 @@ impl Particles {
                  rules,
                  ..
              }| {
-                let passes = emitters.passes.iter().chain(pool.passes.scripted());
-                passes.chain(&pool.listing).all(EffectPass::is_vectorised)
+                let mut passes = emitters.passes.iter().chain(pool.passes.scripted());
+                passes.all(EffectPass::is_vectorised)
                     && !rules.variables.sharing.iter().any(|it| it.is_sequential)
             },
         )

@@ -2,6 +2,7 @@
 
 use crate::base::error::Error;
 use crate::play::build::{BuildContext, Clock};
+use crate::play::runtime::{Column, Table};
 
 /// The flags that a pass adds up in `signal`, for the rows that the player must attend to.
 pub(super) mod signal {
@@ -20,6 +21,9 @@ pub(super) mod signal {
     /// Those that end a particle's life.
     pub const DIES: u32 = EXPIRES | EXPIRES_UNLESS_NEW | EXPIRES_ON_CONTACT;
 }
+
+/// How many numbers drawing gives for a particle.
+pub(super) const OUTPUTS: usize = 20;
 
 /// One slot, or an array of them.
 pub trait Named: Sized {
@@ -118,6 +122,8 @@ slots! {
     /// Of the surface that it has met in this step, or else zero.
     normal: [u32; 3] = "<normal #>";
     impact_speed: u32 = "<impact speed>";
+    /// What drawing gives: an instance's fields in their order, then the size and the angle.
+    outputs: [u32; OUTPUTS] = "<output #>";
     collides: u32 = "<collides>";
 }
 
@@ -147,6 +153,11 @@ impl Slots {
         [self.clock.time, self.lifetime]
             .into_iter()
             .chain(self.randoms)
+    }
+
+    /// A table with a column for each output.
+    pub fn tile(outputs: [u32; OUTPUTS]) -> Table {
+        Table::new(outputs.map(|slot| Column::numbers(slot, 0.0)))
     }
 
     /// A particle's three axes, and then its scale.

@@ -4,13 +4,30 @@ use std::mem;
 
 use super::camera::Camera;
 use super::layer::{Instance, Layer};
+use crate::backend::simd::prefetch;
+use crate::play::runtime::Table;
 use crate::play::vector::Vec3;
 
 /// Up to this many instances, comparing them is quicker than counting.
-const FEW: usize = 256;
+const FEW: usize = 96;
 
-const DIGIT_BITS: usize = 11;
-const DIGITS: usize = 3;
+const MOST_DIGIT_BITS: u32 = 12;
+
+/// How many instances ahead those that are to be moved are fetched.
+const AHEAD: usize = 16;
+
+/// Adds the nearness of each of a tile's rows, whose first columns are the position.
+pub(super) fn add_nearness(nearness: &mut Vec<u32>, tile: &Table, camera: &Camera) {
+    let (eye, back) = (camera.eye, camera.right.cross(camera.up));
+    let positions = tile.at(0).iter().zip(tile.at(1)).zip(tile.at(2));
+    nearness.extend(positions.map(|((x, y), z)| {
+        let bits = (Vec3([x.float(), y.float(), z.float()]) - eye)
+            .dot(back)
+            .to_bits();
+        // As `f32::total_cmp` orders them, but unsigned.
+        bits ^ ((bits.cast_signed() >> 31).cast_unsigned() | 1 << 31)
+    }));
+}
 
 /// Scratch for a radix sort.
 #[derive(Default)]
@@ -18,62 +35,66 @@ pub(super) struct Sorter {
     /// Each instance's nearness in the high half, and its index in the low.
     keys: Vec<u64>,
     spare: Vec<u64>,
-    counts: Vec<[u32; 1 << DIGIT_BITS]>,
+    starts: Vec<u32>,
     sorted: Vec<Instance>,
-}
-
-#[inline]
-fn digit(key: u64, place: usize) -> usize {
-    (key >> (32 + place * DIGIT_BITS)) as usize % (1 << DIGIT_BITS)
 }
 
 impl Sorter {
     /// Instances at one depth keep their order.
-    pub fn sort(&mut self, layer: &mut Layer, camera: &Camera) {
-        let key = |(instance, index): (&Instance, u64)| {
-            let bits = (-camera.depth(Vec3(instance.position))).to_bits();
-            // As `f32::total_cmp` orders them, but unsigned.
-            let nearness = bits ^ ((bits.cast_signed() >> 31).cast_unsigned() | 1 << 31);
-            u64::from(nearness) << 32 | index
-        };
+    pub fn sort(&mut self, layer: &mut Layer) {
+        let nearness = &layer.nearness[..layer.len];
+        let (least, most) = nearness
+            .iter()
+            .fold((u32::MAX, 0), |(a, b), &it| (a.min(it), b.max(it)));
+        let keys = nearness
+            .iter()
+            .enumerate()
+            .map(|(index, &it)| u64::from(it) << 32 | index as u64);
+        let room = layer.instances.len();
         self.keys.clear();
-        self.keys.reserve(layer.instances.len());
-        self.keys.extend(layer.instances().iter().zip(0..).map(key));
-        self.spare
-            .resize(self.spare.len().max(layer.instances.len()), 0);
-        self.counts.resize(DIGITS, [0; 1 << DIGIT_BITS]);
+        self.keys.reserve(room);
+        self.spare.reserve(room.saturating_sub(self.spare.len()));
+        self.starts.resize(1 << MOST_DIGIT_BITS, 0);
+        self.keys.extend(keys);
         match self.keys.len() {
             ..=FEW => self.keys.sort_unstable(),
-            _ => self.sort_keys(),
+            _ => self.sort_keys(least, u32::BITS - (most - least).leading_zeros()),
         }
-        self.sorted
-            .resize(layer.instances.len(), Instance::default());
-        for (sorted, &key) in self.sorted.iter_mut().zip(&self.keys) {
-            *sorted = layer.instances[key as u32 as usize];
+
+        self.sorted.resize(room, Instance::default());
+        let instances = layer.instances();
+        for (index, (sorted, &key)) in self.sorted.iter_mut().zip(&self.keys).enumerate() {
+            if let Some(&later) = self.keys.get(index + AHEAD) {
+                let later = instances.as_ptr().wrapping_add(later as u32 as usize);
+                prefetch(later);
+                prefetch(later.wrapping_byte_add(size_of::<Instance>() - 1));
+            }
+            *sorted = instances[key as u32 as usize];
         }
         mem::swap(&mut layer.instances, &mut self.sorted);
     }
 
-    fn sort_keys(&mut self) {
-        self.counts.as_flattened_mut().fill(0);
-        for &key in &self.keys {
-            for (place, counts) in self.counts[..DIGITS].iter_mut().enumerate() {
-                counts[digit(key, place)] += 1;
-            }
-        }
-        let len = self.keys.len();
-        let (mut from, mut to) = (&mut self.keys[..], &mut self.spare[..len]);
-        for (place, starts) in self.counts.iter_mut().enumerate() {
+    /// Sorts by as few digits as cover the `bits` in which the keys differ from `least`.
+    fn sort_keys(&mut self, least: u32, bits: u32) {
+        let digits = bits.div_ceil(self.keys.len().ilog2().clamp(8, MOST_DIGIT_BITS));
+        let width = bits.div_ceil(digits.max(1));
+        self.spare.resize(self.keys.len(), 0);
+        for place in 0..digits {
+            let (starts, to) = (&mut self.starts[..1 << width], &mut self.spare[..]);
+            let mask = starts.len() - 1;
+            let digit =
+                |key: u64| (((key >> 32) as u32 - least) >> (place * width)) as usize & mask;
+            starts.fill(0);
+            self.keys.iter().for_each(|&key| starts[digit(key)] += 1);
             starts
                 .iter_mut()
                 .fold(0, |sum, it| sum + mem::replace(it, sum));
-            for &key in &*from {
-                let start = &mut starts[digit(key, place)];
+            for &key in &self.keys {
+                let start = &mut starts[digit(key)];
                 to[*start as usize] = key;
                 *start += 1;
             }
-            mem::swap(&mut from, &mut to);
+            mem::swap(&mut self.keys, &mut self.spare);
         }
-        to.copy_from_slice(from);
     }
 }

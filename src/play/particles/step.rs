@@ -34,6 +34,7 @@ pub(super) fn step(stepper: &mut Stepper, seconds: f32, world: &mut Surroundings
         |effect| !effect.emitters.lists.idle.is_empty(),
         |effect, shared| {
             effect.emitters.drop_finished(shared);
+            effect.pool.groups.range = None;
             Ok(())
         },
     );

@@ -26,7 +26,7 @@ pub(super) struct Stepper {
 
 impl Stepper {
     pub fn new(library: &Library) -> Self {
-        Self::with_shared(library, Shared::new(library.limits().clone()))
+        Self::with_shared(library, Shared::new(library))
     }
 
     pub fn with_shared(library: &Library, shared: Shared) -> Self {

@@ -2,11 +2,13 @@
 
 use super::event::{Emitter, ParticleEvent};
 use super::rules::Rules;
+use super::slots::Slots;
+use crate::backend::kernels::Width;
 use crate::base::error::Error;
 use crate::math::Op;
-use crate::play::Limits;
-use crate::play::runtime::{Budget, SlotMap, Workspace};
+use crate::play::runtime::{Budget, SlotMap, Table, Workspace};
 use crate::play::vector::Vec3;
+use crate::play::{Library, Limits};
 use crate::value::cell::Cell;
 
 /// Where an emitter is kept.
@@ -44,14 +46,20 @@ pub(super) struct Shared {
     pub handed: Vec<Cell>,
     /// The work that the effect whose turn it is may still do.
     pub budget: Budget,
+    /// What the render pass writes to. Each effect binds its own slots to these columns.
+    pub tile: Table,
+    pub width: Width,
     by_owner: Vec<u32>,
     /// How many random numbers events have taken.
     randoms: u32,
 }
 
 impl Shared {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(library: &Library) -> Self {
+        let limits = library.limits().clone();
         Self {
+            tile: Slots::tile(std::array::from_fn(|it| it as u32)),
+            width: Width::widest(library.options().max_vector_bits),
             budget: Budget::new("particle_work", limits.particle_work),
             limits,
             handles: SlotMap::default(),
@@ -77,11 +85,11 @@ impl Shared {
         Emitter(self.handles.handle(owner))
     }
 
-    /// Scratch, with an element for each handle's index.
+    /// Scratch, with an element for each handle's index, and those handles.
     #[inline]
-    pub fn by_owner(&mut self) -> &mut [u32] {
+    pub fn by_owner(&mut self) -> (&mut [u32], &SlotMap<Location>) {
         self.by_owner.resize(self.handles.indices(), 0);
-        &mut self.by_owner
+        (&mut self.by_owner, &self.handles)
     }
 
     /// A random number in [0, 1).

@@ -16,7 +16,7 @@ use crate::value::cell::Cell;
 pub(super) fn spawn(all: &mut Population, count: usize) -> Result<Range<usize>, Error> {
     let born = all.pool.spawn(count, all.emitters, &mut all.turn)?;
     let creation = &all.turn.rules.asset.particle.events.creation;
-    all.run(Phase::Birth, born.clone(), (&mut [], 0), |all, rows| {
+    all.run(Phase::Birth, born.clone(), |all, rows| {
         for row in rows.take_while(|_| !creation.is_empty()) {
             as_cause(all, Phase::Birth, row, |cause, turn| {
                 cause.fire(creation, turn)
@@ -46,7 +46,7 @@ pub(super) fn update(
     mut world: Option<&mut Surroundings>,
 ) -> Result<(), Error> {
     all.pool.dead.clear();
-    all.run(Phase::Update, rows, (&mut [], 0), |all, rows| {
+    all.run(Phase::Update, rows, |all, rows| {
         if let Some(world) = &mut world {
             world.collide(all.pool, rows.clone(), &mut all.turn)?;
             world.test_blocks(all.pool, rows.clone(), &mut all.turn)?;
@@ -66,6 +66,9 @@ pub(super) fn update(
 /// drawn at least once at any frame rate. Nor does the kill plane count its move from its birthplace.
 fn spare_the_new(all: &mut Population, rows: Range<usize>) {
     let (rules, table) = (all.turn.rules, &mut all.pool.table);
+    if rows.end <= all.pool.first_new {
+        return;
+    }
     let (lifetimes, signals) = (
         table.index(rules.slots.lifetime),
         table.index(rules.slots.signal),
@@ -92,7 +95,9 @@ fn obey_signals(all: &mut Population, rows: Range<usize>) -> Result<(), Error> {
     all.pool
         .table
         .find_in(slots.signal, rows, &mut all.pool.dead);
-    if collisions.is_empty() && events.expiration.is_empty() && events.timeline.is_empty() {
+    if start == all.pool.dead.len()
+        || collisions.is_empty() && events.expiration.is_empty() && events.timeline.is_empty()
+    {
         return Ok(());
     }
     let mut end = start;

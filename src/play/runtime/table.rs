@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 pub(in crate::play) use crate::backend::kernels::LANES;
+use crate::backend::simd::differing_lanes;
 use crate::batch::Block;
 use crate::ir::Trust;
 use crate::value::cell::Cell;
@@ -157,8 +158,10 @@ impl Table {
 
     /// A chunk of a column from a row on, which may reach into the padding.
     #[inline]
-    pub fn padded(&self, index: usize, row: usize) -> &[Cell] {
-        &self.cells[self.start + index * self.stride + row..][..LANES]
+    pub fn padded(&self, index: usize, row: usize) -> &[Cell; LANES] {
+        let start = self.start + index * self.stride + row;
+        let chunk = self.cells[start..].first_chunk();
+        chunk.expect("each column has its padding")
     }
 
     /// Changes a column's initial value, and each cell that still has it.
@@ -186,6 +189,12 @@ impl Table {
     pub fn padded_column(&self, slot: u32) -> &[Cell] {
         let index = self.indices[slot as usize] as usize;
         &self.cells[self.start + index * self.stride..][..self.stride]
+    }
+
+    /// All its cells from the first column on, and how far apart the columns start.
+    #[inline]
+    pub fn cells(&self) -> (&[Cell], usize) {
+        (&self.cells[self.start..], self.stride)
     }
 
     /// One row of the columns from an index on.
@@ -217,22 +226,23 @@ impl Table {
 
     /// Adds those of a range of rows whose cell is not 0.
     pub fn find_in(&self, slot: u32, range: Range<usize>, rows: &mut Vec<u32>) {
-        let cells = self.column(slot).get(range.clone()).unwrap_or_default();
-        let (chunks, rest) = cells.as_chunks::<LANES>();
-        let mut search = |cells: &[Cell], first: usize| {
-            let found = cells.iter().zip((range.start + first) as u32..);
-            rows.extend(
-                found
-                    .filter(|(cell, _)| cell.bits() != 0)
-                    .map(|(_, row)| row),
-            );
+        let Some(index) = self.index(slot) else {
+            return;
         };
-        for (index, chunk) in chunks.iter().enumerate() {
-            if chunk.iter().fold(0, |any, cell| any | cell.bits()) != 0 {
-                search(chunk, index * LANES);
+        for first in range.clone().step_by(64) {
+            let (count, mut mask) = ((range.end - first).min(64), 0);
+            for lane in (0..count).step_by(LANES) {
+                mask |= u64::from(differing_lanes(
+                    self.padded(index, first + lane),
+                    Cell::ZERO,
+                )) << lane;
+            }
+            mask &= u64::MAX >> (64 - count);
+            while mask != 0 {
+                rows.push(first as u32 + mask.trailing_zeros());
+                mask &= mask - 1;
             }
         }
-        search(rest, chunks.len() * LANES);
     }
 
     /// Adds rows, whose cells hold anything.
@@ -262,6 +272,16 @@ impl Table {
     /// Removes rows, given in increasing order, by moving the last ones into their places.
     pub fn remove(&mut self, rows: &[u32]) {
         self.remove_by(rows, fill_holes);
+    }
+
+    /// Removes one row, by moving the last into its place.
+    #[inline]
+    pub fn swap_remove(&mut self, row: usize) {
+        self.len -= 1;
+        for index in 0..self.columns.len() {
+            let first = self.start + index * self.stride;
+            self.cells[first + row] = self.cells[first + self.len];
+        }
     }
 
     /// Like `remove`, but the other rows keep their order.

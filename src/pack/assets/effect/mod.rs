@@ -19,7 +19,7 @@ pub(crate) use appearance::{Billboard, Color, Facing, Flipbook, QuadDirection, T
 pub(crate) use curve::{ChainNode, Curve, CurveShape};
 pub(crate) use emitter::{Direction, Emitter, Lifetime, Rate, ShapeKind};
 pub(crate) use events::{Child, ChildKind, EventNode, Timeline, Trigger};
-pub(crate) use particle::{Collision, InitialSpeed, Parametric, Particle};
+pub(crate) use particle::{Collision, InitialSpeed, Particle};
 
 use events::EventNames;
 

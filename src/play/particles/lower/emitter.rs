@@ -5,6 +5,7 @@ use crate::ir::compose::{Number, Truth};
 use crate::math::Op;
 use crate::pack::assets::Term;
 use crate::pack::assets::effect::{Lifetime, Rate};
+use crate::play::particles::rules::{Cap, DEFAULT_CAP};
 use crate::play::particles::slots::signal;
 
 /// Times are sums of rounded steps. One that is within this share of a step has been reached.
@@ -63,11 +64,9 @@ impl<'a> Code<'a> {
     }
 
     pub fn set_max_particles(self) {
-        if let Rate::Steady { max_particles, .. } | Rate::Manual { max_particles } =
-            &self.effect.emitter.rate
-        {
+        if let Cap::Computed(most) = Cap::of(&self.effect.emitter.rate) {
             self.c
-                .set(self.slots.max_particles, self.number(max_particles, 50.0));
+                .set(self.slots.max_particles, self.number(most, DEFAULT_CAP));
         }
     }
 

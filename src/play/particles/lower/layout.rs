@@ -91,7 +91,14 @@ impl Layout {
             .create
             .as_ref()
             .map(|it| usage(it).assigned);
-        let emitters = uses.emitter_table(&observed | &created.unwrap_or_default());
+        let mut kept = &observed | &created.unwrap_or_default();
+        if !variables.is_clock_watched && !advance.assigned.contains(&slots.signal) {
+            let clock = slots.emitter_clock;
+            kept.retain(|&it| {
+                it != clock.time && it != clock.remainder && Some(it) != clock.second_remainder
+            });
+        }
+        let emitters = uses.emitter_table(kept);
         let mut particles = uses.particle_table(&mut variables, &wholes, functions.assigns_randoms);
         for slot in functions.particle.restore.general.reads() {
             particles.add(Column {

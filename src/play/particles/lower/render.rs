@@ -12,7 +12,6 @@ use crate::play::vector::Vec3;
 const FRAME_SLACK: f32 = 1.0 / 8192.0;
 
 impl<'a> Code<'a> {
-    /// The outputs are an instance's fields in their order, then the size and the angle.
     pub fn render(self) {
         self.script(self.effect.particle.per_render_expression.as_ref());
         let billboard = &self.effect.billboard;
@@ -29,8 +28,8 @@ impl<'a> Code<'a> {
             &self.tint().map(|channel| channel.clamp(0.0, 1.0)),
             &[width, height, angle],
         ];
-        for (&number, output) in outputs.into_iter().flatten().zip(0..) {
-            self.c.output(output, number);
+        for (&number, output) in outputs.into_iter().flatten().zip(self.slots.outputs) {
+            self.c.set(output, number);
         }
     }
 
