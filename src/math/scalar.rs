@@ -38,6 +38,7 @@ pub(super) fn has_fma() -> bool {
 }
 
 /// A lane in code that is compiled with x86-64's FMA instructions, which not all its CPUs have.
+/// Name it only in a function that has `#[target_feature(enable = "fma")]`.
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy)]
 pub(crate) struct Fused(f32);
@@ -54,9 +55,14 @@ impl Scalar for Fused {
         self.0
     }
 
+    /// In an unoptimised build `f32::mul_add` would still call libm, and MinGW's rounds twice.
     #[inline(always)]
+    #[allow(unsafe_code)]
     fn fused_mul_add(a: f32, b: f32, c: f32) -> f32 {
-        a.mul_add(b, c)
+        use std::arch::x86_64::{_mm_cvtss_f32, _mm_fmadd_ss, _mm_set_ss};
+        debug_assert!(has_fma());
+        // SAFETY: only functions that enable the feature name this type.
+        unsafe { _mm_cvtss_f32(_mm_fmadd_ss(_mm_set_ss(a), _mm_set_ss(b), _mm_set_ss(c))) }
     }
 }
 
