@@ -30,7 +30,7 @@ use crate::state::Tree;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
-#[cfg(feature = "play")]
+#[cfg(feature = "pack")]
 pub(crate) use arrays::Arrays;
 pub(crate) use definitions::{Definition, Definitions};
 pub(crate) use dump::snake_case;

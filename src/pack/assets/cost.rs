@@ -61,7 +61,6 @@ pub(crate) struct LibraryLimits {
 }
 
 impl LibraryLimits {
-    /// Mojang's pack takes under a tenth of the first, and a fiftieth of the second.
     pub const DEFAULT: Self = Self {
         library_instructions: 1 << 23,
         instructions_per_byte: 8,

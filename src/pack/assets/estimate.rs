@@ -30,7 +30,8 @@ const PLACE: usize = 8;
 const STATE: usize = 8;
 const ITEM: usize = 4;
 const SOURCE: usize = 4;
-const MATH: usize = 6;
+const MATH: usize = 8;
+const POWER: usize = 96;
 const CURVE: usize = 32;
 /// An event's script is a function of its own.
 const EVENT_SCRIPT: usize = 32;
@@ -71,6 +72,8 @@ fn size(molang: &Molang) -> usize {
         loops += usize::from(word.eq_ignore_ascii_case("loop"));
         if starts("math.die_roll") {
             DIE_ROLL
+        } else if starts("math.pow") {
+            POWER
         } else if starts("math.") {
             MATH
         } else {
