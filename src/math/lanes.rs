@@ -79,7 +79,6 @@ pub(crate) trait Lanes:
 }
 
 /// Implements `+ - * /` with an `f32` on the right, for lanes that have them with their own kind.
-#[cfg(any(feature = "jit", target_arch = "x86_64"))]
 macro_rules! constant_operands {
     ($lanes:ty) => {
         $crate::math::constant_operands!($lanes: Add add, Sub sub, Mul mul, Div div);
@@ -98,5 +97,4 @@ macro_rules! constant_operands {
     };
 }
 
-#[cfg(any(feature = "jit", target_arch = "x86_64"))]
 pub(crate) use constant_operands;

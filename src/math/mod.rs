@@ -17,6 +17,7 @@ mod remainder;
 mod scalar;
 mod table;
 mod trig;
+mod unfused;
 
 use std::f32::consts::{E, PI};
 
@@ -25,12 +26,12 @@ use crate::base::dialect::Rules;
 pub(crate) use cells::without_negative_zero;
 pub(crate) use formulas::{MAX_PASSES, sanitise_one};
 pub(crate) use lanes::Lanes;
-#[cfg(any(feature = "jit", target_arch = "x86_64"))]
 pub(crate) use lanes::constant_operands;
 pub(crate) use ops::{Definition, Op, Visitor};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use scalar::Fused;
 pub(crate) use scalar::Scalar;
+pub(crate) use unfused::Unfused;
 
 /// What is known about the 32 bits in a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

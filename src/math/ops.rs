@@ -16,6 +16,11 @@ pub(crate) trait Definition {
 
     /// The branch-free form, which vectorises.
     fn lane<S: Scalar>(operands: [f32; 3]) -> f32;
+
+    /// The same on any lanes, for a row that may use a fused multiply-add.
+    fn costly_on_lanes<L: Lanes>(_operands: [L; 3]) -> Option<L> {
+        None
+    }
 }
 
 /// See [`Op::visit`].

@@ -4,12 +4,17 @@ use super::lanes::Lanes;
 
 /// An `f32`, or a wrapper of one that gives the same bits with other instructions.
 pub(crate) trait Scalar: Lanes {
+    /// Whether a fused multiply-add is one instruction.
+    const HAS_FMA: bool;
+
     fn new(number: f32) -> Self;
     fn get(self) -> f32;
     fn fused_mul_add(a: f32, b: f32, c: f32) -> f32;
 }
 
 impl Scalar for f32 {
+    const HAS_FMA: bool = cfg!(any(target_arch = "aarch64", target_feature = "fma"));
+
     #[inline(always)]
     fn new(number: f32) -> Self {
         number
@@ -24,7 +29,7 @@ impl Scalar for f32 {
     /// some systems rounds twice.
     #[inline(always)]
     fn fused_mul_add(a: f32, b: f32, c: f32) -> f32 {
-        match cfg!(any(target_arch = "aarch64", target_feature = "fma")) {
+        match Self::HAS_FMA {
             true => a.mul_add(b, c),
             false => emulated_mul_add(a, b, c),
         }
@@ -45,6 +50,8 @@ pub(crate) struct Fused(f32);
 
 #[cfg(target_arch = "x86_64")]
 impl Scalar for Fused {
+    const HAS_FMA: bool = true;
+
     #[inline(always)]
     fn new(number: f32) -> Self {
         Self(number)

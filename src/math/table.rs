@@ -228,8 +228,17 @@ macro_rules! operations {
                         let [$($y),*] = [$($lane::new($y)),*];
                         operations!(@first $($quick,)? $full).get()
                     }
+
+                    operations!(@on_lanes $lane ($($y),*) operations!(@first $($quick,)? $full));
                 }
             )*
+        }
+    };
+    (@on_lanes f32 $operands:tt $formula:expr) => {};
+    (@on_lanes S ($($x:ident),*) $formula:expr) => {
+        #[inline(always)]
+        fn costly_on_lanes<L: Lanes>([$($x),*, ..]: [L; 3]) -> Option<L> {
+            Some($formula)
         }
     };
     (@first $first:expr $(, $rest:expr)?) => { $first };

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use crate::ir::Table;
-use crate::math::{Definition, Op, Scalar, Type, Visitor, without_negative_zero};
+use crate::math::{Definition, Op, Scalar, Type, Unfused, Visitor, without_negative_zero};
 use crate::vector::{Place, Schedule, Step, Work};
 use width::{Body, Code};
 
@@ -135,8 +135,15 @@ unsafe fn each_chunk<D: Definition, S: Scalar>(
 fn chunk<D: Definition, S: Scalar>([a, b, c]: &[Chunk; 3]) -> Chunk {
     let mut results: Chunk = [0.0; LANES];
     let mut declined = false;
+    let unfused = match S::HAS_FMA {
+        true => None,
+        false => D::costly_on_lanes([Unfused(*a), Unfused(*b), Unfused(*c)]),
+    };
     for lane in 0..LANES {
-        let result = D::lane::<S>([a[lane], b[lane], c[lane]]);
+        let result = match &unfused {
+            Some(results) => results.0[lane],
+            None => D::lane::<S>([a[lane], b[lane], c[lane]]),
+        };
         declined |= !result.is_finite();
         // Any result may go straight to the host, and dropping a zero's sign here is next to free.
         results[lane] = match D::RESULT {
