@@ -293,6 +293,8 @@ enum molang_play_limit
   MOLANG_PLAY_LIMIT_LIBRARY_INSTRUCTIONS,
   // The same for each byte of the files that hold definitions, beyond the first 2^21.
   MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE,
+  // The 32-bit values that each entity keeps.
+  MOLANG_PLAY_LIMIT_ENTITY_VALUES,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -432,8 +434,9 @@ typedef struct molang_group molang_group;
 // All entities of one type, which are stepped together.
 //
 // What it lends lasts until the same function is called on it again, unless that function says
-// otherwise. Geometries, and the texts of looks, states and events, last until it is freed. A reload
-// ends every loan.
+// otherwise. Geometries, and the texts of looks, states and events, last until it is freed. A skin's
+// last while it is worn, a controller's that the server has named while that is listed, and a string
+// that you have set while an entity has it. A reload ends every loan.
 //
 // Threads: one at a time, even to read. Herds share nothing, so several may step at once.
 typedef struct molang_herd molang_herd;
@@ -473,6 +476,12 @@ typedef struct molang_program molang_program;
 //
 // Threads: the callback's.
 typedef struct molang_result molang_result;
+
+// A geometry and the name of a texture, for entities of any herd to wear, or to play as a bare model.
+// What it lends lasts until it is freed.
+//
+// Threads: any number at once.
+typedef struct molang_skin molang_skin;
 
 // Packs for a new library, of which a later one overrides an earlier. `molang_library_open` needs
 // none, if all the packs are on disk and the default limits will do.
@@ -741,8 +750,27 @@ typedef struct {
   uint32_t bone;
 } molang_face;
 
-// One model of an entity type. Its address stays the same until its herd is reloaded or freed, so
-// it can be the key for a mesh that is uploaded once. Later versions may add fields at the end.
+// A corner of a geometry's mesh, at rest. Its bone's matrix puts it in place.
+typedef struct {
+  float position[3];
+  // It points outwards, and has length 1.
+  float normal[3];
+  // From the texture's top left at 0 to its bottom right at 1.
+  float uv[2];
+  // The index of its bone.
+  uint32_t bone;
+} molang_vertex;
+
+// The box outside which nothing of a geometry is drawn, in blocks. It is as deep as it is wide.
+typedef struct {
+  // Its centre, from the entity's origin.
+  float offset[3];
+  float width;
+  float height;
+} molang_visible_bounds;
+
+// One model of an entity type. Its address stays the same until its herd is reloaded or freed, or
+// for a skin's until that is freed, so it can be the key for a mesh that is uploaded once. Later versions may add fields at the end.
 //
 // Its axes and units are the file's: sixteenths of a block, with y up, the front towards -z and the
 // entity's right towards -x. A right-handed renderer mirrors x.
@@ -751,8 +779,17 @@ typedef struct {
   const char *id;
   const molang_bone *bones;
   size_t bone_count;
+  // Of its cubes and texture meshes.
   const molang_face *faces;
   size_t face_count;
+  // All that it draws, polygons too, as one mesh to upload.
+  const molang_vertex *vertices;
+  size_t vertex_count;
+  // Three for each triangle, which go round as a face's corners do.
+  const uint32_t *indices;
+  size_t index_count;
+  // NULL if its file gives none.
+  const molang_visible_bounds *visible_bounds;
 } molang_geometry;
 
 // An affine transform. A point `p` goes to `row[0] * p.x + row[1] * p.y + row[2] * p.z + row[3]`
@@ -828,6 +865,22 @@ typedef struct {
   // The name of its state.
   const char *name;
 } molang_state;
+
+// An animation to start on one entity, as `/playanimation` and emotes describe it. Zeros give the
+// game's defaults, so `{.name = "wave"}` is enough.
+typedef struct {
+  // One of the entity's short names, or the identifier of any clip in the packs.
+  const char *name;
+  // Molang that stops it once it is true. `0` means never. Default: `query.any_animation_finished`.
+  const char *stop_when;
+  // The controller that plays it: one of the entity's own, or any other name, which then plays after
+  // `animate`. Default: `__runtime_controller`.
+  const char *controller;
+  // What that goes on to: one of its own states, or another animation. Default: `default`.
+  const char *next_state;
+  // The seconds that it takes to fade out once it stops.
+  float blend_out;
+} molang_animation;
 
 // A sound, a particle effect or a command of the last step.
 typedef struct {
@@ -1808,6 +1861,64 @@ molang_status molang_herd_states(molang_herd *herd,
                                  const molang_state **states,
                                  size_t *count,
                                  molang_error **error);
+
+// Compiles all that an animation needs, so that `molang_herd_play` has only to start it. What the
+// clip reads joins the herd's inputs.
+molang_status molang_herd_prepare(molang_herd *herd,
+                                  const molang_animation *animation,
+                                  molang_error **error);
+
+// Starts an animation on one entity, from time 0 in the next step. It fails, and changes nothing, if
+// there is no such clip or the stop expression does not compile.
+molang_status molang_herd_play(molang_herd *herd,
+                               molang_entity_id entity,
+                               const molang_animation *animation,
+                               molang_error **error);
+
+// Makes a skin with one of the packs' geometries. The texture is any name that you will know again.
+molang_status molang_library_skin(const molang_library *library,
+                                  const char *geometry,
+                                  const char *texture,
+                                  molang_skin **skin,
+                                  molang_error **error);
+
+// Makes a skin from the bytes of a geometry file, as a server sends them. `geometry` is the identifier
+// of the one to take, or NULL for the file's first.
+molang_status molang_library_read_skin(const molang_library *library,
+                                       const void *data,
+                                       size_t size,
+                                       const char *geometry,
+                                       const char *texture,
+                                       molang_skin **skin,
+                                       molang_error **error);
+
+// Gives its model, at the address that a look of any wearer has for it.
+molang_status molang_skin_geometry(const molang_skin *skin,
+                                   const molang_geometry **geometry,
+                                   molang_error **error);
+
+// Lists what is faulty in its geometry, and was left out.
+molang_status molang_skin_problems(const molang_skin *skin,
+                                   const molang_problem **problems,
+                                   size_t *count,
+                                   molang_error **error);
+
+// Gives one entity a skin in place of its type's default geometry and texture, or takes it off with
+// NULL. The entity's last look and its matrices end.
+molang_status molang_herd_set_skin(molang_herd *herd,
+                                   molang_entity_id entity,
+                                   const molang_skin *skin,
+                                   molang_error **error);
+
+// Makes a herd of a bare model: a geometry and a texture with no entity file. Its entities stand at
+// rest until `molang_herd_play`.
+molang_status molang_library_model(const molang_library *library,
+                                   const molang_skin *model,
+                                   molang_herd **herd,
+                                   molang_error **error);
+
+// Frees the handle. The skin itself is freed with its last wearer.
+molang_status molang_skin_free(molang_skin *skin);
 
 // Lists the events of the last step. Those of one entity are in order.
 molang_status molang_herd_events(molang_herd *herd,

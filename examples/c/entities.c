@@ -198,12 +198,75 @@ static void a_builders_bindings_last_as_long_as_a_herd(void) {
     EXPECT(caller == 1);
 }
 
+static void the_server_plays_a_clip_on_one_entity(molang_herd *moths) {
+    const molang_entity_id busy = spawn(moths), idle = spawn(moths);
+    molang_animation flap;
+    memset(&flap, 0, sizeof flap);
+    flap.name = "flap", flap.stop_when = "q.is_tired", flap.controller = "emote", flap.blend_out = 1;
+    OK(molang_herd_prepare(moths, &flap, &error));
+    OK(molang_herd_play(moths, busy, &flap, &error));
+    OK(molang_herd_step(moths, 0.25f, &error));
+
+    molang_pose pose;
+    const molang_state *states;
+    size_t count;
+    OK(molang_herd_states(moths, busy, &states, &count, &error));
+    EXPECT(count == 2 && same(states[1].controller, "emote") && same(states[1].name, "animation.flap"));
+    OK(molang_herd_set_value(moths, busy, "q.is_tired", molang_number(1), &error));
+    OK(molang_herd_step(moths, 0.25f, &error));
+    OK(molang_herd_pose(moths, busy, 1, &pose, &error));
+    EXPECT(pose.rotation[0] == 30 + 22.5f);
+    OK(molang_herd_pose(moths, idle, 1, &pose, &error));
+    EXPECT(pose.rotation[0] == 30);
+    flap.name = "flop";
+    REFUSED("no pack holds the animation `flop`", molang_herd_play(moths, busy, &flap, &error));
+}
+
+static void a_skin_is_worn_or_plays_as_a_bare_model(molang_library *library) {
+    const char file[] = "{\"geometry.newt\": {\"visible_bounds_width\": 2, \"bones\": [{\"name\": \"wing\","
+                        " \"cubes\": [{\"size\": [1, 1, 1], \"uv\": [0, 0]}]}]}}";
+    molang_skin *skin;
+    const molang_geometry *newt;
+    const molang_problem *problems;
+    size_t count;
+    REFUSED("line 1", molang_library_read_skin(library, file, 20, NULL, "newt", &skin, &error));
+    OK(molang_library_read_skin(library, file, sizeof file - 1, NULL, "newt", &skin, &error));
+    OK(molang_skin_problems(skin, &problems, &count, &error));
+    OK(molang_skin_geometry(skin, &newt, &error));
+    EXPECT(count == 0 && newt->vertex_count == 24 && newt->index_count == 36);
+    EXPECT(newt->vertices[newt->indices[35]].bone == 0 && newt->visible_bounds->width == 2);
+
+    molang_herd *moths = new_herd(library, "test:moth"), *statues;
+    const molang_entity_id moth = spawn(moths);
+    const molang_look *look;
+    OK(molang_herd_set_skin(moths, moth, skin, &error));
+    OK(molang_skin_free(skin));
+    OK(molang_herd_step(moths, 0.1f, &error));
+    OK(molang_herd_look(moths, moth, &look, &error));
+    EXPECT(look->geometry == newt && same(newt->id, "geometry.newt"));
+    EXPECT(same(look->draws[0].textures[0], "newt") && same(look->draws[0].textures[1], "textures/eyes"));
+    OK(molang_herd_set_skin(moths, moth, NULL, &error));
+    OK(molang_herd_look(moths, moth, &look, &error));
+    EXPECT(same(look->geometry->id, "geometry.moth") && !look->geometry->visible_bounds);
+    OK(molang_herd_free(moths));
+
+    OK(molang_library_skin(library, "geometry.lamp", "stone", &skin, &error));
+    OK(molang_library_model(library, skin, &statues, &error));
+    OK(molang_skin_free(skin));
+    const molang_entity_id statue = spawn(statues);
+    OK(molang_herd_step(statues, 0.1f, &error));
+    OK(molang_herd_look(statues, statue, &look, &error));
+    EXPECT(look->draw_count == 1 && same(look->draws[0].textures[0], "stone"));
+    OK(molang_herd_free(statues));
+}
+
 int main(void) {
     void (*const tests[])(molang_herd *) = {
         inputs_are_listed_and_set_by_entity_by_column_and_by_name,
         a_look_has_all_that_is_drawn,
         a_new_state_sets_off_events,
         a_seed_chooses_the_random_numbers,
+        the_server_plays_a_clip_on_one_entity,
         a_saved_entity_plays_on_in_another,
         a_reload_keeps_entities_and_inputs_and_shows_the_new_pack,
     };
@@ -214,6 +277,7 @@ int main(void) {
         OK(molang_herd_free(moths));
     }
     an_item_follows_its_holder(library);
+    a_skin_is_worn_or_plays_as_a_bare_model(library);
     OK(molang_library_free(library));
     a_builders_bindings_last_as_long_as_a_herd();
     return EXIT_SUCCESS;

@@ -218,8 +218,8 @@ static void a_bad_pointer_text_or_enum_is_refused(void) {
     molang_builder *builder = new_builder();
     REFUSED("6 is no `molang_pack_limit`",
             molang_stack_limit(stack, (molang_pack_limit)6, 1, &error));
-    REFUSED("13 is no `molang_play_limit`",
-            molang_builder_play_limit(builder, (molang_play_limit)13, 1, &error));
+    REFUSED("14 is no `molang_play_limit`",
+            molang_builder_play_limit(builder, (molang_play_limit)14, 1, &error));
     OK(molang_builder_hook(builder, MOLANG_HOOK_LOG, breeze, NULL, NULL, &error));
     REFUSED("takes no hook", molang_library_new(stack, builder, NULL, &out.library, &error));
     OK(molang_builder_free(builder));

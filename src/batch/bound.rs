@@ -20,6 +20,7 @@ use crate::compile::{Compiled, Vectorised, make_plans};
 use crate::ir::{Column, Inst};
 use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
+use crate::state::Texts;
 use crate::value::cell::Cell;
 use crate::vector::{Binding, Port};
 
@@ -76,7 +77,9 @@ impl<H: Host> Workspace<H> {
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Anchor {
     address: usize,
+    len: usize,
     stride: usize,
+    first_row: usize,
 }
 
 /// A function with its columns in `N` blocks, and its outputs in one record for each row.
@@ -93,6 +96,8 @@ pub(crate) struct BoundBatch<const N: usize> {
     plan: Option<PlanInUse>,
     /// If the plan is one loop that runs on the columns themselves.
     direct: Option<LoopMemory>,
+    /// That loop, if it needs nothing of the context. It is kept here to be near at hand.
+    standalone: Option<Loop>,
     report: Report,
 }
 
@@ -135,6 +140,7 @@ impl<const N: usize> BoundBatch<N> {
             outputs,
             plan: None,
             direct: None,
+            standalone: None,
             report: Report::default(),
             compiled,
         }
@@ -159,6 +165,9 @@ impl<const N: usize> BoundBatch<N> {
             // A direct loop needs a worker's blocks only if it bails out, which is rare.
             let workers = vectorised.filter(|_| direct.is_none()).map(Worker::new);
             batch.direct = direct.map(LoopMemory::new);
+            let needs_no_context =
+                |plan: &&Vectorised| plan.varying.is_empty() && !batch.compiled.generic.draws;
+            batch.standalone = direct.filter(needs_no_context).and_then(only_loop).cloned();
             batch.plan = Some(PlanInUse {
                 workers: workers.into_iter().collect(),
                 plan,
@@ -194,6 +203,28 @@ impl<const N: usize> BoundBatch<N> {
         self.report.first_not_run.is_some()
     }
 
+    /// Runs `count` rows from `start` and their padding by a bare call of the loop, and gives how many
+    /// it has run. That is none unless the loop stands alone, and fewer than all if it bails out.
+    /// It takes each slot to be plain: those without a column, and those that might have a box.
+    #[inline(always)]
+    pub fn run_standalone(&mut self, blocks: [Block; N], start: usize, count: usize) -> usize {
+        if self.standalone.is_none() {
+            return 0;
+        }
+        self.point_at(blocks, start.saturating_add(count.next_multiple_of(LANES)));
+        let (Some(code), Some(memory)) = (&self.standalone, &mut self.direct) else {
+            return 0;
+        };
+        let (entries, rows) = (
+            self.columns.pointers.as_ptr(),
+            start..start + code.padded_rows(count),
+        );
+        // SAFETY: each column has just been pointed at those rows, which are borrowed. The loop uses
+        // only the columns' entries, and the memory was made for its plan.
+        let done = unsafe { code.run(entries.cast(), memory.header(), rows, None) };
+        done - start
+    }
+
     /// Runs some rows. `records` has one for each, and for each row of padding if that is to be run.
     /// `enter_row` is told of a row before its calls to closures.
     ///
@@ -210,8 +241,16 @@ impl<const N: usize> BoundBatch<N> {
         (state, enter_row): (&mut H::State<'s>, impl FnMut(&mut H::State<'s>, u32)),
     ) -> Result<(), Error> {
         self.compiled.admit(&mut workspace.context)?;
+        let texts = &workspace.context.registry.texts;
+        let holds_box = |row: usize| self.holds_box(&blocks, extent.start + row, texts);
+        let has_boxes = texts.has_boxes()
+            && match extent.only {
+                Some(rows) => rows.iter().any(|&row| holds_box(row as usize)),
+                None => (0..extent.count).any(holds_box),
+            };
         let padded = extent.count.next_multiple_of(LANES);
         let may_pad = extent.is_padded
+            && !has_boxes
             && extent.only.is_none()
             && padded.saturating_mul(self.outputs) <= records.len();
         let rows = if may_pad { padded } else { extent.count };
@@ -219,7 +258,7 @@ impl<const N: usize> BoundBatch<N> {
         self.point_at_records(records, rows);
 
         let mut done = 0;
-        if rows == padded && extent.only.is_none() {
+        if rows == padded && extent.only.is_none() && !has_boxes {
             // SAFETY: each column has just been pointed at `rows` rows, which are borrowed.
             done = unsafe { self.run_directly(workspace, extent, &mut budget) }?;
             if done >= extent.count {
@@ -227,35 +266,73 @@ impl<const N: usize> BoundBatch<N> {
             }
         }
         // SAFETY: as above.
-        unsafe { self.run_in_full(workspace, done..rows, extent, budget, state, enter_row) }
+        unsafe {
+            self.run_in_full(
+                workspace,
+                (done..rows, has_boxes),
+                extent,
+                budget,
+                state,
+                enter_row,
+            )
+        }
+    }
+
+    /// Whether any of its columns has a box in a row, which is counted from each block's first.
+    pub fn holds_box(&self, blocks: &[Block; N], row: usize, texts: &Texts) -> bool {
+        blocks
+            .iter()
+            .zip(&self.blocks)
+            .any(|(block, (columns, _))| {
+                let cell = |&index: &u32| {
+                    block
+                        .cells
+                        .get(index as usize * block.stride + block.first_row + row)
+                };
+                self.indices[columns.clone()]
+                    .iter()
+                    .filter_map(cell)
+                    .any(|&cell| texts.is_box(cell))
+            })
     }
 
     /// Points each column at its place, having checked that `rows` rows are there.
-    #[inline]
+    #[inline(always)]
     fn point_at(&mut self, blocks: [Block; N], rows: usize) {
-        for (block, ((columns, width), anchor)) in blocks
-            .into_iter()
-            .zip(self.blocks.iter().zip(&mut self.anchors))
-        {
-            let Block {
-                cells,
-                stride,
-                first_row,
-            } = block;
-            let fits = rows <= stride.saturating_sub(first_row)
-                && width.saturating_mul(stride) <= cells.len();
-            assert!(fits || columns.is_empty());
-            let start: *mut f32 = cells.as_mut_ptr().wrapping_add(first_row).cast();
+        for (index, block) in blocks.into_iter().enumerate() {
             // A pointer that is kept from an earlier run takes this borrow's provenance.
-            let address = start.expose_provenance();
-            if std::mem::replace(anchor, Anchor { address, stride }) != *anchor {
-                let pointers = &mut self.columns.pointers[columns.clone()];
-                for (pointer, &index) in pointers.iter_mut().zip(&self.indices[columns.clone()]) {
-                    let offset = index as usize * stride * size_of::<f32>();
-                    pointer.0 = std::ptr::with_exposed_provenance_mut(address + offset);
-                }
+            let anchor = Anchor {
+                address: block.cells.as_mut_ptr().expose_provenance(),
+                len: block.cells.len(),
+                stride: block.stride,
+                first_row: block.first_row,
+            };
+            if anchor != self.anchors[index] || rows > block.stride.saturating_sub(block.first_row)
+            {
+                self.move_to(index, anchor, rows);
             }
         }
+    }
+
+    #[inline(never)]
+    fn move_to(&mut self, block: usize, anchor: Anchor, rows: usize) {
+        let (
+            Anchor {
+                address,
+                len,
+                stride,
+                first_row,
+            },
+            (columns, width),
+        ) = (anchor, self.blocks[block].clone());
+        let fits = rows <= stride.saturating_sub(first_row) && width.saturating_mul(stride) <= len;
+        assert!(fits || columns.is_empty());
+        let pointers = &mut self.columns.pointers[columns.clone()];
+        for (pointer, &index) in pointers.iter_mut().zip(&self.indices[columns]) {
+            let offset = (index as usize * stride + first_row) * size_of::<f32>();
+            pointer.0 = std::ptr::with_exposed_provenance_mut(address + offset);
+        }
+        self.anchors[block] = anchor;
     }
 
     #[inline]
@@ -325,7 +402,7 @@ impl<const N: usize> BoundBatch<N> {
     unsafe fn run_in_full<'s, H: Host>(
         &mut self,
         workspace: &mut Workspace<H>,
-        rows: Range<usize>,
+        (rows, has_boxes): (Range<usize>, bool),
         Extent {
             start, count, only, ..
         }: Extent,
@@ -356,7 +433,7 @@ impl<const N: usize> BoundBatch<N> {
         let is_plain = admitted(&plan.plan, &workspace.context)
             .is_ok_and(|plan| plan.schedule.sites.is_empty());
         let mut end = count;
-        if is_plain && only.is_none() {
+        if is_plain && only.is_none() && !has_boxes {
             let price = vectorised_price(&self.compiled.generic);
             let cost = price.saturating_mul((count - rows.start) as u64);
             if let Some(left) = budget.take() {
@@ -373,6 +450,7 @@ impl<const N: usize> BoundBatch<N> {
             // SAFETY: as the caller promises, for the rows that are left.
             columns: unsafe { Borrowed::new(&self.columns, end - rows.start) },
             list: only,
+            has_boxes,
             budget,
             context: &workspace.context,
             closures: &workspace.closures,

@@ -39,6 +39,8 @@ pub(super) struct Execution<'a, H: Host> {
     pub compiled: &'a Compiled,
     pub columns: Borrowed<'a>,
     pub list: Option<&'a [u32]>,
+    /// Whether any of the rows has a [box](super::boxes).
+    pub has_boxes: bool,
     pub budget: Option<&'a mut u64>,
     pub context: &'a Context,
     pub closures: &'a Closures<H>,
@@ -58,7 +60,12 @@ impl<H: Host> Execution<'_, H> {
         sharing: Sharing,
     ) -> (Report, Result<(), Error>) {
         let (mut report, mut outcome) = (Report::default(), Ok(()));
-        let done = match admitted(plan, self.context) {
+        let vectorised = if self.has_boxes {
+            Err(Fallback::Struct)
+        } else {
+            admitted(plan, self.context)
+        };
+        let done = match vectorised {
             Ok(vectorised) => {
                 let job = self.paid_job(vectorised);
                 // SAFETY: as the caller promises. The workers were made for the plan.

@@ -5,6 +5,7 @@
 
 #[cfg(feature = "play")]
 mod bound;
+mod boxes;
 mod budget;
 mod columns;
 mod direct;

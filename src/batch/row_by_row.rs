@@ -1,6 +1,7 @@
 //! The batch's fallback: each row as a single evaluation, on a copy of the batch's context.
 #![allow(unsafe_code)]
 
+use super::boxes;
 use super::columns::Borrowed;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::work::Work;
@@ -163,6 +164,10 @@ impl<'a> RowByRow<'a> {
         let first_row = self.base.cells[reserved::ROW as usize].bits();
         context.cells[reserved::ROW as usize] = Cell::from_bits(first_row.wrapping_add(row));
         outputs.fill(0.0);
+        let has_heap = context.registry.texts.has_heap();
+        if has_heap {
+            boxes::load(self.plan, self.columns, row as usize, context);
+        }
         for (column, binding) in self.columns.bindings().iter().enumerate() {
             // A program's output is never read, since C may not have initialised it.
             let cell = || match self.columns.get(column, row as usize) {
@@ -170,6 +175,7 @@ impl<'a> RowByRow<'a> {
                 cell => cell,
             };
             match binding.port() {
+                Port::Slot(_) if has_heap => {}
                 Port::Slot(slot) => match context.cells.get_mut(slot as usize) {
                     Some(old) if old.is_plain() && !self.plan.uses[column].is_member => {
                         *old = cell()
@@ -197,6 +203,20 @@ impl<'a> RowByRow<'a> {
             };
             if binding.column().numbers {
                 cell = Cell::from(cell.float());
+            } else if let Port::Slot(slot) = port
+                && !cell.is_plain()
+                && context.registry.texts.has_heap()
+            {
+                match context
+                    .registry
+                    .hold(&boxes::without_columns(self.plan, context, slot))
+                {
+                    Ok(held) => cell = held,
+                    Err(error) => {
+                        outcome = Err(error);
+                        continue;
+                    }
+                }
             } else if !cell.is_plain() {
                 let value = match port {
                     Port::Slot(slot) => context.overflow.get(slot),

@@ -136,6 +136,7 @@ impl<H: Host> Batch<H> {
         }
 
         let execution = Execution {
+            has_boxes: false,
             compiled: &self.compiled,
             // SAFETY: as the caller promises.
             columns: unsafe { Borrowed::new(&self.columns, count) },

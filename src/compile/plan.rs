@@ -18,6 +18,8 @@ pub(crate) struct Plan {
     pub uses: Vec<ColumnUse>,
     /// Every slot that loading and evaluating a row may change, short of reshaping a struct.
     pub changed_slots: Vec<u32>,
+    /// The slots that have a column, in order, each with the index of that.
+    pub slot_columns: Vec<(u32, usize)>,
     pub vectorised: Result<Vectorised, Fallback>,
 }
 
@@ -87,7 +89,14 @@ impl Plan {
         let assigned = usage.assigned.union(&usage.enclosed).copied();
         let changed_slots = loaded.chain(assigned).chain([reserved::RUN]).collect();
         drop(names);
+        let slot = |(index, binding): (usize, &Binding)| match binding.port() {
+            Port::Slot(slot) => Some((slot, index)),
+            Port::Output(_) | Port::This(_) => None,
+        };
+        let mut in_order = Vec::from_iter(bindings.iter().enumerate().filter_map(slot));
+        in_order.sort_unstable();
         Self {
+            slot_columns: in_order,
             bindings: bindings.to_vec(),
             uses,
             changed_slots,

@@ -15,6 +15,7 @@ use crate::ir::options::Options;
 use crate::lint::nearest::nearest;
 use crate::pack::assets::cost::BuildBudget;
 use crate::pack::{Kind, Problems, Stack};
+use crate::state::Texts;
 use crate::value::Value;
 
 /// A stack of packs, ready to play. A clone is another handle on the same library.
@@ -26,6 +27,14 @@ struct Shared {
     settings: LibraryBuilder,
     budget: BuildBudget,
     cache: Cache,
+    /// Each of its clones is a [`CodePermit`].
+    permits: Arc<()>,
+}
+
+/// The right to one module of native code, for as long as this or a clone of it is kept.
+#[derive(Clone)]
+pub(super) struct CodePermit {
+    _count: Arc<Arc<()>>,
 }
 
 type Closure = Arc<dyn Fn(Caller, &[Value]) -> Value + Send + Sync>;
@@ -67,6 +76,7 @@ impl Library {
             stack,
             settings,
             cache: Cache::default(),
+            permits: Arc::default(),
         }))
     }
 
@@ -117,6 +127,15 @@ impl Library {
             Some(near) => error.help(format!("did you mean {}?", quoted(near))),
             None => error,
         }
+    }
+
+    /// A library may have a quarter of the process's modules, so that no pack can use them up.
+    pub(super) fn code_permit(&self) -> Option<CodePermit> {
+        let share = self.0.settings.engine_limits.code_modules.div_ceil(4);
+        let count = self.0.permits.clone();
+        (Arc::strong_count(&count) - 1 <= share).then(|| CodePermit {
+            _count: Arc::new(count),
+        })
     }
 
     /// How composed functions are to run.
@@ -196,6 +215,7 @@ impl LibraryBuilder {
             .limits(limits)
             .pure_function("query.item_slot_to_bone_name", bone_of_item_slot);
         builder.keeps_entities = false;
+        builder.texts = Some(Arc::new(Texts::with_heap()));
         for (name, binding) in &self.bindings {
             builder = match binding.clone() {
                 Binding::Function(call) => builder.function(name, move |by, with| call(*by, with)),

@@ -1,4 +1,5 @@
 //! Plays a pack's entities and particle effects.
+#![forbid(unsafe_code)]
 
 mod build;
 mod cache;

@@ -1,6 +1,8 @@
 //! Where values live: an engine's names and texts, and the cells of a context.
 
+mod collected;
 mod draft;
+mod heap;
 pub(crate) mod key;
 mod names;
 mod overflow;

@@ -98,7 +98,7 @@ impl Registry {
         }
     }
 
-    /// The value in a plain cell. It takes no lock.
+    /// The value in a plain cell. Without a heap, it takes no lock.
     pub fn value(&self, cell: Cell) -> Value {
         self.texts.value(cell)
     }
@@ -115,11 +115,44 @@ impl Registry {
             if text.len() > LONGEST_HOST_TEXT {
                 return Err(());
             }
-            let has_room = || self.bytes() < self.most_bytes() / 2;
-            let add = || has_room().then(|| self.add_text(text)).flatten();
+            let add = || match self.texts.has_heap() {
+                true => self.add_to_heap(text),
+                false => (self.bytes() < self.most_bytes() / 2)
+                    .then(|| self.add_text(text))
+                    .flatten(),
+            };
             self.texts.id(text).or_else(add).ok_or(())
         };
         cell_of(value, id).ok().flatten().unwrap_or(Cell::BOXED)
+    }
+
+    /// The cell for any value, in an engine that has a heap. It is good until a collection misses it.
+    pub fn hold(&self, value: &Value) -> Result<Cell, Error> {
+        let id = |text: &Arc<str>| {
+            self.texts
+                .id(text)
+                .or_else(|| self.add_to_heap(text))
+                .ok_or(())
+        };
+        let boxed = || {
+            let position = self
+                .texts
+                .collected
+                .as_ref()?
+                .add(value.clone(), self.most_bytes())?;
+            Some(Cell::resource(self.texts.id_at(position)))
+        };
+        let cell = cell_of(value, id).ok().and_then(|cell| cell.or_else(boxed));
+        cell.ok_or_else(|| exceeded("what the variables hold", "text_bytes", self.most_bytes()))
+    }
+
+    fn add_to_heap(&self, text: &Arc<str>) -> Option<u32> {
+        let position = self
+            .texts
+            .collected
+            .as_ref()?
+            .add_text(text, self.most_bytes())?;
+        Some(self.texts.id_at(position))
     }
 
     pub(super) fn text_id(&self, text: &Arc<str>) -> Result<u32, Error> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
 
+use super::collected::{Collected, FIRST_POSITION};
 use crate::value::Value;
 use crate::value::cell::{Cell, Content};
 
@@ -28,7 +29,7 @@ pub(super) fn cost(text: &str) -> usize {
     text.len().max(LEAST_BYTES)
 }
 
-/// It only grows, so an id once given stays good.
+/// Its own texts only grow, so an id once given stays good. A player's table has a heap besides.
 #[derive(Debug)]
 pub(crate) struct Texts {
     /// Each table starts its ids elsewhere, so that another's cell is not taken for one of its own.
@@ -37,6 +38,7 @@ pub(crate) struct Texts {
     chunks: [OnceLock<Chunk>; CHUNKS],
     ids: RwLock<HashMap<Arc<str>, u32>>,
     bytes: AtomicUsize,
+    pub(super) collected: Option<Collected>,
 }
 
 impl Texts {
@@ -46,7 +48,58 @@ impl Texts {
             chunks: [const { OnceLock::new() }; CHUNKS],
             ids: RwLock::default(),
             bytes: AtomicUsize::new(0),
+            collected: None,
         }
+    }
+
+    /// For one engine whose owner runs it on one thread, and knows of every cell that is kept.
+    pub fn with_heap() -> Self {
+        Self {
+            collected: Some(Collected::default()),
+            ..Self::new(0)
+        }
+    }
+
+    pub fn has_heap(&self) -> bool {
+        self.collected.is_some()
+    }
+
+    #[inline]
+    pub fn has_boxes(&self) -> bool {
+        self.collected.as_ref().is_some_and(Collected::has_boxes)
+    }
+
+    /// Whether a cell stands for a box, which no function can take as it is.
+    #[inline]
+    pub fn is_box(&self, cell: Cell) -> bool {
+        self.has_heap() && self.position_of(cell).is_some_and(Collected::is_box)
+    }
+
+    /// Whether it is time to [`collect`](Self::collect), given how many cells that would look at.
+    #[inline]
+    pub fn is_collection_due(&self, cells: impl FnOnce() -> usize) -> bool {
+        self.collected.as_ref().is_some_and(|it| it.is_due(cells))
+    }
+
+    /// Frees all of the heap that none of some cells stands for. They are those of this many rows.
+    pub fn collect(&self, cells: impl Iterator<Item = Cell>, rows: usize) {
+        if let Some(collected) = &self.collected {
+            collected.collect(cells.filter_map(|cell| self.position_of(cell)), rows);
+        }
+    }
+
+    pub(super) fn id_at(&self, position: usize) -> u32 {
+        ((self.first_id + position) % Cell::TEXT_IDS) as u32
+    }
+
+    /// A cell of another engine may hold any id.
+    #[inline]
+    fn position_of(&self, cell: Cell) -> Option<usize> {
+        let (Content::String(id) | Content::Resource(id)) = cell.content() else {
+            return None;
+        };
+        let id = Some(id as usize).filter(|&id| id < Cell::TEXT_IDS)?;
+        Some((id + Cell::TEXT_IDS - self.first_id) % Cell::TEXT_IDS)
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -64,32 +117,33 @@ impl Texts {
         if let Some(&id) = ids.get(text) {
             return Some(id);
         }
+        if let Some(position) = self.collected.as_ref().and_then(|it| it.pin(text)) {
+            return Some(self.id_at(position));
+        }
         let bytes = self.bytes() + cost(text);
-        if bytes > most_bytes.min(MOST_BYTES) {
+        if bytes > most_bytes.min(MOST_BYTES) || self.has_heap() && ids.len() == FIRST_POSITION {
             return None;
         }
         self.bytes.store(bytes, Ordering::Relaxed);
         let (chunk, offset) = locate(ids.len());
         let allocate = || vec![OnceLock::new(); FIRST_CHUNK << chunk].into();
         self.chunks[chunk].get_or_init(allocate)[offset].get_or_init(|| text.clone());
-        let id = ((self.first_id + ids.len()) % Cell::TEXT_IDS) as u32;
+        let id = self.id_at(ids.len());
         ids.insert(text.clone(), id);
         Some(id)
     }
 
-    /// A cell of another engine may hold any id.
-    fn text(&self, id: u32) -> Option<&Arc<str>> {
-        let id = Some(id as usize).filter(|&id| id < Cell::TEXT_IDS)?;
-        let (chunk, offset) = locate((id + Cell::TEXT_IDS - self.first_id) % Cell::TEXT_IDS);
+    /// One of its own texts, as a string's cell or a resource's has it.
+    #[inline]
+    fn text(&self, cell: Cell) -> Option<&Arc<str>> {
+        let (chunk, offset) = locate(self.position_of(cell)?);
         self.chunks[chunk].get()?[offset].get()
     }
 
-    /// The text of a cell that holds a string.
-    pub fn string(&self, cell: Cell) -> Option<&str> {
-        match cell.content() {
-            Content::String(id) => self.text(id).map(|text| &**text),
-            _ => None,
-        }
+    /// The text of a cell that holds one of its own strings.
+    pub fn string(&self, cell: Cell) -> Option<&Arc<str>> {
+        self.text(cell)
+            .filter(|_| matches!(cell.content(), Content::String(_)))
     }
 
     /// Whether a plain cell with these bits can have come from this table.
@@ -97,19 +151,35 @@ impl Texts {
     pub fn knows(&self, cell: Cell) -> bool {
         match cell.content() {
             Content::Number(_) | Content::EmptyString => true,
-            Content::String(id) | Content::Resource(id) => self.text(id).is_some(),
+            Content::String(_) | Content::Resource(_) => {
+                self.text(cell).is_some() || self.in_heap(cell).is_some()
+            }
             Content::Nothing => cell == Cell::UNSET,
         }
     }
 
     pub(super) fn value(&self, cell: Cell) -> Value {
+        let text = || {
+            self.text(cell)
+                .cloned()
+                .map(Value::String)
+                .or_else(|| self.in_heap(cell))
+        };
         match cell.content() {
             Content::Number(number) => Value::Number(number),
             Content::EmptyString => Value::String(Arc::default()),
-            Content::String(id) => self.text(id).cloned().map(Value::String).into(),
-            Content::Resource(id) => self.text(id).cloned().map(Value::Resource).into(),
+            Content::String(_) => text().into(),
+            Content::Resource(_) => match text() {
+                Some(Value::String(name)) => Value::Resource(name),
+                boxed => boxed.into(),
+            },
             Content::Nothing => Value::Missing,
         }
+    }
+
+    #[cold]
+    fn in_heap(&self, cell: Cell) -> Option<Value> {
+        self.collected.as_ref()?.get(self.position_of(cell)?)
     }
 }
 
@@ -148,9 +218,9 @@ mod tests {
         let all: Vec<Arc<str>> = (0..200).map(|n| n.to_string().into()).collect();
         let ids: Vec<_> = all.iter().map(|text| texts.add(text, usize::MAX)).collect();
         for (text, id) in all.iter().zip(ids) {
-            assert_eq!(texts.text(id.unwrap()), Some(text));
+            assert_eq!(texts.text(Cell::string(id.unwrap())), Some(text));
         }
-        assert_eq!(texts.text(160), None);
+        assert_eq!(texts.text(Cell::string(160)), None);
         assert!(locate(Cell::TEXT_IDS - 1).0 < CHUNKS);
     }
 }

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 const ARCHITECTURE: &str = include_str!("../../docs/architecture.md");
 
-/// The folders in the first column of the table of layers.
-fn layers() -> Vec<&'static str> {
-    let section = ARCHITECTURE
-        .split("\n## ")
-        .find(|section| section.starts_with("Layers"))
+/// The folders and files in the first column of a section's table.
+fn table(heading: &str) -> Vec<&'static str> {
+    let mut sections = ARCHITECTURE.split("\n## ");
+    let section = sections
+        .find(|section| section.starts_with(heading))
         .unwrap();
-    let folder = |line: &'static str| Some(line.strip_prefix("| `")?.split_once("/`")?.0);
-    section.lines().filter_map(folder).collect()
+    let name = |line: &'static str| line.strip_prefix("| `")?.split(['/', '.']).next();
+    section.lines().filter_map(name).collect()
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
@@ -60,7 +60,10 @@ fn faults(code: &str, allowed: &[&str], depth: usize) -> Vec<String> {
 
 #[test]
 fn a_folder_imports_only_from_those_before_it() {
-    let (root, layers) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), layers());
+    let (root, layers) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
+        table("Layers"),
+    );
     let entries = std::fs::read_dir(&root).unwrap();
     let mut top: Vec<String> = entries
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
@@ -88,6 +91,66 @@ fn a_folder_imports_only_from_those_before_it() {
             assert!(faults.is_empty(), "{}: {faults:#?}", path.display());
         }
     }
+}
+
+/// The first name of each path that starts with a prefix, and of each path in the braces after one.
+fn names_after<'a>(code: &'a str, prefix: &str) -> Vec<&'a str> {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let paths = code
+        .split(prefix)
+        .skip(1)
+        .flat_map(|rest| match rest.strip_prefix('{') {
+            Some(list) => Vec::from_iter(list.split(';').next().unwrap().split(',')),
+            None => vec![rest],
+        });
+    let names = paths.map(|path| path.trim_start().split(|c| !is_in_name(c)).next().unwrap());
+    names.filter(|name| !name.is_empty()).collect()
+}
+
+#[test]
+fn a_part_of_the_players_imports_only_from_those_before_it() {
+    let (root, parts) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("src/play"),
+        table("The players"),
+    );
+    let index = std::fs::read_to_string(root.join("mod.rs")).unwrap();
+    let exports =
+        |part: &str, name: &str| names_after(&index, &format!("pub use {part}::")).contains(&name);
+    let mut imports = 0;
+    for path in sources(&root)
+        .into_iter()
+        .filter(|path| *path != root.join("mod.rs"))
+    {
+        let relative = path.strip_prefix(&root).unwrap();
+        let own = relative
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
+        let position = parts.iter().position(|&part| part == own).expect(own);
+        let text = std::fs::read_to_string(&path).unwrap();
+        let lines = text
+            .split("#[cfg(test)]\nmod tests {")
+            .next()
+            .unwrap()
+            .lines();
+        let code = String::from_iter(lines.filter(|line| !line.trim_start().starts_with("//")));
+        let to_play =
+            "super::".repeat(relative.iter().count() - usize::from(path.ends_with("mod.rs")));
+        for name in ["crate::play::", &to_play]
+            .into_iter()
+            .flat_map(|prefix| names_after(&code, prefix))
+        {
+            let is_allowed = parts[..=position]
+                .iter()
+                .any(|&part| part == name || exports(part, name));
+            assert!(is_allowed, "{} imports `{name}`", path.display());
+            imports += 1;
+        }
+    }
+    assert!(imports > 100);
 }
 
 #[test]

@@ -67,6 +67,7 @@ impl RecordCall {
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum Loop {}
 
 impl Loop {

@@ -10,6 +10,7 @@ use crate::ir::Table;
 type Code = unsafe extern "C" fn(*const *mut f32, *mut f32, usize, usize) -> usize;
 
 /// A stage of a batch as native code. See [`LoopCode`].
+#[derive(Clone)]
 pub(crate) struct Loop {
     whole: Option<Code>,
     masked: Option<Code>,

@@ -4,7 +4,6 @@ use std::cell::{RefCell, RefMut};
 use std::ffi::c_char;
 
 use super::event::molang_entity_event;
-use super::geometry::Geometries;
 use super::library::molang_library;
 use super::look::Looks;
 use super::names::Names;
@@ -22,8 +21,9 @@ use crate::play::{Entity, Herd};
 /// All entities of one type, which are stepped together.
 ///
 /// What it lends lasts until the same function is called on it again, unless that function says
-/// otherwise. Geometries, and the texts of looks, states and events, last until it is freed. A reload
-/// ends every loan.
+/// otherwise. Geometries, and the texts of looks, states and events, last until it is freed. A skin's
+/// last while it is worn, a controller's that the server has named while that is listed, and a string
+/// that you have set while an entity has it. A reload ends every loan.
 ///
 /// Threads: one at a time, even to read. Herds share nothing, so several may step at once.
 pub struct molang_herd(RefCell<HerdState>);
@@ -42,7 +42,6 @@ pub(super) struct HerdState {
 #[derive(Default)]
 pub(super) struct Buffers {
     pub names: Names,
-    pub geometries: Geometries,
     pub looks: Looks,
     pub events: Vec<molang_entity_event>,
     pub states: Arena,
@@ -77,7 +76,7 @@ impl HerdState {
     }
 }
 
-fn new_herd(herd: Herd) -> *mut molang_herd {
+pub(super) fn new_herd(herd: Herd) -> *mut molang_herd {
     let buffers = Buffers::default();
     new_handle(molang_herd(RefCell::new(HerdState { herd, buffers })))
 }

@@ -59,6 +59,8 @@ pub enum molang_play_limit {
     MOLANG_PLAY_LIMIT_LIBRARY_INSTRUCTIONS,
     /// The same for each byte of the files that hold definitions, beyond the first 2^21.
     MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE,
+    /// The 32-bit values that each entity keeps.
+    MOLANG_PLAY_LIMIT_ENTITY_VALUES,
 }
 
 impl molang_pack_limit {
@@ -91,6 +93,7 @@ impl molang_play_limit {
             MOLANG_PLAY_LIMIT_PARTICLE_WORK => limits.particle_work(value),
             MOLANG_PLAY_LIMIT_LIBRARY_INSTRUCTIONS => limits.library_instructions(value),
             MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE => limits.instructions_per_byte(value),
+            MOLANG_PLAY_LIMIT_ENTITY_VALUES => limits.entity_values(value),
         }
     }
 }
@@ -125,11 +128,7 @@ pub unsafe extern "C" fn molang_builder_play_limit(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            let limit = variant(
-                limit,
-                MOLANG_PLAY_LIMIT_INSTRUCTIONS_PER_BYTE,
-                "molang_play_limit",
-            )?;
+            let limit = variant(limit, MOLANG_PLAY_LIMIT_ENTITY_VALUES, "molang_play_limit")?;
             update(&handle(builder)?.play_limits, |it| Ok(limit.set(it, value)))
         })
     }

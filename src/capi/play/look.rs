@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::ptr;
 
-use super::geometry::{Geometries, molang_geometry};
+use super::geometry::molang_geometry;
 use super::herd::{Buffers, HerdState, molang_entity_id, molang_herd};
 use super::names::Names;
 use super::{in_place, mirrors};
@@ -120,37 +120,36 @@ impl Buffers {
         let is_whole = |draw: &Draw| draw.matrices().len() == draw.geometry().bones().len();
         for (index, draw) in look.draws().filter(is_whole).enumerate() {
             lists.resize_with(lists.len().max(index + 1), DrawLists::default);
-            draws.push(lists[index].describe(draw, &mut self.names, &mut self.geometries));
+            draws.push(lists[index].describe(draw, &mut self.names));
         }
         let draws = List::of(draws);
         self.looks.look.insert(molang_look {
             draws: draws.start,
             draw_count: draws.count,
-            geometry: (look.geometry()).map_or(ptr::null(), |it| self.geometries.lend(it)),
+            geometry: (look.geometry()).map_or(ptr::null(), molang_geometry::lend),
             scale: look.scale(),
         })
     }
 }
 
 impl DrawLists {
-    fn describe(
-        &mut self,
-        draw: Draw,
-        names: &mut Names,
-        geometries: &mut Geometries,
-    ) -> molang_draw {
+    fn describe(&mut self, draw: Draw, names: &mut Names) -> molang_draw {
         self.parts.clear();
         self.parts
-            .extend((0..draw.geometry().bones().len()).map(|bone| molang_part {
-                material: names.lend_or_null(draw.material(bone)),
-                is_visible: draw.is_visible(bone),
+            .extend((0..draw.geometry().bones().len()).map(|bone| {
+                molang_part {
+                    material: draw
+                        .shared_material(bone)
+                        .map_or(ptr::null(), |it| names.lend_shared(it)),
+                    is_visible: draw.is_visible(bone),
+                }
             }));
         self.textures.clear();
         self.textures
-            .extend(draw.textures().map(|it| names.lend(it)));
+            .extend(draw.shared_textures().map(|it| names.lend_shared(it)));
         molang_draw {
             controller: names.lend(draw.controller()),
-            geometry: geometries.lend(draw.geometry()),
+            geometry: molang_geometry::lend(draw.geometry()),
             matrices: in_place(draw.matrices()).start,
             parts: List::of(&self.parts).start,
             textures: List::of(&self.textures).start,
@@ -271,13 +270,13 @@ pub unsafe extern "C" fn molang_herd_states(
     unsafe {
         give_list(states, count, error, || {
             let HerdState { herd, buffers } = &mut *handle(herd)?.enter()?;
-            let states = look_of(herd, entity)?.states();
+            let states = look_of(herd, entity)?.shared_states();
             Ok(buffers
                 .states
                 .reset()
                 .list(states, |_, (controller, name)| molang_state {
-                    controller: buffers.names.lend(controller),
-                    name: buffers.names.lend(name),
+                    controller: buffers.names.lend_shared(controller),
+                    name: buffers.names.lend_shared(name),
                 }))
         })
     }

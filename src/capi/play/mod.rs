@@ -26,6 +26,10 @@ mod geometry;
 
 mod look;
 
+mod animation;
+
+mod skin;
+
 mod event;
 
 mod saving;

@@ -293,6 +293,11 @@ impl Specialiser<'_> {
             .iter()
             .map(|&reg| Some(registry.value(self.out.known(reg)?)));
         let arguments: Vec<Value> = arguments.collect::<Option<_>>()?;
-        Some(registry.cell(&site.wanted(&function(&arguments)))).filter(|cell| cell.is_plain())
+        let result = site.wanted(&function(&arguments));
+        // Code keeps the cell, so its text must never be freed.
+        registry
+            .cell(&result)
+            .is_plain()
+            .then(|| registry.intern(&result).ok()?)?
     }
 }

@@ -13,6 +13,7 @@ use crate::ir::options::{Backend, Options};
 use crate::ir::{Function, Shape};
 use crate::pack::assets::Name;
 use crate::pack::{Molang, Place, Problem, Problems};
+use crate::play::library::CodePermit;
 use crate::play::runtime::Workspace;
 use crate::play::{Caller, Library};
 
@@ -23,6 +24,8 @@ pub(in crate::play) struct BuildContext<'a> {
     /// The temporaries that outlast their expression, and so are resolved to slots.
     pub temporaries: BTreeSet<String>,
     pub problems: Problems,
+    /// Whoever keeps the code must keep this too. Without one, all of it runs as kernels.
+    pub permit: Option<CodePermit>,
     /// The names of those that have been reported.
     passed_limits: RefCell<BTreeSet<&'static str>>,
 }
@@ -39,6 +42,7 @@ impl<'a> BuildContext<'a> {
             engine,
             temporaries: BTreeSet::new(),
             problems: Problems::default(),
+            permit: library.code_permit(),
             passed_limits: RefCell::default(),
         }
     }
@@ -113,7 +117,7 @@ impl<'a> BuildContext<'a> {
     /// for, and runs as kernels.
     pub fn compiled(&self, function: Function, runs_often: bool) -> Arc<Compiled> {
         let options = self.library.options().clone();
-        let options = match runs_often {
+        let options = match runs_often && self.permit.is_some() {
             true => options,
             false => options.backend(Backend::Interpreter),
         };

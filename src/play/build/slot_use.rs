@@ -31,6 +31,17 @@ impl SlotUse {
         slots
     }
 
+    /// Counts some of the structs around its slots as used too, as they change with their members.
+    pub fn add_ancestors(&mut self, tree: &Tree, is_wanted: impl Fn(u32) -> bool) {
+        let around = |set: &BTreeSet<u32>| {
+            let ancestors = set.iter().flat_map(|&slot| tree.ancestors(slot));
+            Vec::from_iter(ancestors.filter(|&slot| is_wanted(slot)))
+        };
+        let (read, changed) = (around(&self.inputs), around(&self.assigned));
+        self.inputs.extend(read.iter().chain(&changed));
+        self.assigned.extend(changed);
+    }
+
     /// Each slot that it uses, and whether it may change it: what a pass is bound by.
     pub fn all(&self) -> impl Iterator<Item = (u32, bool)> {
         let all = self.inputs.union(&self.assigned);

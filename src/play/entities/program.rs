@@ -12,11 +12,11 @@ use crate::api::engine::Engine;
 use crate::pack::Place;
 use crate::pack::assets::{Loaded, Name, RenderController};
 use crate::play::build::Clock;
+use crate::play::library::CodePermit;
 use crate::play::runtime::{Caller, Pass};
-use crate::play::skeleton::Geometry;
 use crate::play::skeleton::blending::PoseChannel;
-use crate::play::skeleton::local_to_model::JointColumns;
 use crate::play::skeleton::tables::ClipTables;
+use crate::play::skeleton::{Geometry, PoseColumns};
 
 /// Straight-line code runs on many entities at once, so this many of its instructions count as one
 /// unit of an entity's work.
@@ -26,24 +26,23 @@ pub(super) const STRAIGHT_LINE_SHARE: usize = 4;
 #[derive(Default)]
 pub(super) struct Layout {
     pub joints: Joints,
-    /// By joint, as far as the type's own code has them.
-    pub pose_columns: Vec<JointColumns>,
-    /// The same columns as a list.
-    pub pose_channels: Vec<(PoseChannel, u32)>,
+    /// Those of the channels that the type's own code changes.
+    pub pose_columns: PoseColumns,
     /// Each with the index of its column.
     pub rig_values: Vec<(u32, RigValue)>,
     pub events: Vec<EventDefinition>,
     /// The pack's names that any code uses, and those of them that it assigns other than a default.
     pub used: HashSet<u32>,
     pub assigned: HashSet<u32>,
+    /// The pack's names whose columns code is bound to.
+    pub bound: HashSet<u32>,
 }
 
 impl Layout {
     /// The column of a channel of the pose, if the type's own code changes it.
     #[inline]
     pub fn column(&self, channel: PoseChannel) -> Option<ColumnId> {
-        self.pose_columns.get(channel.joint as usize)?[usize::from(channel.index)]
-            .map(ColumnId::Own)
+        self.pose_columns.get(channel).map(ColumnId::Own)
     }
 }
 
@@ -51,6 +50,7 @@ impl Layout {
 pub(super) struct Unit {
     pub code: Code,
     pub stages: Vec<Stage>,
+    pub _permit: Option<CodePermit>,
 }
 
 #[derive(Default)]
@@ -76,16 +76,13 @@ pub(super) struct Code {
 pub(super) struct Stage {
     pub pass: Pass<2>,
     pub work: usize,
-    pub metered: Option<Box<Metered>>,
-}
-
-/// Of a pass that may loop, call the host or go row by row. Only the rows in the gate around it run
-/// it, each within its own budget.
-pub(super) struct Metered {
+    /// Whether it may loop, call the host or go row by row. Only the rows in the gate around it run
+    /// it then, each within its own budget.
+    pub is_metered: bool,
     /// What to blame if an entity cannot pay.
     pub place: Place,
     /// The scratch that it writes without reading. That is 0 in the rows that do not run.
-    pub outputs: Vec<ColumnId>,
+    pub outputs: Box<[ColumnId]>,
 }
 
 /// A part of the frame. A *gate* is a column of numbers that are never negative. It is open for
@@ -162,6 +159,8 @@ pub(super) struct Sample {
     pub keyframes: Arc<Keyframes>,
     pub weight: Operand,
     pub time: Operand,
+    /// What an entity whose weight is above 0 pays, if the steps around it have not paid.
+    pub price: Option<(usize, Place)>,
 }
 
 /// Plays a controller's states, and ahead of them the states that are fading out.
@@ -309,6 +308,8 @@ impl Rigs {
 #[derive(Clone, Copy)]
 pub(super) struct CommonSlots {
     pub delta_time: u32,
+    /// A loop reads a column sooner than a value that has to be spread over its lanes first.
+    pub delta_time_column: ColumnId,
     pub life_time: Clock,
     /// The two halves of an entity's seed.
     pub seed: [u32; 2],

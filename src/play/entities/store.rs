@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::backend::simd::differing_lanes;
+use crate::batch::Block;
 use crate::play::runtime::{Column, LANES, Rows, Table};
 use crate::value::cell::Cell;
 
@@ -31,6 +33,28 @@ impl Operand {
             Self::Constant(_) => None,
             Self::Column(column) => Some(column),
         }
+    }
+}
+
+/// Some of a chunk's rows, with a bit for each. It iterates over their places in the chunk.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes(pub u32);
+
+impl Lanes {
+    #[inline(always)]
+    fn first(count: usize) -> Self {
+        Self((1 << count) - 1)
+    }
+}
+
+impl Iterator for Lanes {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lane = (self.0 != 0).then(|| self.0.trailing_zeros() as usize);
+        self.0 &= self.0.wrapping_sub(1);
+        lane
     }
 }
 
@@ -105,7 +129,10 @@ impl Store {
 
     #[inline]
     pub fn get(&self, column: ColumnId, row: usize) -> Cell {
-        self.cells(column, row..row + 1)[0]
+        match column {
+            ColumnId::Own(index) => self.table.cell(index as usize, row),
+            ColumnId::Scratch(index) => self.scratch.cell(index as usize, row % TILE),
+        }
     }
 
     #[inline]
@@ -121,12 +148,44 @@ impl Store {
         }
     }
 
-    /// Whether any of some rows has another cell.
-    #[inline]
+    /// A chunk of a column from a row on, which may reach past the last row.
+    #[inline(always)]
+    pub fn chunk(&self, column: ColumnId, row: usize) -> &[Cell; LANES] {
+        match column {
+            ColumnId::Own(index) => self.table.padded(index as usize, row),
+            ColumnId::Scratch(index) => self.scratch.padded(index as usize, row % TILE),
+        }
+    }
+
+    /// Those of no more than a chunk of rows that have another cell than the usual one.
+    #[inline(always)]
+    pub fn other_than(&self, usual: Cell, column: ColumnId, rows: Range<usize>) -> Lanes {
+        Lanes(differing_lanes(self.chunk(column, rows.start), usual) & Lanes::first(rows.len()).0)
+    }
+
+    /// Those of no more than a chunk of rows in which a gate is open.
+    #[inline(always)]
+    pub fn open(&self, gate: Operand, rows: Range<usize>) -> Lanes {
+        match gate {
+            Operand::Constant(Cell::ZERO) => Lanes(0),
+            Operand::Constant(_) => Lanes::first(rows.len()),
+            Operand::Column(column) => self.other_than(Cell::ZERO, column, rows),
+        }
+    }
+
+    #[inline(always)]
     pub fn is_any_other_than(&self, usual: Cell, column: ColumnId, rows: Range<usize>) -> bool {
-        // Without an early exit, this vectorises.
-        let cells = self.cells(column, rows).iter();
-        cells.fold(0, |any, cell| any | (cell.bits() ^ usual.bits())) != 0
+        chunks(rows).any(|chunk| self.other_than(usual, column, chunk).0 != 0)
+    }
+
+    /// Fills a column of the scratch for this many rows, and up to a whole chunk.
+    #[inline]
+    pub fn fill_chunks(&mut self, column: ColumnId, rows: usize, cell: Cell) {
+        if let ColumnId::Scratch(index) = column {
+            chunks(0..rows).for_each(|chunk| {
+                *self.scratch.padded_mut(index as usize, chunk.start) = [cell; LANES]
+            });
+        }
     }
 
     /// Fills some rows of a column from an operand.
@@ -153,6 +212,18 @@ impl Store {
         [Rows { table, range }, scratch]
     }
 
+    /// The same as whole blocks, and the rows' place in their tile.
+    #[inline(always)]
+    pub fn blocks(&mut self, rows: Range<usize>) -> ([Block<'_>; 2], Range<usize>) {
+        (
+            [
+                self.table.block(rows.start - rows.start % TILE),
+                self.scratch.block(0),
+            ],
+            in_tile(rows),
+        )
+    }
+
     /// The chunk of [`LANES`] rows that a row is in.
     pub fn chunk_of(&self, row: usize) -> Range<usize> {
         let start = row - row % LANES;
@@ -166,9 +237,11 @@ fn in_tile(rows: Range<usize>) -> Range<usize> {
 }
 
 /// Cuts rows into pieces of [`LANES`], and what is left.
-#[inline]
-pub(super) fn chunks(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    rows.clone()
-        .step_by(LANES)
-        .map(move |start| start..rows.end.min(start + LANES))
+#[inline(always)]
+pub(super) fn chunks(mut rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let chunk = rows.start..rows.end.min(rows.start + LANES);
+        rows.start = chunk.end;
+        (!chunk.is_empty()).then_some(chunk)
+    })
 }

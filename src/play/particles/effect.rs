@@ -27,6 +27,7 @@ use crate::ir::compose::Composer;
 use crate::pack::assets::{self, Loaded};
 use crate::pack::{Molang, Problem};
 use crate::play::build::{BuildContext, SlotUse, members};
+use crate::play::library::CodePermit;
 use crate::play::runtime::{Column, Table, Workspace};
 use crate::play::{Caller, Library};
 use crate::state::Tree;
@@ -41,6 +42,7 @@ pub(super) struct Effect {
     pub has_removals: bool,
     pub rules: Rules,
     workspace: Workspace,
+    _permit: Option<CodePermit>,
     pub engine: Engine<Caller>,
     /// The temporaries that outlast their expression here.
     pub temporaries: BTreeSet<String>,
@@ -99,6 +101,7 @@ impl Effect {
             workspace: cx.workspace(),
             engine: cx.engine.clone(),
             temporaries: cx.temporaries.clone(),
+            _permit: cx.permit.clone(),
             adopted: HashMap::default(),
         };
         let slots = Vec::from_iter(effect.emitters.table.columns().iter().map(|it| it.slot));
@@ -234,29 +237,88 @@ impl Effect {
         self.has_removals |= !was_dismissed && self.rules.asset.emitter.local_space.position;
     }
 
-    /// The cells that a value gives to a slot and to its members.
-    pub fn cells(&self, slot: u32, value: &Value) -> impl Iterator<Item = (u32, Cell)> + use<> {
-        fn within<'v>(value: &'v Value, tree: &Tree, whole: u32, member: u32) -> &'v Value {
-            match tree.parent(member).filter(|_| member != whole) {
-                Some(parent) => within(value, tree, whole, parent).member(tree.name(member)),
-                None => value,
+    /// The cells that a value gives to a slot and to its members. A struct's own cell has a box with
+    /// the members that have no slot.
+    pub fn cells(
+        &self,
+        slot: u32,
+        value: &Value,
+    ) -> Result<impl Iterator<Item = (u32, Cell)> + use<>, Error> {
+        let (registry, mut cells, mut own) = (&self.engine.registry, Vec::new(), None);
+        let (tree, mut parts, mut first) =
+            (&registry.names().tree, Vec::new(), Some((slot, value)));
+        while let Some((slot, value)) = first.take().or_else(|| parts.pop()) {
+            parts.extend(
+                tree.members(slot)
+                    .map(|(name, member)| (member, value.member(name))),
+            );
+            let cell = match value {
+                Value::Struct(_) if self.emitters.table.index(slot).is_none() => Cell::UNSET,
+                Value::Struct(members) => {
+                    let rest = members
+                        .iter()
+                        .filter(|(name, _)| tree.find(Some(slot), name).is_none());
+                    let rest = Vec::from_iter(rest.map(|(name, part)| (name, part.clone())));
+                    if rest.is_empty() {
+                        Cell::UNSET
+                    } else {
+                        registry.hold(&Value::structure(rest))?
+                    }
+                }
+                other => registry.hold(other)?,
+            };
+            // A value without members takes no allocation.
+            match own {
+                None => own = Some((slot, cell)),
+                Some(_) => cells.push((slot, cell)),
             }
         }
-        let registry = &self.engine.registry;
-        let parts = members(&registry.names().tree, slot)
-            .into_iter()
-            .map(|part| {
-                let value = within(value, &registry.names().tree, slot, part);
-                (part, registry.cell(value).canonical())
+        Ok(own.into_iter().chain(cells))
+    }
+
+    /// Frees the strings and the boxes that nothing has any longer, once there are enough of them.
+    #[inline]
+    pub fn collect_if_due(&self, shared: &Shared) {
+        let (texts, tables) = (
+            &self.engine.registry.texts,
+            [&self.emitters.table, &self.pool.table],
+        );
+        let cells = || {
+            tables
+                .iter()
+                .map(|table| table.len() * table.columns().len())
+                .sum()
+        };
+        if texts.is_collection_due(cells) && shared.handed.is_empty() {
+            let extras = self
+                .emitters
+                .records
+                .iter()
+                .filter_map(|record| record.extras.as_deref());
+            let kept = extras.flat_map(|extras| {
+                let inputs = extras
+                    .entity
+                    .iter()
+                    .flat_map(|entity| &entity.script_inputs);
+                extras
+                    .given
+                    .values()
+                    .copied()
+                    .chain(inputs.map(|&(_, cell)| cell))
             });
-        [(slot, registry.cell(value).canonical())]
-            .into_iter()
-            .chain(Vec::from_iter(parts))
+            texts.collect(
+                tables
+                    .into_iter()
+                    .flat_map(|table| table.values())
+                    .chain(kept),
+                self.emitters.table.len(),
+            );
+        }
     }
 
     /// Gives an emitter's variable or input a value from the host, which outlasts its loops.
-    pub fn give(&mut self, row: usize, slot: u32, value: &Value) {
-        for (slot, cell) in self.cells(slot, value) {
+    pub fn give(&mut self, row: usize, slot: u32, value: &Value) -> Result<(), Error> {
+        for (slot, cell) in self.cells(slot, value)? {
             self.set(row, slot, cell);
             let record = &mut self.emitters.records[row];
             if self.rules.is_looping && record.loops && self.rules.pack_variables.contains(&slot) {
@@ -267,6 +329,7 @@ impl Effect {
                     .insert(slot, cell);
             }
         }
+        Ok(())
     }
 
     pub fn set(&mut self, row: usize, slot: u32, cell: Cell) {
@@ -282,7 +345,10 @@ impl Effect {
         for index in 0..self.rules.queries.len() {
             let Query { name, slots } = &self.rules.queries[index];
             if let Ok(at) = entity.queries.binary_search_by(|it| it.0.cmp(name)) {
-                let cells = self.cells(slots[0], &entity.queries[at].1);
+                let cells = self
+                    .cells(slots[0], &entity.queries[at].1)
+                    .into_iter()
+                    .flatten();
                 cells.for_each(|(slot, cell)| self.set(row, slot, cell));
             }
         }
@@ -359,6 +425,7 @@ impl Effect {
 
     /// Plays a step, but for the births that follow from it.
     pub fn update(&mut self, world: &mut Surroundings, shared: &mut Shared) -> Result<(), Error> {
+        self.collect_if_due(shared);
         let all = &mut self.population(shared);
         lifecycle::update(all.emitters, &mut all.turn)?;
         update::update(all, 0..all.pool.table.len(), Some(world))?;

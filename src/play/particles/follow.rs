@@ -235,7 +235,11 @@ impl Starter {
             let cells = |effect: &Effect, names: &[(String, u32)]| {
                 let values = names.iter().map(|(name, slot)| (*slot, holder.value(name)));
                 let values = values.filter(|it| it.1 != Value::Missing);
-                Vec::from_iter(values.flat_map(|(slot, value)| effect.cells(slot, &value)))
+                Vec::from_iter(
+                    values
+                        .flat_map(|(slot, value)| effect.cells(slot, &value))
+                        .flatten(),
+                )
             };
             for (slot, cell) in cells(effect, &self.temporaries) {
                 effect.set(row, slot, cell);

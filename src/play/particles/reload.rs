@@ -78,7 +78,7 @@ impl Translation<'_> {
     }
 
     fn cell(&self, cell: Cell) -> Cell {
-        self.new.cell(&self.old.value(cell)).canonical()
+        self.new.hold(&self.old.value(cell)).unwrap_or(Cell::UNSET)
     }
 
     fn entry(&self, (slot, cell): (u32, Cell)) -> Option<(u32, Cell)> {

@@ -16,12 +16,11 @@ use super::sort::Sorter;
 use super::stepper::Stepper;
 use super::world::World;
 use super::{draw, reload, step};
-use crate::api::engine::Engine;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::Problem;
 use crate::play::vector::Vec3;
-use crate::play::{Caller, Entity, Herd, InputName, Library};
+use crate::play::{Entity, Herd, InputName, Library};
 use crate::state::measure;
 use crate::value::Value;
 
@@ -115,12 +114,12 @@ impl Particles {
         Ok(rules.variables.inputs.iter().map(name).collect())
     }
 
-    /// Gives one of an emitter's variables or queries a number, a string or a struct. Its
+    /// Gives one of an emitter's variables or queries a value of any kind. Its
     /// particles share its variables, and each new loop starts with this value.
     ///
     /// # Errors
     ///
-    /// If the value holds an array or an entity or is past a limit, or `name` is not one that a host
+    /// If the value is past a limit, or `name` is not one that a host
     /// can set. Nothing changes then. A name that the effect does not read is ignored.
     pub fn set_value(
         &mut self,
@@ -131,10 +130,12 @@ impl Particles {
         let Some((effect, row)) = self.stepper.locate(emitter) else {
             return Ok(());
         };
+        self.stepper.catalog.entries[effect]
+            .effect
+            .collect_if_due(&self.stepper.shared);
         let (effect, value) = (self.stepper.effect(effect), value.into());
         let registry = &effect.engine.registry;
         measure(&value, &registry.limits)?;
-        check_value(&value, &effect.engine)?;
         let path = registry.parse_input(name)?;
         if !path.is_input() {
             let message = format!("the host cannot set {}", quoted(name));
@@ -142,7 +143,7 @@ impl Particles {
         }
         let find = |parent, name: &String| registry.names().tree.find(parent, name).map(Some);
         if let Some(Some(slot)) = path.0.iter().try_fold(None, find) {
-            effect.give(row, slot, &value);
+            effect.give(row, slot, &value)?;
         }
         Ok(())
     }
@@ -302,18 +303,6 @@ impl Particles {
 
     fn effects(&self) -> impl Iterator<Item = &Effect> {
         self.stepper.catalog.entries.iter().map(|it| &it.effect)
-    }
-}
-
-/// Checks that each part of a value fits a cell, and interns its strings.
-fn check_value(value: &Value, engine: &Engine<Caller>) -> Result<(), Error> {
-    match value {
-        Value::Struct(members) => members.iter().try_for_each(|it| check_value(it.1, engine)),
-        Value::Array(_) | Value::Entity(_) => {
-            let message = "an emitter cannot keep an array or an entity";
-            Err(Error::new(ErrorKind::Usage, message))
-        }
-        _ => engine.cell(value.clone()).map(drop),
     }
 }
 

@@ -147,7 +147,7 @@ fn hand_over(stepper: &mut Stepper, spawn: Spawn, row: usize) {
         let cell = stepper.shared.handed[spawn.temporaries + handed.index];
         let [from, to] =
             [spawn.effect as usize, target.effect].map(|it| &entries[it].effect.engine.registry);
-        let cell: Cell = to.cell(&from.value(cell)).canonical();
+        let cell: Cell = to.hold(&from.value(cell)).unwrap_or(Cell::UNSET);
         entries[target.effect].effect.set(row, handed.slot, cell);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::table::{Column, Table};
 use crate::base::error::Error;
-use crate::batch::{self, BoundBatch, BoundColumn, Extent};
+use crate::batch::{self, Block, BoundBatch, BoundColumn, Extent};
 use crate::compile::Compiled;
 use crate::ir;
 use crate::runtime::host::Host;
@@ -109,6 +109,21 @@ impl<const N: usize> Pass<N> {
     /// Whether its last run was vectorised, or it has had none.
     pub fn is_vectorised(&self) -> bool {
         self.0.is_vectorised()
+    }
+
+    /// Runs as many rows as a bare call of a generated loop will, and gives how many that is. The rest
+    /// are for [`run`](Self::run). The rows must
+    /// end with their table or with a chunk, and have no boxes.
+    #[inline(always)]
+    pub fn run_quickly(&mut self, blocks: [Block; N], rows: Range<usize>) -> usize {
+        self.0.run_standalone(blocks, rows.start, rows.len())
+    }
+
+    /// Whether the first of some rows has a box in any of its columns, and so must run by itself.
+    pub fn holds_box(&self, rows: [Rows; N], workspace: &Workspace) -> bool {
+        let blocks = rows.map(|rows| rows.table.block(rows.range.start));
+        self.0
+            .holds_box(&blocks, 0, &workspace.context.registry.texts)
     }
 
     /// Runs ranges of equal length, of the tables that it was bound to. If the first ends with its

@@ -156,11 +156,24 @@ impl Table {
         &mut self.cells[self.start + index * self.stride..][..self.len]
     }
 
+    /// One cell of the column with an index, which may be in the padding.
+    #[inline(always)]
+    pub fn cell(&self, index: usize, row: usize) -> Cell {
+        self.cells[self.start + index * self.stride + row]
+    }
+
     /// A chunk of a column from a row on, which may reach into the padding.
     #[inline]
     pub fn padded(&self, index: usize, row: usize) -> &[Cell; LANES] {
         let start = self.start + index * self.stride + row;
         let chunk = self.cells[start..].first_chunk();
+        chunk.expect("each column has its padding")
+    }
+
+    #[inline]
+    pub fn padded_mut(&mut self, index: usize, row: usize) -> &mut [Cell; LANES] {
+        let start = self.start + index * self.stride + row;
+        let chunk = self.cells[start..].first_chunk_mut();
         chunk.expect("each column has its padding")
     }
 
@@ -216,6 +229,16 @@ impl Table {
         if let Some(old) = self.column_mut(slot).get_mut(row) {
             *old = cell.into();
         }
+    }
+
+    /// All the cells that may be more than numbers.
+    pub fn values(&self) -> impl Iterator<Item = Cell> {
+        let columns = self
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|(_, column)| !column.is_numbers);
+        columns.flat_map(|(index, _)| self.at(index)).copied()
     }
 
     /// Lists the rows whose cell is not 0.
@@ -322,7 +345,7 @@ impl Table {
 
     /// Its columns with their padding, for a pass that starts at a row.
     #[inline]
-    pub(super) fn block(&mut self, first_row: usize) -> Block<'_> {
+    pub fn block(&mut self, first_row: usize) -> Block<'_> {
         Block {
             cells: &mut self.cells[self.start..],
             stride: self.stride,

@@ -76,10 +76,11 @@ pub(in crate::play) fn product<T: Scalar>(
 ) -> [[T; 4]; 3] {
     let mut product = *first;
     for (row, result) in first.iter().zip(&mut product) {
-        for at in 0..4 {
+        for at in 0..3 {
             result[at] = dot(*row, [second[0][at], second[1][at], second[2][at]]);
         }
-        result[3] = result[3] + row[3];
+        result[3] =
+            (row[0] * second[0][3] + row[1] * second[1][3]) + (row[2] * second[2][3] + row[3]);
     }
     product
 }

@@ -115,7 +115,8 @@ impl LocalPose {
     #[inline]
     pub fn extend_to(&mut self, joints: usize) {
         if self.moves.len() < 2 * joints {
-            self.moves.resize(2 * joints, [0.0; 4]);
+            self.moves
+                .extend(std::iter::repeat_n([0.0; 4], 2 * joints - self.moves.len()));
             if !self.scales.is_empty() {
                 self.extend_scales();
             }
@@ -130,13 +131,13 @@ impl LocalPose {
     }
 
     /// Adds a table of positions and rotations.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, table: &KeyTable, targets: &[u32], time: f32, weight: f32) {
         let (weight, moves) = (
             Quad::new([weight, weight, weight, 0.0]),
             &mut self.moves[..],
         );
-        table.sample(time, targets, |target, value| {
+        table.sample(time, targets, move |target, value| {
             if let Some(sum) = moves.get_mut(target as usize) {
                 (Quad::new(*sum) + value * weight).store(sum);
             }
@@ -196,7 +197,7 @@ impl LocalPose {
 
     /// The list of a channel, its quad there, and its lane.
     #[inline]
-    fn locate(PoseChannel { joint, index }: PoseChannel) -> (usize, usize, usize) {
+    pub(super) fn locate(PoseChannel { joint, index }: PoseChannel) -> (usize, usize, usize) {
         let (joint, index) = (joint as usize, usize::from(index));
         match index {
             0..3 => (0, 2 * joint, index),
@@ -207,7 +208,7 @@ impl LocalPose {
     }
 
     #[inline]
-    fn extend_scales(&mut self) {
+    pub(super) fn extend_scales(&mut self) {
         if self.scales.len() < self.moves.len() / 2 {
             self.scales.resize(self.moves.len() / 2, [1.0; 4]);
         }

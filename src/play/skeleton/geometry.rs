@@ -28,6 +28,9 @@ pub struct Geometry {
     /// These two are made when they are first asked for.
     faces: OnceLock<Vec<Face>>,
     mesh: OnceLock<Mesh>,
+    /// What the C API has made of it.
+    #[cfg(feature = "capi")]
+    pub(crate) for_c: OnceLock<Box<dyn std::any::Any + Send + Sync>>,
 }
 
 /// A bone as its geometry has it at rest.
@@ -95,6 +98,8 @@ impl Geometry {
             locators,
             faces: OnceLock::new(),
             mesh: OnceLock::new(),
+            #[cfg(feature = "capi")]
+            for_c: OnceLock::new(),
             asset,
         }
     }

@@ -14,12 +14,15 @@ mod faces;
 mod geometry;
 pub(super) mod local_to_model;
 mod mesh;
+mod pose_columns;
 pub(super) mod sampling;
 pub(super) mod span;
 pub(super) mod tables;
+mod timeline;
 
 pub use affine::Matrix;
 pub use faces::Face;
 pub(super) use geometry::Locator;
 pub use geometry::{Bone, Geometry, VisibleBounds};
 pub use mesh::{Mesh, Vertex};
+pub(super) use pose_columns::PoseColumns;

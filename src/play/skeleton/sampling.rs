@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::easing::ease;
 use super::span::{Span, spans};
+use super::timeline::Timeline;
 use crate::backend::simd::{Quad, Simd};
 use crate::math::sanitise_one;
 use crate::pack::assets::keyframe::{Channel, Ease, Key, Vector};
@@ -35,18 +36,16 @@ struct Curve {
 /// Channels whose spans are all lines, or else are all stored as curves.
 struct Group {
     is_curved: bool,
-    /// Its times at which any channel has a key, among the table's.
-    times: Range<usize>,
+    /// The times at which any of its channels has a key.
+    times: Timeline,
     channels: Range<usize>,
-    /// Where its rows start in the table's index: a row of spans for each stretch between its times.
-    first_row: usize,
+    /// A row for each stretch between its times, with the span of each channel.
+    index: Box<[u32]>,
 }
 
 #[derive(Default)]
 pub(in crate::play) struct KeyTable {
     groups: Vec<Group>,
-    times: Vec<f32>,
-    index: Vec<u32>,
     lines: Vec<Line>,
     curves: Vec<Curve>,
 }
@@ -77,7 +76,6 @@ impl KeyTable {
             table.add_group(&channels[first..first + count], first, &times, loops);
             first += count;
         }
-        table.index.shrink_to_fit();
         table.lines.shrink_to_fit();
         table.curves.shrink_to_fit();
         table
@@ -91,40 +89,47 @@ impl KeyTable {
     /// is finite, but means nothing.
     #[inline(always)]
     pub fn sample(&self, time: f32, targets: &[u32], mut take: impl FnMut(u32, Quad)) {
-        let now = Quad::new([time; 4]);
+        let (now, lines) = (Quad::new([time; 4]), &self.lines[..]);
         for group in &self.groups {
-            let stretch = self.times[group.times.clone()].partition_point(|&key| key <= time);
+            let stretch = group.times.count_up_to(time);
             let count = group.channels.len();
-            let row = &self.index[group.first_row + stretch * count..][..count];
-            let spans = targets[group.channels.clone()].iter().zip(row);
+            let row = &group.index[stretch * count..][..count];
+            let targets = &targets[group.channels.clone()];
             if group.is_curved {
-                spans
-                    .for_each(|(&target, &span)| take(target, self.curves[span as usize].at(time)));
+                self.sample_curves(time, targets, row, &mut take);
                 continue;
             }
-            for (&target, &span) in spans {
-                let Line { from, slope } = self.lines[span as usize];
+            for (&target, &span) in targets.iter().zip(row) {
+                let Line { from, slope } = lines[span as usize];
                 take(target, from + slope * (now - from.spread(3)));
             }
         }
     }
 
+    #[inline(never)]
+    fn sample_curves(
+        &self,
+        time: f32,
+        targets: &[u32],
+        spans: &[u32],
+        take: &mut impl FnMut(u32, Quad),
+    ) {
+        for (&target, &span) in targets.iter().zip(spans) {
+            take(target, self.curves[span as usize].at(time));
+        }
+    }
+
     fn add_group(&mut self, channels: &[&Channel], first: usize, times: &[f32], loops: bool) {
-        let group = Group {
+        let mut group = Group {
             is_curved: is_curved(channels[0]),
-            times: self.times.len()..self.times.len() + times.len(),
+            times: Timeline::new(times),
             channels: first..first + channels.len(),
-            first_row: self.index.len(),
+            index: vec![0; (times.len() + 1) * channels.len()].into(),
         };
-        self.times.extend(times);
-        self.index
-            .resize(group.first_row + (times.len() + 1) * channels.len(), 0);
         for (column, channel) in channels.iter().enumerate() {
             let first_span = self.add_spans(channel, group.is_curved, loops);
             let (keys, mut passed) = (channel.keys(), 0);
-            let entries = self.index[group.first_row + column..]
-                .iter_mut()
-                .step_by(channels.len());
+            let entries = group.index[column..].iter_mut().step_by(channels.len());
             for (entry, &start) in entries.zip([&f32::NEG_INFINITY].into_iter().chain(times)) {
                 passed += keys[passed..]
                     .iter()
@@ -309,7 +314,8 @@ mod tests {
             channel(&Vec::from_iter((0..50).map(key)), false)
         };
         let table = table(&Vec::from_iter((0..500).map(keys)));
-        assert!(table.0.index.len() <= INDEX_PER_SPAN * 500 * 51);
+        let entries: usize = table.0.groups.iter().map(|group| group.index.len()).sum();
+        assert!(entries <= INDEX_PER_SPAN * 500 * 51);
         let expected = (0..500).map(|bone| 20.0 - bone as f32 / 512.0);
         assert_eq!(xs(&table, 20.0), Vec::from_iter(expected));
     }

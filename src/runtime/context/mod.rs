@@ -302,7 +302,7 @@ impl Context {
         }
     }
 
-    fn read(&self, slot: u32) -> Value {
+    pub(crate) fn read(&self, slot: u32) -> Value {
         Layout::of_engine(&self.registry)
             .read(&self.cells, &self.overflow, slot, &mut Work::unlimited())
             .unwrap_or_default()

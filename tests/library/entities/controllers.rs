@@ -180,3 +180,22 @@ fn the_old_list_of_controllers_plays_only_without_animate_and_has_names_of_its_o
     let mut new = mob.script("animate", json!([{ "move": 2 }])).start();
     assert_eq!((new.turns(0.1), new.states()), ([10.0], String::new()));
 }
+
+#[test]
+fn a_state_has_not_finished_while_a_nested_controllers_clip_plays() {
+    let outer = json!({ "default": { "animations": ["inner"], "transitions": [{ "done": "q.all_animations_finished" }] }, "done": {} });
+    let mob =
+        Mob::controlled(outer).controller("inner", json!({ "default": { "animations": ["a"] } }));
+    let mut mob = mob.clip("a", json!({ "animation_length": 1 })).start();
+    assert_eq!(mob.step(0.5).step(0.25).states(), "c=default inner=default");
+    assert_eq!(mob.step(0.5).step(0.25).states(), "c=done");
+}
+
+#[test]
+fn a_blend_curve_starts_from_1() {
+    let old = json!({ "animations": ["a"], "transitions": [{ "next": "q.life_time > 0.3" }], "blend_transition": { "1.0": 0 } });
+    let mut mob = Mob::controlled(json!({ "default": old, "next": {} }))
+        .clip("a", turning(8))
+        .start();
+    assert_eq!(mob.turns(0.25), [8.0, 6.0, 4.0]);
+}

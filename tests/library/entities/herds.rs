@@ -69,18 +69,21 @@ fn a_wrong_call_is_refused_and_changes_nothing() {
             && !herd.set(stranger, input, 1.0)
             && !herd.set(entity, foreign, 1.0)
     );
-    let with_array = Value::structure([("a", Value::from(1.0)), ("b", Value::array([1.0]))]);
     let errors = [
         herd.fill(input, &[1.0, 2.0]),
         herd.fill(foreign, &[1.0]),
         herd.step(-1.0),
         herd.step(f32::NAN),
         herd.set_value(entity, "math.pi", 3.0),
-        herd.set_value(entity, "q.x", with_array),
     ];
     assert_eq!(
         errors.map(|it| it.unwrap_err().kind()),
-        [ErrorKind::Usage; 6]
+        [ErrorKind::Usage; 5]
+    );
+    let deep = (0..999).fold(Value::from(1.0), |it, _| Value::structure([("a", it)]));
+    assert_eq!(
+        herd.set_value(entity, "q.x", deep).unwrap_err().kind(),
+        ErrorKind::Limit
     );
     herd.step(1.0).unwrap();
     assert_eq!(turn(&herd, entity), 6.0);
@@ -226,8 +229,8 @@ fn damaged_bytes_are_refused_and_forged_ones_are_harmless() {
         (herd.restore(entity, &bytes).and_then(|()| herd.step(0.1))).map_err(|it| it.to_string())
     };
     assert_eq!(
-        changed(14, 2).unwrap_err(),
-        "the entity is saved in format 2, and this reads 1"
+        changed(14, 3).unwrap_err(),
+        "the entity is saved in format 3, and this reads up to 2"
     );
     assert_eq!(
         changed(22, b'b').unwrap_err(),

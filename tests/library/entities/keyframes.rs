@@ -206,3 +206,27 @@ fn geckolibs_easings_belong_to_the_key_that_is_approached() {
         [8.0]
     );
 }
+
+#[test]
+fn the_further_keys_of_geckolib_and_the_player_animation_library_apply() {
+    let eased = |extra: serde_json::Value, time: f32| {
+        let mut key = extra;
+        key["vector"] = json!([16, 16, 0]);
+        let clip = json!({ "bones": { "arm": { "position": { "0": { "vector": [0, 0, 0] }, "1": key } } } });
+        Mob::playing(clip).start().step(time).pose("arm").position
+    };
+    assert_eq!(
+        eased(json!({ "lerp_mode": "easeInCubic" }), 0.5),
+        [2.0, 2.0, 0.0]
+    );
+    assert_eq!(
+        eased(json!({ "easingX": "easeInCubic" }), 0.5),
+        [2.0, 8.0, 0.0]
+    );
+    assert_eq!(
+        eased(json!({ "easing": "step", "easingArgs": ["2 + 2"] }), 0.3),
+        [4.0, 4.0, 0.0]
+    );
+    let clip = json!({ "loopTick": 1, "animation_length": 2, "bones": { "arm": { "rotation": { "0": [0, 0, 0], "2": [8, 0, 0] } } } });
+    assert_eq!(Mob::playing(clip).start().turns(1.25), [5.0, 6.0, 7.0]);
+}

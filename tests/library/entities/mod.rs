@@ -1,6 +1,7 @@
 //! Playing entities. Each expected value is worked out by hand from the rule that the test names.
 
 mod attachables;
+mod budgets;
 mod controllers;
 mod events;
 mod faults;
@@ -8,7 +9,11 @@ mod herds;
 mod keyframes;
 mod packs;
 mod poses;
+mod recorded;
 mod rendering;
+mod served;
+mod skins;
+mod values;
 
 use molang_jit::pack::Stack;
 use molang_jit::play::{Entity, Herd, Library, LibraryBuilder, Look, Pose};
@@ -137,19 +142,7 @@ impl Mob {
     }
 
     fn start_with(&self, set_up: impl Fn(LibraryBuilder) -> LibraryBuilder) -> Troupe {
-        let start = |builder| {
-            let mut herd = set_up(builder)
-                .build(self.stack())
-                .unwrap()
-                .herd(ID)
-                .unwrap();
-            let entity = herd.spawn();
-            (herd, entity)
-        };
-        Troupe {
-            players: back_ends().map(start),
-            is_regular: false,
-        }
+        Troupe::new(&self.stack(), ID, set_up)
     }
 }
 
@@ -165,6 +158,29 @@ struct Troupe {
 }
 
 impl Troupe {
+    fn new(stack: &Stack, id: &str, set_up: impl Fn(LibraryBuilder) -> LibraryBuilder) -> Self {
+        let start = |builder| {
+            let mut herd = set_up(builder)
+                .build(stack.clone())
+                .unwrap()
+                .herd(id)
+                .unwrap();
+            let entity = herd.spawn();
+            (herd, entity)
+        };
+        Self {
+            players: back_ends().map(start),
+            is_regular: false,
+        }
+    }
+
+    fn each(&mut self, act: impl Fn(&mut Herd, Entity)) -> &mut Self {
+        self.players
+            .iter_mut()
+            .for_each(|(herd, entity)| act(herd, *entity));
+        self
+    }
+
     fn set(&mut self, name: &str, value: impl Into<Value>) -> &mut Self {
         let value = value.into();
         for (herd, entity) in &mut self.players {

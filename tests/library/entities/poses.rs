@@ -235,3 +235,47 @@ fn a_list_of_turns_adds_up_by_axis() {
     let pose = Mob::playing(turns).start().step(0.1).pose("arm");
     assert_eq!(pose.rotation, [5.0, 200.0, 0.0]);
 }
+
+#[test]
+fn the_description_may_give_locators_and_name_the_geometry_that_answers_queries() {
+    let script = "v.lead = q.get_locator_offset('lead', 1); v.y = q.get_default_bone_pivot('body', 1); v.trs = q.bone_orientation_trs('body');";
+    let mob = Mob::new().geometry("probe", json!([{ "name": "body", "pivot": [0, 7, 0] }]));
+    let mob = mob
+        .with("queryable_geometry", json!("geometry.probe"))
+        .with("locators", json!({ "lead": { "body": [0, 14, -6] } }));
+    let mut mob = mob.script("pre_animation", json!([script])).start();
+    mob.step(0.1);
+    assert_eq!(
+        ["v.lead", "v.y", "v.trs.t.y", "v.trs.s.x"].map(|name| mob.number(name)),
+        [14.0, 7.0, 7.0, 1.0]
+    );
+    assert_eq!(
+        super::moved(&mob.look().locator("lead").unwrap(), [0.0; 3]),
+        [0.0, 14.0, -6.0]
+    );
+}
+
+#[test]
+fn a_locator_may_ignore_the_scale_that_it_inherits() {
+    let locators = json!({ "plain": [0, 4, 0], "fixed": { "offset": [0, 4, 0], "ignore_inherited_scale": true } });
+    let mob = Mob::playing(json!({ "loop": true, "bones": { "mast": { "scale": 3 } } }));
+    let mut mob = mob
+        .bones(json!([{ "name": "mast", "locators": locators }]))
+        .start();
+    let look = mob.step(0.1).look();
+    let ends =
+        ["plain", "fixed"].map(|name| super::moved(&look.locator(name).unwrap(), [1.0, 0.0, 0.0]));
+    assert_eq!(ends, [[3.0, 12.0, 0.0], [1.0, 12.0, 0.0]]);
+}
+
+#[test]
+fn a_variable_that_initialize_only_gives_a_default_is_an_input() {
+    let mob = Mob::playing(turning("v.is_holding + v.phase")).script(
+        "initialize",
+        json!(["v.is_holding = 0; v.phase = math.random(0, 9);"]),
+    );
+    assert_eq!(
+        Vec::from_iter(mob.herd().inputs().iter().map(|it| it.text())),
+        ["variable.is_holding"]
+    );
+}

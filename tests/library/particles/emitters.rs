@@ -189,15 +189,42 @@ fn a_scene_refuses_another_scenes_handles() {
 }
 
 #[test]
-fn a_value_that_an_emitter_cannot_keep_is_refused_and_changes_nothing() {
+fn a_value_past_a_limit_is_refused_and_changes_nothing() {
     let (mut stage, emitter) = Stage::playing(showing("v.a.x", "1", json!({})));
     let array = Value::Array([1.0.into()].into());
     let with_array = Value::structure([("x", 5.0.into()), ("y", array)]);
     let deep = (0..999).fold(Value::from(1.0), |it, _| Value::structure([("x", it)]));
     stage.all(|scene| scene.set_value(emitter, "v.a.x", 2.0).unwrap());
-    for value in [with_array, deep] {
-        assert!(stage.all(|scene| scene.set_value(emitter, "v.a", value.clone()).is_err()));
+    assert!(stage.all(|scene| scene.set_value(emitter, "v.a", deep.clone()).is_err()));
+    assert_eq!(stage.step(1).one().size, [2.0, 1.0]);
+    stage.all(|scene| scene.set_value(emitter, "v.a", with_array.clone()).unwrap());
+    assert_eq!(stage.step(1).one().size, [5.0, 1.0]);
+}
+
+#[test]
+fn an_emitter_keeps_arrays_and_whole_structs() {
+    let width = "v.kept = v.given; return v.kept[1];";
+    let height = "t.copy = v.whole; v.other = t.copy; return v.other.list[0];";
+    let (mut stage, emitter) = Stage::playing(showing(width, height, json!({})));
+    let whole = Value::structure([("list", Value::array([7.0])), ("unread", 1.0.into())]);
+    for (name, value) in [("v.given", Value::array([2.0, 3.0])), ("v.whole", whole)] {
+        stage.all(|scene| scene.set_value(emitter, name, value.clone()).unwrap());
     }
+    assert_eq!(stage.step(2).one().size, [3.0, 7.0]);
+}
+
+#[test]
+fn strings_that_no_emitter_has_are_freed_and_different_ones_never_compare_equal() {
+    let (mut stage, emitter) =
+        Stage::playing(showing("1 + (v.a == v.b)", "1 + (v.a == v.c)", json!({})));
+    let mut set = |name: &str, number: usize| {
+        let text = format!("{number} {}", "long ".repeat(2000));
+        stage.all(|scene| scene.set_value(emitter, name, &*text).unwrap());
+    };
+    set("v.b", 0);
+    // These are more than an engine has room for.
+    (1..2000).for_each(|number| set("v.c", number));
+    set("v.a", 0);
     assert_eq!(stage.step(1).one().size, [2.0, 1.0]);
 }
 

@@ -183,6 +183,7 @@ impl Herd {
             ),
             workspace: cx.workspace(),
             meter: Meter::new(cx.library.limits(), problems),
+            has_boxes: false,
             events: Vec::new(),
             setups: Vec::new(),
         };

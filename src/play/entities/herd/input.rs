@@ -129,13 +129,12 @@ impl Herd {
         Ok(())
     }
 
-    /// Sets an input or a variable by its name, to a number, a string, a resource or a struct of
-    /// them. [`Value::Missing`] unsets it.
+    /// Sets an input or a variable by its name, to a value of any kind. [`Value::Missing`] unsets it.
     ///
     /// # Errors
     ///
-    /// If the entity is not in the herd, the name cannot be set, or the value holds an array, an
-    /// entity or more text than the limits allow. Nothing changes then.
+    /// If the entity is not in the herd, the name cannot be set, or the value is past a limit. Nothing
+    /// changes then.
     pub fn set_value(
         &mut self,
         entity: Entity,
@@ -143,39 +142,9 @@ impl Herd {
         value: impl Into<Value>,
     ) -> Result<(), Error> {
         let (row, value) = (self.row(entity)?, value.into());
-        let registry = self.program.engine.registry.clone();
+        let registry = &self.program.engine.registry;
         measure(&value, &registry.limits)?;
-        let (slot, mut cells) = (registry.input_slot(name)?, Vec::new());
-        self.spread(slot, &value, &mut cells)?;
-        let mut old = vec![slot];
-        while let Some(slot) = old.pop() {
-            self.state.store.table.set(slot, row, Cell::UNSET);
-            old.extend(registry.names().tree.members(slot).map(|it| it.1));
-        }
-        for (slot, cell) in cells {
-            let column = self.state.store.add_variable(slot) as usize;
-            self.state.store.table.at_mut(column)[row] = cell;
-        }
-        Ok(())
-    }
-
-    fn spread(
-        &mut self,
-        slot: u32,
-        value: &Value,
-        cells: &mut Vec<(u32, Cell)>,
-    ) -> Result<(), Error> {
-        let Value::Struct(members) = value else {
-            return self.cell(value).map(|cell| cells.push((slot, cell)));
-        };
-        members.iter().try_for_each(|(name, value)| {
-            let member = self.program.engine.registry.add_name(Some(slot), name)?;
-            self.spread(member, value, cells)
-        })
-    }
-
-    pub(super) fn cell(&mut self, value: &Value) -> Result<Cell, Error> {
-        self.program.engine.cell(value.clone())
+        self.assign(registry.input_slot(name)?, row, &value)
     }
 
     /// Reads an input or a variable. What is not set is [`Value::Missing`].
@@ -228,20 +197,5 @@ impl Herd {
         let (path, names) = (registry.parse_input(name)?, registry.names());
         let step = |parent, segment: &String| names.tree.find(parent, segment).map(Some);
         Ok(path.0.iter().try_fold(None, step).flatten())
-    }
-
-    pub(super) fn gather(&self, slot: u32, row: usize) -> Value {
-        let registry = &self.program.engine.registry;
-        let members: Vec<_> = (registry.names().tree.members(slot))
-            .map(|(name, member)| (name.clone(), member))
-            .collect();
-        let members = members
-            .into_iter()
-            .map(|(name, it)| (name, self.gather(it, row)));
-        let set: Vec<_> = members.filter(|it| it.1 != Value::Missing).collect();
-        match set.is_empty() {
-            true => registry.value(self.state.store.table.get(slot, row)),
-            false => Value::structure(set),
-        }
     }
 }

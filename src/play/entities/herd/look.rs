@@ -145,6 +145,11 @@ impl<'a> Look<'a> {
     /// The short name of each controller that is playing, and the name of its state. After those come
     /// the controllers on which the server [plays](Herd::play) an animation, with its identifier.
     pub fn states(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.shared_states()
+            .map(|(controller, state)| (&**controller, &**state))
+    }
+
+    pub(crate) fn shared_states(self) -> impl Iterator<Item = (&'a Arc<str>, &'a Arc<str>)> {
         let Herd {
             unit,
             server,
@@ -153,8 +158,8 @@ impl<'a> Look<'a> {
         } = self.herd;
         let own = unit.code.machines.iter().filter_map(move |machine| {
             Some((
-                &*machine.name,
-                &*unit.code.playing(machine, &state.store, self.row)?.name,
+                &machine.name,
+                &unit.code.playing(machine, &state.store, self.row)?.name,
             ))
         });
         own.chain(
@@ -163,7 +168,7 @@ impl<'a> Look<'a> {
                 .iter()
                 .filter_map(|layer| match &layer.mode {
                     Mode::Playing(it) => {
-                        Some((&*layer.name, &*server.clips[it.playback.clip].id.written))
+                        Some((&layer.name, &server.clips[it.playback.clip].id.written))
                     }
                     Mode::Nothing | Mode::Own => None,
                 }),
@@ -209,7 +214,7 @@ impl<'a> Look<'a> {
     }
 
     /// What a resource stands for. A string stands for itself.
-    fn text(self, operand: Operand) -> Option<&'a str> {
+    fn text(self, operand: Operand) -> Option<&'a Arc<str>> {
         let Herd {
             program,
             state,
@@ -218,8 +223,10 @@ impl<'a> Look<'a> {
         } = self.herd;
         let cell = state.store.read(operand, self.row);
         match state.bodies.worn(self.row) {
-            Some(worn) if cell == compilation.default_texture => Some(worn.skin.texture()),
-            _ => (compilation.resources.get(&cell).map(|text| &**text))
+            Some(worn) if cell == compilation.default_texture => Some(&worn.skin.texture),
+            _ => compilation
+                .resources
+                .get(&cell)
                 .or_else(|| program.engine.registry.texts.string(cell)),
         }
     }
@@ -243,11 +250,19 @@ impl<'a> Draw<'a> {
 
     /// The path of each texture, without an extension. Most materials use the first alone.
     pub fn textures(self) -> impl Iterator<Item = &'a str> {
+        self.shared_textures().map(|path| &**path)
+    }
+
+    pub(crate) fn shared_textures(self) -> impl Iterator<Item = &'a Arc<str>> {
         (self.drawing.textures.iter()).filter_map(move |&texture| self.look.text(texture))
     }
 
     /// The name of the material of the bone with this index, such as `entity_alphatest`.
     pub fn material(self, bone: usize) -> Option<&'a str> {
+        self.shared_material(bone).map(|name| &**name)
+    }
+
+    pub(crate) fn shared_material(self, bone: usize) -> Option<&'a Arc<str>> {
         self.look.text(self.parts.get(bone)?.material?)
     }
 

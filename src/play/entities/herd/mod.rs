@@ -10,6 +10,7 @@ mod saving;
 mod served_records;
 mod serving;
 mod setup;
+mod values;
 mod wearing;
 
 use std::fmt;
@@ -148,6 +149,7 @@ impl Herd {
             let message = format!("a step must be a finite time from 0 up, not {seconds}");
             return Err(Error::new(ErrorKind::Usage, message));
         }
+        self.collect_if_due();
         self.state.events.clear();
         if !self.pending.is_empty() {
             self.state.events.append(&mut self.pending);

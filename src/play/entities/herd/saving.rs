@@ -43,7 +43,10 @@ impl Herd {
     /// If the entity is not in the herd, or the bytes are damaged, of a later format or of another
     /// type. The entity is as it was then.
     pub fn restore(&mut self, entity: Entity, bytes: &[u8]) -> Result<(), Error> {
-        let (row, (id, records)) = (self.row(entity)?, format::read(bytes)?);
+        let (row, (id, records)) = (
+            self.row(entity)?,
+            format::read(bytes, self.program.engine.registry.limits.struct_depth)?,
+        );
         if !id.eq_ignore_ascii_case(self.id()) {
             let message = format!(
                 "the saved entity is a {}, not a {}",
@@ -53,7 +56,7 @@ impl Herd {
             return Err(Error::new(ErrorKind::Usage, message));
         }
         let before = self.running(row);
-        self.apply(row, &records, &mut HashMap::default())?;
+        self.with_room(|herd| herd.apply(row, &records, &mut HashMap::default()))?;
         self.change_particles(row, &before);
         Ok(())
     }
@@ -104,7 +107,7 @@ impl Herd {
             }
             let mut records = self.records(row);
             records.retain(|(name, _)| name != INITIALIZE);
-            new.apply(row, &records, &mut slots)?;
+            new.with_room(|herd| herd.apply(row, &records, &mut slots))?;
             let before = self
                 .running(row)
                 .into_iter()

@@ -74,9 +74,11 @@ impl CommonSlots {
             script_gate: columns.column(parameters.script_gate),
             weight: columns.column(parameters.weight),
         };
+        let delta_time_column = columns.column(delta_time);
         columns.finish()?;
         Ok(Self {
             delta_time,
+            delta_time_column,
             life_time,
             seed: [high, low],
             tick,

@@ -14,12 +14,13 @@ use super::keyframes::Sampler;
 use super::rig_values;
 use super::schedule::Work;
 use super::scope::Scope;
+use crate::ir::Trust;
 use crate::ir::compose::Number;
 use crate::pack::assets::animation::{Ending, Property};
 use crate::play::entities::model::{Clip, CompiledTrack};
 use crate::play::entities::program::{Rigs, Sample, Step};
+use crate::play::runtime::Column;
 use crate::play::skeleton::blending::PoseChannel;
-use crate::value::cell::Cell;
 
 /// The random numbers of channels that only skins have start here, so that they change no others.
 const FOREIGN_STREAMS: u32 = 1 << 22;
@@ -46,8 +47,7 @@ enum Sampled {
 impl<'a> Pose<'a> {
     /// Gives a column to each channel that a type's code changes, and starts the frame at rest.
     pub fn of_type(b: &mut Builder, rigs: &'a Rigs, clips: &[Rc<Clip>], is_served: bool) -> Self {
-        let (joints, columns) = (rigs.joint_count, &mut b.layout.pose_columns);
-        columns.resize(columns.len().max(joints), Default::default());
+        b.layout.pose_columns.extend_to(rigs.joint_count);
         let (mut slots, mut properties) = (HashMap::default(), HashSet::default());
         for clip in clips {
             for channel in clip.compiled_channels() {
@@ -135,17 +135,20 @@ impl<'a> Pose<'a> {
             b.schedule.defer(reset, Work::of(64 * clip.resets.len()));
         }
         if let Some(keyframes) = clip.keyframes.clone() {
+            let (work, is_always) = (clip.sampling_work(), b.is_open(scope.weight));
             let sample = Sample {
+                price: (!is_always).then(|| (work, clip.asset.id.place.clone())),
                 keyframes,
                 weight: b.columns.operand(scope.weight),
                 time: b
                     .columns
                     .operand(scope.anim_time.map_or(Stored::ZERO, Stored::Slot)),
             };
-            b.schedule.defer(
-                Step::Sample(Box::new(sample)),
-                Work::of(clip.sampling_work()),
-            );
+            let work = Work {
+                direct: if is_always { work } else { 4 },
+                most: work,
+            };
+            b.schedule.defer(Step::Sample(Box::new(sample)), work);
         }
     }
 
@@ -244,19 +247,16 @@ impl<'a> Pose<'a> {
 }
 
 fn add_column(b: &mut Builder, channel: PoseChannel) -> u32 {
-    let (name, neutral) = (
-        format!("<pose {} {}>", channel.joint, channel.index),
-        channel.neutral(),
-    );
-    let slot = b.columns.own(&name, Cell::from(neutral), false);
-    b.c.set(slot, neutral);
-    let (joint, columns) = (channel.joint as usize, &mut b.layout.pose_columns);
-    columns.resize(columns.len().max(joint + 1), Default::default());
-    let index = b.columns.store.table.index(slot).map(|index| index as u32);
-    if std::mem::replace(&mut columns[joint][usize::from(channel.index)], index).is_none() {
-        b.layout
-            .pose_channels
-            .extend(index.map(|index| (channel, index)));
-    }
+    let slot = b
+        .columns
+        .slot(&format!("<pose {} {}>", channel.joint, channel.index));
+    let column = Column {
+        trust: Trust::Private,
+        ..Column::numbers(slot, channel.neutral())
+    };
+    b.layout
+        .pose_columns
+        .insert(channel, b.columns.store.add(column, false));
+    b.c.set(slot, channel.neutral());
     slot
 }

@@ -99,15 +99,20 @@ impl<'t, 'a> Tree<'t, 'a> {
         let state = |b: &mut Builder, name, initial| own_slot(b, &path, name, initial);
         let scope = clip::timing(self.b, clip, scope, first_action, state);
         let is_hot = scope.is_hot && hot_path::holds(self.b.cx, clip.blend_weight.as_ref());
-        // A table is only sampled where its weight is above 0, but it must be paid for at a gate.
-        let summary = clip.posing + Summary::sized(clip.sampling_work() / 256);
+        let summary = clip.posing;
         let gate = match is_hot && summary.size <= HOT && !summary.is_irregular {
             true => Stored::ONE,
             false => scope.weight,
         };
         self.later(clip.posing, move |this| {
             let open = this.b.begin_gate(gate, summary);
-            let work = clip.posing.work.saturating_add(clip.sampling_work());
+            // A table is sampled, and paid for, only where its weight is above 0.
+            let sampling = if this.b.is_open(scope.weight) {
+                clip.sampling_work()
+            } else {
+                0
+            };
+            let work = clip.posing.work.saturating_add(sampling);
             if this.b.has_room(
                 Summary {
                     work,

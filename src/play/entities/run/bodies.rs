@@ -8,7 +8,7 @@ use crate::backend::kernels::Width;
 use crate::play::entities::program::{Part, Program};
 use crate::play::entities::rig::Rig;
 use crate::play::entities::skin::Skin;
-use crate::play::entities::store::{Operand, Store, TILE, chunks};
+use crate::play::entities::store::{Lanes, Store, TILE, chunks};
 use crate::play::skeleton::Matrix;
 use crate::play::skeleton::affine::IDENTITY;
 use crate::play::skeleton::local_to_model::{ByBone, ByEntity, Scratch};
@@ -133,6 +133,13 @@ impl Bodies {
         self.extras(row).held.get_or_insert_default()
     }
 
+    pub fn all_held(&mut self) -> impl Iterator<Item = &mut Held> {
+        self.extras
+            .iter_mut()
+            .flatten()
+            .filter_map(|extras| extras.held.as_mut())
+    }
+
     /// The rig with an index, or the entity's skin if that stands in for it.
     #[inline]
     pub fn rig<'a>(&'a self, program: &'a Program, index: usize, row: usize) -> Option<&'a Rig> {
@@ -202,30 +209,41 @@ impl Bodies {
         poses: &mut Poses,
         rows: Range<usize>,
     ) {
+        if rows.len() >= BY_ENTITY || !self.extras.is_empty() {
+            return self.pose_many(program, store, poses, rows);
+        }
+        for row in rows {
+            for &(rig, gate) in &program.outputs.skeletons {
+                if store.read(gate, row) != Cell::ZERO {
+                    self.by_bone_alone(program, store, poses, rig, row);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn pose_many(
+        &mut self,
+        program: &Program,
+        store: &Store,
+        poses: &mut Poses,
+        rows: Range<usize>,
+    ) {
         for &(rig, gate) in &program.outputs.skeletons {
             for chunk in chunks(rows.clone()) {
-                let (mut needed, own) = self.sort_rows(
-                    program,
-                    rig,
-                    poses,
-                    open_rows(store, gate, chunk.clone()),
-                    chunk.start,
-                );
+                let open = store.open(gate, chunk.clone()).0;
+                let (mut needed, own) = self.sort_rows(program, rig, poses, open, chunk.start);
                 let shared = needed & !own;
                 if shared.count_ones() as usize >= BY_ENTITY
                     && self.by_entity(program, store, rig, chunk.clone())
                 {
                     needed &= own;
                 }
-                while needed != 0 {
-                    self.by_bone(
-                        program,
-                        store,
-                        poses,
-                        Some(rig),
-                        chunk.start + needed.trailing_zeros() as usize,
-                    );
-                    needed &= needed - 1;
+                for row in Lanes(needed).map(|lane| chunk.start + lane) {
+                    match self.extras.is_empty() {
+                        true => self.by_bone_alone(program, store, poses, rig, row),
+                        false => self.by_bone(program, store, poses, Some(rig), row),
+                    }
                 }
             }
         }
@@ -239,6 +257,29 @@ impl Bodies {
                 }
             }
         }
+    }
+
+    /// For an entity that has no skin and no holder.
+    #[inline(always)]
+    fn by_bone_alone(
+        &mut self,
+        program: &Program,
+        store: &Store,
+        poses: &mut Poses,
+        index: usize,
+        row: usize,
+    ) {
+        let rig = &program.rigs.list[index];
+        let skeleton = &rig.geometry.skeleton;
+        self.width.run(ByBone {
+            skeleton,
+            joints: &rig.joints,
+            pose: poses.total(row, &program.layout, store),
+            anchors: &[],
+            scratch: &mut self.scratch,
+            matrices: &mut self.matrices[index][row / TILE][row % TILE * skeleton.len()..]
+                [..skeleton.len()],
+        });
     }
 
     /// Of a chunk's open rows, as bits: those that need a skeleton's matrices, and those of which not
@@ -328,19 +369,5 @@ impl Bodies {
             scratch: &mut self.scratch,
             matrices,
         });
-    }
-}
-
-/// A bit for each of a chunk's rows in which a gate is open.
-#[inline]
-fn open_rows(store: &Store, gate: Operand, rows: Range<usize>) -> u32 {
-    match gate {
-        Operand::Constant(cell) => u32::from(cell != Cell::ZERO) * ((1 << rows.len()) - 1),
-        Operand::Column(column) => {
-            let cells = store.cells(column, rows).iter().zip(0..);
-            cells.fold(0, |bits, (&cell, lane)| {
-                bits | u32::from(cell != Cell::ZERO) << lane
-            })
-        }
     }
 }

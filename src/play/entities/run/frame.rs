@@ -144,23 +144,17 @@ impl<'a> Frame<'a> {
     #[inline]
     fn for_each(&mut self, gate: Operand, mut visit: impl FnMut(Actor<'_, 'a>, f32)) {
         for chunk in chunks(self.rows.clone()) {
-            if gate
-                .column()
-                .is_none_or(|gate| self.is_any_open(gate, chunk.clone()))
-            {
-                for row in chunk {
-                    let (value, code) = (self.runner.state.store.read(gate, row), self.code);
-                    if is_open(value) {
-                        visit(
-                            Actor {
-                                runner: &mut self.runner,
-                                code,
-                                row,
-                            },
-                            value.float(),
-                        );
-                    }
-                }
+            for lane in self.runner.state.store.open(gate, chunk.clone()) {
+                let (row, code) = (chunk.start + lane, self.code);
+                let value = self.runner.state.store.read(gate, row).float();
+                visit(
+                    Actor {
+                        runner: &mut self.runner,
+                        code,
+                        row,
+                    },
+                    value,
+                );
             }
         }
     }
@@ -216,15 +210,25 @@ impl<'a> Frame<'a> {
 
     #[inline]
     fn sample(&mut self, sample: &Sample) {
-        self.for_each(sample.weight, |Actor { runner, row, .. }, weight| {
-            let State { store, poses, .. } = runner.state;
-            poses.sample(
-                row,
-                &sample.keyframes,
-                store.read(sample.time, row).number(),
-                weight,
-            );
-        });
+        let State {
+            store,
+            poses,
+            meter,
+            ..
+        } = self.runner.state;
+        let price = sample.price.as_ref().filter(|_| self.is_metered);
+        for chunk in chunks(self.rows.clone()) {
+            for row in store
+                .open(sample.weight, chunk.clone())
+                .map(|lane| chunk.start + lane)
+            {
+                if price.is_none_or(|(work, place)| meter.pay_gated(row, *work, place)) {
+                    let (time, weight) =
+                        (store.read(sample.time, row), store.read(sample.weight, row));
+                    poses.sample(row, &sample.keyframes, time.float(), weight.float());
+                }
+            }
+        }
     }
 
     fn gather(&mut self, weight: Operand, channels: &[(PoseChannel, u32)]) {

@@ -12,6 +12,7 @@ mod state;
 mod step;
 
 pub(super) use bodies::{Bodies, Worn};
+pub(super) use held::Held;
 pub(super) use meter::Meter;
 pub(super) use server::{Layer, Mode, Next, Playback, Playing, Server, Stop};
 pub(super) use state::{SetupColumns, State};

@@ -6,6 +6,7 @@ use crate::math::sanitise_one;
 use crate::play::entities::program::{Code, Keyframes, Layout, ShortestPath};
 use crate::play::entities::store::{ColumnId, Store, TILE};
 use crate::play::skeleton::blending::{LocalPose, PoseChannel};
+use crate::play::skeleton::local_to_model::JointMap;
 
 struct Sampled {
     pose: LocalPose,
@@ -30,6 +31,7 @@ pub(in crate::play::entities) struct Poses {
 impl Poses {
     /// Adds a row, with all the memory that the type's own code will need for it.
     pub fn push(&mut self, joints: usize, code: &Code) {
+        let joints = JointMap::padded(joints);
         let room = || {
             code.samples
                 .map(|scales| LocalPose::with_room(joints, scales))
@@ -50,6 +52,7 @@ impl Poses {
     }
 
     pub fn set_joints(&mut self, row: usize, joints: usize) {
+        let joints = JointMap::padded(joints);
         self.rows[row].joints = joints;
         self.total.reserve(joints);
     }
@@ -85,7 +88,7 @@ impl Poses {
         pose
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn sample(&mut self, row: usize, keyframes: &Keyframes, time: f32, weight: f32) {
         let (pose, tables) = (self.open(row), &keyframes.tables);
         pose.add(&tables.moves.keys, &keyframes.move_targets, time, weight);
@@ -117,24 +120,27 @@ impl Poses {
     }
 
     /// An entity's whole pose.
-    #[inline]
+    #[inline(always)]
     pub fn total(&mut self, row: usize, layout: &Layout, store: &Store) -> &LocalPose {
-        let Sampled { pose, joints } = &self.rows[row];
-        if layout.pose_channels.is_empty() && !pose.is_empty() {
-            return pose;
+        if self.rows[row].pose.is_empty() || !layout.pose_columns.is_empty() {
+            self.put_together(row, layout, store);
+            return &self.total;
         }
-        let columns = layout.pose_channels.iter();
-        let values = columns
-            .map(|&(channel, column)| (channel, store.table.at(column as usize)[row].float()));
+        &self.rows[row].pose
+    }
+
+    #[inline(never)]
+    fn put_together(&mut self, row: usize, layout: &Layout, store: &Store) {
+        let Sampled { pose, joints } = &self.rows[row];
         if pose.is_empty() {
             self.total.clear();
             self.total.extend_to(*joints);
-            values.for_each(|(channel, value)| self.total.set(channel, value));
         } else {
             self.total.copy_from(pose);
-            values.for_each(|(it, value)| self.total.set(it, it.combine(pose.get(it), value)));
         }
-        &self.total
+        layout
+            .pose_columns
+            .blend_into(&mut self.total, &store.table, row);
     }
 
     /// Puts aside the pose so far, ahead of the old state of a fade by the shortest path.

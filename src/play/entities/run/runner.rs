@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::state::State;
 use crate::base::error::Error;
 use crate::pack::Place;
-use crate::play::entities::program::{Metered, Parameters, Program, Stage};
+use crate::play::entities::program::{Parameters, Program, Stage};
 use crate::play::entities::store::{ColumnId, Store, TILE};
 use crate::play::runtime::{Caller, Pass, Run};
 use crate::value::cell::Cell;
@@ -45,26 +45,24 @@ pub(super) fn open_only(store: &mut Store, gate: ColumnId, row: usize, value: f3
 
 impl Runner<'_> {
     /// Runs a stage over some rows of one tile. It changes nothing outside the gate around it.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, stage: usize, rows: Range<usize>, gate: Option<ColumnId>) {
-        match &mut self.stages[stage] {
-            Stage {
-                pass,
-                metered: None,
-                ..
-            } => _ = run(pass, self.state, rows, None, None),
-            Stage {
-                pass,
-                metered: Some(metered),
-                ..
-            } => run_metered(pass, metered, self.state, rows, gate),
+        let (stage, mut done) = (&mut self.stages[stage], 0);
+        if !stage.is_metered && !self.state.has_boxes {
+            let (blocks, in_tile) = self.state.store.blocks(rows.clone());
+            done = stage.pass.run_quickly(blocks, in_tile);
+        }
+        if rows.start + done < rows.end {
+            run_slowly(stage, self.state, rows.start + done..rows.end, gate);
         }
     }
 
     /// Runs an event's script for one entity, whose arguments have been set. Gives false if it cannot pay.
     pub fn run_script(&mut self, stage: usize, row: usize, place: &Place) -> bool {
-        let Stage { work, metered, .. } = &self.stages[stage];
-        let work = SCRIPT_WORK + if metered.is_some() { 0 } else { *work };
+        let Stage {
+            work, is_metered, ..
+        } = &self.stages[stage];
+        let work = SCRIPT_WORK + if *is_metered { 0 } else { *work };
         if !self.state.meter.pay_script(row, work, place) {
             return false;
         }
@@ -79,6 +77,16 @@ impl Runner<'_> {
     pub fn advance_tick(&mut self, row: usize) {
         let (table, tick) = (&mut self.state.store.table, self.program.common.tick);
         table.set(tick, row, next_tick(table.get(tick, row)));
+    }
+}
+
+#[inline(never)]
+fn run_slowly(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: Option<ColumnId>) {
+    if stage.is_metered || state.has_boxes {
+        run_metered(stage, state, rows, gate);
+        state.has_boxes = state.workspace.context.registry.texts.has_boxes();
+    } else {
+        _ = run(&mut stage.pass, state, rows, None, None);
     }
 }
 
@@ -102,44 +110,47 @@ fn run(
     pass.run(state.store.rows(rows), run)
 }
 
-#[inline(never)]
-fn run_metered(
-    pass: &mut Pass<2>,
-    metered: &Metered,
-    state: &mut State,
-    rows: Range<usize>,
-    gate: Option<ColumnId>,
-) {
-    for &output in &metered.outputs {
+/// Runs a stage that is metered, or whose rows may have boxes. A row that has one runs by itself, and pays.
+fn run_metered(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: Option<ColumnId>) {
+    let Stage { pass, place, .. } = stage;
+    for &output in &stage.outputs {
         state.store.cells_mut(output, rows.clone()).fill(Cell::ZERO);
     }
-    let price = pass.price(&mut state.workspace);
-    let (mut list, mut count, mut has_refused) = ([0; TILE], 0, false);
+    let (price, gate) = match stage.is_metered {
+        true => (pass.price(&mut state.workspace), gate),
+        false => (Some((0, false)), None),
+    };
+    let (mut list, mut count, mut must_list) =
+        ([0; TILE], 0, price.is_some_and(|(_, calls)| calls));
     for row in rows.clone() {
+        let has_box =
+            state.has_boxes && pass.holds_box(state.store.rows(row..row + 1), &state.workspace);
+        must_list |= has_box;
         if gate.is_some_and(|gate| !is_open(state.store.get(gate, row))) {
             continue;
         }
+        let price = price.filter(|_| !has_box);
         let work = price.map_or(state.workspace.context.cells.len() / CELLS_PER_UNIT, |it| {
             it.0 as usize
         });
-        if !state.meter.pay_script(row, work, &metered.place) {
-            has_refused = true;
+        if !state.meter.pay_script(row, work, place) {
+            must_list = true;
         } else if price.is_some() {
             list[count] = (row - rows.start) as u32;
             count += 1;
         } else if let Err(error) = run(pass, state, row..row + 1, Some(&[0]), Some(row)) {
             state
                 .meter
-                .report(&metered.place, error.diagnostic().code(), || error);
+                .report(place, error.diagnostic().code(), || error);
         }
     }
     // The closed rows can come along, unless the host would notice them or they would be unpaid.
-    let is_listed = count < rows.len() && (has_refused || price.is_some_and(|(_, calls)| calls));
+    let only = (must_list && count < rows.len()).then_some(&list[..count]);
     if count > 0
-        && let Err(error) = run(pass, state, rows, is_listed.then_some(&list[..count]), None)
+        && let Err(error) = run(pass, state, rows, only, None)
     {
         state
             .meter
-            .report(&metered.place, error.diagnostic().code(), || error);
+            .report(place, error.diagnostic().code(), || error);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Each entity keeps its own few, and each is run for that entity alone, so the others pay nothing.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -170,6 +171,31 @@ impl Server {
     #[inline]
     pub(super) fn is_used(&self) -> bool {
         !self.layers.is_empty()
+    }
+
+    /// Plays the layers of some rows that come after `animate`.
+    #[inline(never)]
+    pub(super) fn serve_all(
+        &mut self,
+        program: &Program,
+        state: &mut State,
+        rows: Range<usize>,
+        seconds: f32,
+    ) {
+        for row in rows {
+            if !self.layers(row).is_empty() {
+                self.serve(
+                    &mut Turn {
+                        program,
+                        state,
+                        row,
+                        seconds,
+                    },
+                    None,
+                    1.0,
+                );
+            }
+        }
     }
 
     /// Plays an entity's layer on one of the type's own machines or, without one, all its others.

@@ -15,6 +15,8 @@ pub(in crate::play::entities) struct State {
     pub bodies: Bodies,
     pub workspace: Workspace,
     pub meter: Meter,
+    /// Whether any column may have a box, as the engine's heap last said.
+    pub has_boxes: bool,
     /// Of the last step.
     pub events: Vec<Fired>,
     pub setups: Vec<SetupColumns>,

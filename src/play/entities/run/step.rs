@@ -5,6 +5,7 @@ use super::server::{Server, Turn};
 use super::state::State;
 use crate::play::entities::program::{Program, Unit};
 use crate::play::entities::store::TILE;
+use crate::value::cell::Cell;
 
 /// Takes each tile through the type's own code, the server's animations, and the skeletons.
 #[inline]
@@ -16,15 +17,21 @@ pub(in crate::play::entities) fn step(
     seconds: f32,
 ) {
     let count = state.handles.entities.len();
-    let is_metered =
-        unit.code.has_scripts || server.is_used() || state.meter.is_too_much(unit.code.work);
-    state.workspace.context.set(
-        program.engine.registry.slot(program.common.delta_time),
-        seconds,
+    state.has_boxes = program.engine.registry.texts.has_boxes();
+    let is_metered = unit.code.has_scripts
+        || server.is_used()
+        || state.has_boxes
+        || state.meter.is_too_much(unit.code.work);
+    state.store.fill_chunks(
+        program.common.delta_time_column,
+        count.min(TILE),
+        Cell::from(seconds),
     );
     state.poses.begin_step();
-    let mut rows = 0..count.min(TILE);
-    while !rows.is_empty() {
+    let mut first = 0;
+    while first < count {
+        let rows = first..count.min(first + TILE);
+        first = rows.end;
         if is_metered {
             state.meter.renew(rows.len());
         }
@@ -43,24 +50,10 @@ pub(in crate::play::entities) fn step(
         };
         Frame::new(program, unit, state, rows.clone()).play(&mut serve);
         if server.is_used() {
-            for row in rows.clone() {
-                if !server.layers(row).is_empty() {
-                    server.serve(
-                        &mut Turn {
-                            program,
-                            state,
-                            row,
-                            seconds,
-                        },
-                        None,
-                        1.0,
-                    );
-                }
-            }
+            server.serve_all(program, state, rows.clone(), seconds);
         }
         state
             .bodies
-            .pose(program, &state.store, &mut state.poses, rows.clone());
-        rows = rows.end..count.min(rows.end + TILE);
+            .pose(program, &state.store, &mut state.poses, rows);
     }
 }

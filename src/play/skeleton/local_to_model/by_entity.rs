@@ -2,24 +2,30 @@
 
 use std::ops::Range;
 
-use super::{Chunk, JointMap, Link, Scratch, Single, Skeleton, detached, local};
+use super::{Chunk, JointMap, Link, Scratch, Single, Skeleton, detached, is_sum_finite, local};
 use crate::backend::simd::{Routine, Simd};
 use crate::play::runtime::Table;
 use crate::play::skeleton::affine::{IDENTITY, Matrix, product, sin_cos};
 use crate::play::skeleton::blending::PoseChannel;
+use crate::play::skeleton::pose_columns::{JointColumns, PoseColumns};
 
 /// A bone's matrix, and the product of its own scale and its ancestors'.
 pub(super) const CHUNKS_PER_BONE: usize = 15;
 
-/// The index of the column for each of a joint's channels, unless that is always neutral.
-pub(in crate::play) type JointColumns = [Option<u32>; PoseChannel::PER_JOINT];
+/// Among the bits of the channels that a joint has: its scale, and its position and turn about x.
+const SCALE: u16 = 0b111 << 6;
+const HINGE: u16 = 0b1111;
+
+const LANE_NUMBERS: [f32; 16] = [
+    0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.,
+];
 
 pub(in crate::play) struct ByEntity<'a> {
     pub skeleton: &'a Skeleton,
     pub joints: &'a JointMap,
     pub table: &'a Table,
-    /// By joint.
-    pub columns: &'a [JointColumns],
+    /// It has all those joints.
+    pub columns: &'a PoseColumns,
     /// No more than a chunk. It may run on to a multiple of four.
     pub rows: Range<usize>,
     pub scratch: &'a mut Scratch,
@@ -39,19 +45,29 @@ impl Routine for ByEntity<'_> {
     type Output = bool;
 
     #[inline(always)]
-    fn run<V: Simd>(mut self, lanes: V) -> bool {
-        let mut is_finite = true;
-        for first in (0..self.rows.len()).step_by(V::LANES) {
-            let count = (self.rows.len() - first).min(V::LANES);
-            let mut sums = [0.0; 16];
-            self.run_register(lanes, first, count).store(&mut sums);
-            is_finite &= sums[..count].iter().sum::<f32>().is_finite();
+    fn run<V: Simd>(self, lanes: V) -> bool {
+        match V::LANES > V::Narrow::LANES && self.rows.len() <= V::Narrow::LANES {
+            true => self.run_with(lanes.narrow()),
+            false => self.run_with(lanes),
         }
-        is_finite
     }
 }
 
 impl ByEntity<'_> {
+    #[inline(always)]
+    fn run_with<V: Simd>(mut self, lanes: V) -> bool {
+        let mut is_finite = true;
+        for first in (0..self.rows.len()).step_by(V::LANES) {
+            let count = (self.rows.len() - first).min(V::LANES);
+            // The lanes past the last row hold anything.
+            let is_row = lanes.splat(count as f32) - lanes.load(&LANE_NUMBERS);
+            is_finite &= is_sum_finite(
+                is_row.if_positive(self.run_register(lanes, first, count), lanes.splat(0.0)),
+            );
+        }
+        is_finite
+    }
+
     /// Gives a sum in each lane that is finite if all of that entity's elements are.
     #[inline(always)]
     fn run_register<V: Simd>(&mut self, lanes: V, first: usize, count: usize) -> V {
@@ -59,9 +75,9 @@ impl ByEntity<'_> {
         let (placed, _) = self.scratch.chunks.as_chunks_mut::<CHUNKS_PER_BONE>();
         let matrices = &mut self.matrices[first * bones..][..count.next_multiple_of(4) * bones];
         let (mut sum, mut is_scaled) = (lanes.splat(0.0), false);
-        for &Link { bone, parent } in &self.skeleton.order {
+        for &Link { bone, parent, .. } in &self.skeleton.order {
             let (bone, single) = (bone as usize, &self.skeleton.singles[bone as usize]);
-            let columns = &self.columns[self.joints.joint(bone) as usize];
+            let columns = self.columns.of_joint(self.joints.joint(bone));
             let channels = Channels {
                 table: self.table,
                 columns,
@@ -110,21 +126,24 @@ struct Channels<'a, V> {
 impl<V: Simd> Channels<'_, V> {
     #[inline(always)]
     fn get(self, index: usize) -> Option<V> {
-        let column = self.columns[index]? as usize;
+        let column = self.columns.get(index)? as usize;
         Some(self.lanes.load_cells(self.table.padded(column, self.row)))
     }
 
     #[inline(always)]
     fn is_scaled(self) -> bool {
-        self.columns[6].is_some() | self.columns[7].is_some() | self.columns[8].is_some()
+        self.columns.present & SCALE != 0
     }
 
     #[inline(always)]
     fn place(self, bone: &Single, parent: Option<&[Chunk; CHUNKS_PER_BONE]>) -> Placed<V> {
         let lanes = self.lanes;
         // A bone that never moves shares its parent's matrix.
-        if *self.columns == [None; PoseChannel::PER_JOINT] && bone.rest.rotation == [0.0; 3] {
+        if self.columns.present == 0 && bone.is_turned == [false; 2] {
             return Placed::load(lanes, parent);
+        }
+        if self.columns.present & !HINGE == 0 && !bone.is_turned[1] {
+            return self.place_hinge(bone, Placed::load(lanes, parent));
         }
         let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
         let (mut pivot, mut moved, mut scale) = ([zero; 3], [zero; 3], [one; 3]);
@@ -132,13 +151,7 @@ impl<V: Simd> Channels<'_, V> {
         for axis in 0..3 {
             pivot[axis] = lanes.splat(bone.rest.pivot[axis]);
             moved[axis] = pivot[axis] + self.get(axis).unwrap_or(zero);
-            (waves[0][axis], waves[1][axis]) = match self.get(3 + axis) {
-                Some(degrees) => sin_cos(degrees + lanes.splat(bone.rest.rotation[axis])),
-                None => (
-                    lanes.splat(bone.sines[axis]),
-                    lanes.splat(bone.cosines[axis]),
-                ),
-            };
+            (waves[0][axis], waves[1][axis]) = self.wave(bone, axis);
             scale[axis] = self.get(6 + axis).unwrap_or(one);
         }
         let mut matrix = match self.is_scaled() {
@@ -167,6 +180,41 @@ impl<V: Simd> Channels<'_, V> {
             *element = *element + zero;
         }
         Placed { matrix, scale }
+    }
+
+    /// The same for a bone that turns only about x, as most limbs do, without the products with 0 and 1.
+    #[inline(always)]
+    fn place_hinge(self, bone: &Single, mut placed: Placed<V>) -> Placed<V> {
+        let (zero, (sine, cosine)) = (self.lanes.splat(0.0), self.wave(bone, 0));
+        let (mut pivot, mut moved) = ([zero; 3], [zero; 3]);
+        for axis in 0..3 {
+            pivot[axis] = zero.splat(bone.rest.pivot[axis]);
+            moved[axis] = pivot[axis] + self.get(axis).unwrap_or(zero);
+        }
+        let x = moved[0] - pivot[0];
+        let y = moved[1] - (cosine * pivot[1] + sine * pivot[2]);
+        let z = moved[2] - (cosine * pivot[2] - sine * pivot[1]);
+        for [a, b, c, d] in &mut placed.matrix {
+            *d = (*a * x + *b * y) + (*c * z + *d);
+            (*b, *c) = (
+                (*b * cosine - *c * sine) + zero,
+                (*b * sine + *c * cosine) + zero,
+            );
+        }
+        placed
+    }
+
+    /// The sine and the cosine of a bone's whole turn about an axis.
+    #[inline(always)]
+    fn wave(self, bone: &Single, axis: usize) -> (V, V) {
+        let lanes = self.lanes;
+        match self.get(3 + axis) {
+            Some(degrees) => sin_cos(degrees + lanes.splat(bone.rest.rotation[axis])),
+            None => (
+                lanes.splat(bone.sines[axis]),
+                lanes.splat(bone.cosines[axis]),
+            ),
+        }
     }
 }
 

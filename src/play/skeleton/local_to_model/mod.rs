@@ -13,12 +13,12 @@ use bytemuck::{Pod, Zeroable};
 
 use super::affine::{apply, dot, rotation, sin_cos};
 use super::blending::STILL_JOINT;
-use crate::backend::simd::Quad;
+use crate::backend::simd::{Quad, Simd};
 use crate::play::runtime::LANES;
 use crate::play::vector::Scalar;
 
 pub(in crate::play) use by_bone::ByBone;
-pub(in crate::play) use by_entity::{ByEntity, JointColumns};
+pub(in crate::play) use by_entity::ByEntity;
 
 /// The parent of a root.
 const NO_PARENT: u32 = u32::MAX;
@@ -40,12 +40,14 @@ struct Chunk([f32; LANES]);
 struct Link {
     bone: u32,
     parent: u32,
+    /// Where [`ByBone`] keeps the first row of its local transform, counted in quads.
+    local: u32,
 }
 
 /// A geometry's bones, laid out for both routines.
 #[derive(Debug)]
 pub(in crate::play) struct Skeleton {
-    /// Each bone after its parent.
+    /// Level by level, so that a bone seldom has to wait for the one before it.
     order: Vec<Link>,
     /// For each [`LANES`] bones: the x, y and z of their pivots, and then of their rotations.
     chunks: Vec<[Chunk; 6]>,
@@ -59,6 +61,8 @@ struct Single {
     /// Of its rotation at rest.
     sines: [f32; 3],
     cosines: [f32; 3],
+    /// Whether it is turned at rest about x, and about y or z.
+    is_turned: [bool; 2],
     has_children: bool,
 }
 
@@ -79,6 +83,7 @@ impl Skeleton {
                 rest,
                 sines,
                 cosines,
+                is_turned: [x != 0.0, y != 0.0 || z != 0.0],
                 has_children: false,
             });
         }
@@ -88,9 +93,16 @@ impl Skeleton {
         let link = |&bone: &usize| Link {
             bone: bone as u32,
             parent: bones[bone].parent.map_or(NO_PARENT, |parent| parent as u32),
+            local: by_bone::first_quad(bone) as u32,
         };
+        let mut depths = vec![0; bones.len()];
+        for &bone in order {
+            depths[bone] = bones[bone].parent.map_or(0, |parent| depths[parent] + 1);
+        }
+        let mut order: Vec<Link> = order.iter().map(link).collect();
+        order.sort_by_key(|link| depths[link.bone as usize]);
         Self {
-            order: order.iter().map(link).collect(),
+            order,
             chunks,
             singles,
         }
@@ -103,21 +115,37 @@ impl Skeleton {
 
 /// Each bone's joint, padded as the routines want it.
 #[derive(Clone, Debug, Default)]
-pub(in crate::play) struct JointMap(Vec<[u32; LANES]>);
+pub(in crate::play) struct JointMap {
+    chunks: Vec<[u32; LANES]>,
+    /// Whether each bone has the joint after its own index, as those of a type's first geometry do.
+    is_in_order: bool,
+}
 
 impl JointMap {
     pub fn new(joints: impl IntoIterator<Item = u32>) -> Self {
-        let mut chunks: Vec<[u32; LANES]> = Vec::new();
+        let (mut chunks, mut is_in_order) = (Vec::new(), true);
         for (bone, joint) in joints.into_iter().enumerate() {
             chunks.resize(bone / LANES + 1, [STILL_JOINT; LANES]);
             chunks[bone / LANES][bone % LANES] = joint;
+            is_in_order &= joint as usize == bone + 1;
         }
-        Self(chunks)
+        Self {
+            chunks,
+            is_in_order,
+        }
+    }
+
+    /// How many joints a pose should have in place of some, so that whole registers can be read.
+    pub fn padded(joints: usize) -> usize {
+        match joints.saturating_sub(1) {
+            ..=8 => 9,
+            bones => 1 + bones.next_multiple_of(LANES),
+        }
     }
 
     #[inline]
     pub fn joint(&self, bone: usize) -> u32 {
-        self.0.as_flattened()[bone]
+        self.chunks.as_flattened()[bone]
     }
 }
 
@@ -141,6 +169,16 @@ impl Scratch {
             .resize(chunks.max(self.chunks.len()), Chunk::default());
         self.scales.resize(bones.max(self.scales.len()), [1.0; 3]);
     }
+}
+
+#[inline(always)]
+fn is_sum_finite<V: Simd>(lanes: V) -> bool {
+    let mut sum = lanes.quad(0);
+    for quad in 1..V::LANES / 4 {
+        sum = sum + lanes.quad(quad);
+    }
+    let [x, y, z, w] = sum.to_array();
+    ((x + y) + (z + w)).is_finite()
 }
 
 /// A bone's transform in its parent's space. It scales and turns about the pivot, and then puts the

@@ -3,6 +3,7 @@ use std::array::from_fn;
 use super::*;
 use crate::backend::kernels::Width;
 use crate::play::runtime::{Column, Table};
+use crate::play::skeleton::PoseColumns;
 use crate::play::skeleton::affine::{IDENTITY, Matrix, placement, product, shifted};
 use crate::play::skeleton::blending::{LocalPose, PoseChannel};
 use crate::value::cell::Cell;
@@ -25,7 +26,7 @@ struct Herd {
     skeleton: Skeleton,
     joints: JointMap,
     table: Table,
-    columns: Vec<JointColumns>,
+    columns: PoseColumns,
 }
 
 const ROWS: usize = 13;
@@ -46,16 +47,26 @@ impl Herd {
             }),
         };
         let bones: Vec<RestBone> = (0..21).map(bone).collect();
-        let (mut table, mut columns) = (Table::default(), vec![JointColumns::default(); 22]);
+        let (mut table, mut columns) = (Table::default(), PoseColumns::default());
+        columns.extend_to(22);
         table.extend(ROWS);
-        for (slot, column) in columns[1..].as_flattened_mut().iter_mut().enumerate() {
-            if slot / 10 % 4 != 1 && dice.roll() > 0.0 {
+        for slot in 0..210 {
+            // One bone in four never moves, and another is a hinge.
+            let has_channel = [true, false, slot % 10 < 4, true][slot / 10 % 4];
+            if has_channel && dice.roll() > 0.0 {
                 let index = table.add(Column::numbers(slot as u32, 0.0));
                 let reach = [8.0, 400.0, largest_scale, 1.0][slot % 10 / 3];
                 table
                     .at_mut(index)
                     .fill_with(|| Cell::from(dice.roll() * reach));
-                *column = Some(index as u32);
+                let (joint, channel) = (slot as u32 / 10 + 1, slot as u8 % 10);
+                columns.insert(
+                    PoseChannel {
+                        joint,
+                        index: channel,
+                    },
+                    index as u32,
+                );
             }
         }
         Self {
@@ -69,17 +80,9 @@ impl Herd {
 
     fn pose(&self, row: usize) -> LocalPose {
         let mut pose = LocalPose::default();
-        pose.extend_to(22);
-        for (joint, columns) in (0..).zip(&self.columns) {
-            for (index, column) in (0..).zip(columns) {
-                if let &Some(column) = column {
-                    pose.set(
-                        PoseChannel { joint, index },
-                        self.table.at(column as usize)[row].number(),
-                    );
-                }
-            }
-        }
+        // Every other row has the padding that lets it be read without gathering.
+        pose.extend_to([22, JointMap::padded(22)][row % 2]);
+        self.columns.blend_into(&mut pose, &self.table, row);
         pose
     }
 
