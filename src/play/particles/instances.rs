@@ -2,10 +2,12 @@
 //!
 //! The pass runs for a tile of particles at a time, so that those columns stay in the cache.
 
+use std::array::from_fn;
+
 use super::layer::{FIELDS, Instance};
 use crate::backend::kernels::Width;
 use crate::backend::simd::{Quad, Routine, Simd, prefetch};
-use crate::play::runtime::Table;
+use crate::play::runtime::{LANES, Table};
 use crate::value::cell::Cell;
 
 /// The rows of a tile, and of one that is shared out among threads.
@@ -72,25 +74,29 @@ impl Routine for Transposition<'_> {
             stride,
             records,
         } = self;
-        let whole = records.len() / V::LANES * V::LANES;
-        let (vectors, rest) = records.split_at_mut(whole);
-        for (index, records) in vectors.chunks_exact_mut(V::LANES).enumerate() {
-            for line in 0..(V::LANES * FIELDS).div_ceil(16) {
-                prefetch(
-                    records
-                        .as_ptr()
-                        .wrapping_add(AHEAD)
-                        .cast::<[f32; 16]>()
-                        .wrapping_add(line),
-                );
+        let (chunks, rest) = records.as_chunks_mut::<LANES>();
+        let whole = chunks.len() * LANES;
+        if whole > 0 {
+            // With these cut to one length, the loop checks no bounds.
+            let columns: [&[[Cell; LANES]]; FIELDS] =
+                from_fn(|it| &cells[it * stride..].as_chunks().0[..chunks.len()]);
+            for (index, records) in chunks.iter_mut().enumerate() {
+                let ahead = records.as_ptr().wrapping_add(AHEAD).cast::<[f32; LANES]>();
+                (0..FIELDS).for_each(|line| prefetch(ahead.wrapping_add(line)));
+                for first in (0..LANES).step_by(V::LANES) {
+                    transpose(
+                        lanes,
+                        |field| &columns[field][index][first..],
+                        &mut records[first..],
+                    );
+                }
             }
-            transpose(lanes, &cells[index * V::LANES..], stride, records);
         }
         for (index, records) in rest.chunks_mut(4).enumerate() {
+            let cells = &cells[whole + index * 4..];
             transpose(
                 Quad::new([0.0; 4]),
-                &cells[whole + index * 4..],
-                stride,
+                |field| &cells[field * stride..],
                 records,
             );
         }
@@ -99,16 +105,20 @@ impl Routine for Transposition<'_> {
 
 /// Writes a record for each lane, as far as there are records.
 #[inline(always)]
-fn transpose<V: Simd>(lanes: V, cells: &[Cell], stride: usize, records: &mut [[f32; FIELDS]]) {
+fn transpose<'a, V: Simd>(
+    lanes: V,
+    column: impl Fn(usize) -> &'a [Cell],
+    records: &mut [[f32; FIELDS]],
+) {
     // In `squares[group][row]`, each quad has four fields of that row among four records.
     let mut squares = [[lanes; 4]; 4];
     for (group, square) in squares.iter_mut().enumerate() {
-        for (field, column) in square.iter_mut().enumerate() {
-            *column = lanes.load_cells(&cells[(4 * group + field) * stride..]);
+        for (field, value) in square.iter_mut().enumerate() {
+            *value = lanes.load_cells(column(4 * group + field));
         }
         *square = V::transpose(*square);
     }
-    let last = &cells[(FIELDS - 1) * stride..][..V::LANES];
+    let last = &column(FIELDS - 1)[..V::LANES];
     for quad in 0..V::LANES / 4 {
         for row in 0..4 {
             let Some(record) = records.get_mut(4 * quad + row) else {

@@ -56,6 +56,12 @@ impl Placement {
         Self { scale, ..self }
     }
 
+    /// Whether it has the same axes and scale.
+    #[inline]
+    pub(super) fn is_turned_as(&self, other: &Self) -> bool {
+        self.axes == other.axes && self.scale == other.scale
+    }
+
     /// Its three axes, and then its scale.
     #[inline]
     pub(super) fn frame(&self) -> [f32; 12] {

@@ -96,6 +96,18 @@ impl Fills {
             constants: others.filter_map(constant).collect(),
         }
     }
+
+    /// Fills some rows with the first of the vectors that are [`given`].
+    #[inline(always)]
+    fn give(&self, table: &mut Table, rows: &Range<usize>, vectors: &[Vec3]) {
+        for (vector, columns) in vectors.iter().zip(&self.given) {
+            for (&part, column) in vector.0.iter().zip(columns) {
+                if let Some(column) = column {
+                    fill(table, *column as usize, rows, part.into());
+                }
+            }
+        }
+    }
 }
 
 #[inline(always)]
@@ -148,7 +160,7 @@ impl Pool {
         }
     }
 
-    /// Adds the `count` particles that the emitters request, ready for the birth pass.
+    /// Adds the `count` particles that the emitters request, at least one, ready for the birth pass.
     pub fn spawn(
         &mut self,
         count: usize,
@@ -166,33 +178,33 @@ impl Pool {
             self.table.extend(request.owner, request.count as usize);
         }
         // Most emitters differ only in where they are, so all rows first get what the first one gives.
-        let mut usual: Option<[Vec3; 8]> = None;
+        let (first, carries) = (&requests[0], turn.rules.asset.emitter.local_space.velocity);
+        let usual = &emitters.records[turn.shared.row(first.owner)].placement;
         let mut rows = born.start..born.start;
         for request in requests {
             let emitter = turn.shared.row(request.owner);
-            let (placement, given) = (
-                &emitters.records[emitter].placement,
-                given(request, emitters, emitter, turn.rules),
-            );
-            if self.is_unturned
-                && (placement.axes, placement.scale) != (Vec3::AXES, Placement::ORIGIN.scale)
-            {
-                self.keep_frames(&turn.rules.slots);
-            }
+            let placement = &emitters.records[emitter].placement;
+            let is_first = rows.end == born.start;
             rows = rows.end..rows.end + request.count as usize;
-            for (index, (vector, columns)) in given.iter().zip(&self.fills.given).enumerate() {
-                let rows = match &usual {
-                    None => &born,
-                    Some(usual) if usual[index] != *vector => &rows,
-                    Some(_) => continue,
-                };
-                for (part, column) in vector.0.into_iter().zip(columns) {
-                    if let Some(column) = column {
-                        fill(&mut self.table, *column as usize, rows, part.into());
-                    }
+            let has_velocity = carries || request.source.is_some() || first.source.is_some();
+            if !is_first
+                && !has_velocity
+                && placement.is_turned_as(usual)
+                && placement.entity_box == usual.entity_box
+            {
+                self.fills
+                    .give(&mut self.table, &rows, &[placement.position]);
+            } else {
+                if self.is_unturned && !placement.is_turned_as(&Placement::ORIGIN) {
+                    self.keep_frames(&turn.rules.slots);
                 }
+                let given = given(request, emitters, emitter, turn.rules);
+                self.fills.give(
+                    &mut self.table,
+                    if is_first { &born } else { &rows },
+                    &given,
+                );
             }
-            usual.get_or_insert(given);
             for &index in &self.fills.copied {
                 let column = self.table.columns()[index];
                 fill(

@@ -77,6 +77,7 @@ impl Particles {
     /// # Errors
     ///
     /// As for `start`.
+    #[inline]
     pub fn emit(&mut self, effect: &str, at: impl Into<Placement>) -> Result<Emitter, Error> {
         let (effect, at) = (self.stepper.catalog.find(effect)?, at.into());
         self.stepper.make_room(effect, 1, 0)?;

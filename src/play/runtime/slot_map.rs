@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::backend::simd::prefetch;
+
 const INDEX_BITS: u32 = 28;
 
 /// Serial numbers start again from 1 after this many, which is 68 billion.
@@ -57,6 +59,10 @@ impl<T> SlotMap<T> {
     /// If it holds 2^28 values already.
     pub fn insert(&mut self, value: T) -> Handle {
         let index = self.free.pop().unwrap_or(self.entries.len() as u32);
+        // Free entries lie anywhere, and writing to one that is not in the cache holds up what follows.
+        if let Some(&later) = self.free.get(self.free.len().wrapping_sub(4)) {
+            prefetch(self.entries.as_ptr().wrapping_add(later as usize));
+        }
         assert!(index < 1 << INDEX_BITS, "there are more than 2^28 handles");
         let handle = Handle(self.next_serial() << INDEX_BITS | u64::from(index));
         match self.entries.get_mut(index as usize) {
