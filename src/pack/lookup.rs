@@ -91,6 +91,7 @@ impl Stack {
                 entity
                     .problems
                     .extend(entity.version_warning(self.contents.engine));
+                published::supply_render_controller(entity);
             }
             Arc::new(loaded) as Arc<dyn Shareable>
         };

@@ -4,12 +4,31 @@
 //! the game still draws them rightly. Without it, a cat stands on end.
 
 use super::geometry::BoneDefinition;
+use super::{Entity, Entry, Loaded, Name};
 
 /// The one render controller that is missing, and a file that defines it.
 pub(in crate::pack) const IRON_GOLEM_ID: &str = "controller.render.iron_golem";
 pub(in crate::pack) const IRON_GOLEM: &str = r#"{"render_controllers": {"controller.render.iron_golem": {
     "geometry": "geometry.default", "textures": ["texture.default"], "materials": [{"*": "material.default"}]
 }}}"#;
+
+/// The types that have a geometry and no render controller, since the game draws them by its own code.
+const DRAWN_BY_THE_GAME: [&str; 3] = [
+    "minecraft:bed",
+    "minecraft:skull",
+    "minecraft:thrown_trident",
+];
+
+/// Has those drawn as plainly as the iron golem is.
+pub(in crate::pack) fn supply_render_controller(entity: &mut Loaded<Entity>) {
+    if entity.render_controllers.is_empty() && DRAWN_BY_THE_GAME.contains(&&*entity.id.lower) {
+        let name = Name::new(IRON_GOLEM_ID, entity.id.place.clone());
+        entity
+            .asset
+            .render_controllers
+            .push(Entry { name, weight: None });
+    }
+}
 
 struct BindPose {
     geometry: &'static str,

@@ -23,6 +23,10 @@ const TO_BLOCKS: Vec3 = Vec3([-1.0 / 16.0, 1.0 / 16.0, 1.0 / 16.0]);
 
 pub(super) struct Actor {
     pub travel: Travel,
+    /// Whether its body turns with its yaw.
+    turns: bool,
+    /// How far it is turned from the world's axes, with the sine and the cosine of that.
+    heading: [f32; 3],
     /// The server's, if the host has given one, and the one in force.
     pub own_scale: Option<f32>,
     pub scale: f32,
@@ -90,9 +94,11 @@ pub(super) struct Relative {
 }
 
 impl Actor {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, turns: bool) -> Self {
         Self {
             travel: Travel::default(),
+            turns,
+            heading: [-180.0, 0.0, -1.0],
             own_scale: None,
             scale: 1.0,
             size: [0.6, 1.8],
@@ -117,6 +123,11 @@ impl Actor {
     pub fn advance(&mut self, elapsed: &Elapsed) {
         self.travel
             .advance(elapsed, self.mount.is_none() && self.death.is_none());
+        let angle = self.travel.now.yaw - 180.0;
+        if self.turns && angle != self.heading[0] {
+            let (sine, cosine) = sin_cos(angle);
+            self.heading = [angle, sine, cosine];
+        }
         let later = |ticks: f32| ticks + elapsed.seconds * TICKS_A_SECOND;
         self.swing = self.swing.map(later).filter(|&ticks| ticks < SWING_TICKS);
         self.hurt = self.hurt.map(later).filter(|&ticks| ticks < HURT_TICKS);
@@ -145,7 +156,7 @@ impl Actor {
     /// Its right, its up and what is behind it.
     #[inline]
     fn axes(&self) -> [Vec3; 3] {
-        let (sine, cosine) = sin_cos(self.travel.now.yaw - 180.0);
+        let [_, sine, cosine] = self.heading;
         let [right, up, back] =
             [[cosine, 0.0, sine], [0.0, 1.0, 0.0], [-sine, 0.0, cosine]].map(Vec3);
         let Some(ticks) = self.death else {

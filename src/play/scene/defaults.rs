@@ -11,7 +11,8 @@ use crate::value::Value;
 /// The manual's page is the table, so the two cannot differ.
 const PAGE: &str = include_str!("../../../docs/inputs.md");
 
-/// The default of each of the page's inputs, by the input's name in full and without arguments.
+/// The default of each of the page's inputs, by its name in full. That has arguments only if the
+/// row is for one string.
 static TABLE: LazyLock<HashMap<String, &str>> = LazyLock::new(|| rows().collect());
 
 /// The defaults of one entity type.
@@ -46,12 +47,14 @@ impl Defaults {
         };
         let flag = |is_true: bool| Value::Number(is_true.into());
         match name.name() {
-            "query.property" => property().cloned(),
+            "query.property" => property()
+                .cloned()
+                .or_else(|| value_for(TABLE.get(name.text())?, &self.id)),
             "query.has_property" => Some(flag(property().is_some())),
             "query.get_pack_setting" => setting().cloned(),
             "query.is_pack_setting_enabled" => Some(flag(setting()?.is_true())),
             "query.is_pack_setting_selected" => Some(flag(setting()? == name.arguments().get(1)?)),
-            other => number_for(TABLE.get(other)?, &self.id).map(Value::Number),
+            other => value_for(TABLE.get(other)?, &self.id),
         }
     }
 }
@@ -67,7 +70,10 @@ fn rows() -> impl Iterator<Item = (String, &'static str)> {
                 cells.next_back().unwrap_or_default(),
             );
             in_backticks(names).map(move |name| {
-                let name = name.split('(').next().unwrap_or(name);
+                let name = name
+                    .split_once('(')
+                    .filter(|_| !name.contains('\''))
+                    .map_or(name, |it| it.0);
                 let in_full = match name.split_once('.') {
                     Some(("q", rest)) => format!("query.{rest}"),
                     Some(("v", rest)) => format!("variable.{rest}"),
@@ -79,15 +85,21 @@ fn rows() -> impl Iterator<Item = (String, &'static str)> {
         })
 }
 
-/// Reads a cell such as "1", or "1 for `slime` and `magma_cube`", whose types are Mojang's.
-fn number_for(cell: &str, id: &str) -> Option<f32> {
-    let Some((number, types)) = cell.split_once(" for ") else {
-        return cell.parse().ok();
-    };
-    let name = id.strip_prefix("minecraft:")?;
-    in_backticks(types)
-        .any(|it| it == name)
-        .then(|| number.parse().ok())?
+/// Reads a cell such as "1", "`'calm'`" or "1 for `slime` and `magma_cube`; 16 for `shulker`". Those types
+/// are Mojang's.
+fn value_for(cell: &str, id: &str) -> Option<Value> {
+    if let Some(text) = cell.strip_prefix("`'") {
+        return text.strip_suffix("'`").map(Value::from);
+    }
+    let number = cell
+        .split("; ")
+        .find_map(|clause| match clause.split_once(" for ") {
+            Some((number, types)) => in_backticks(types)
+                .any(|it| Some(it) == id.strip_prefix("minecraft:"))
+                .then_some(number),
+            None => Some(clause),
+        });
+    number?.parse().ok().map(Value::Number)
 }
 
 fn in_backticks(text: &str) -> impl Iterator<Item = &str> {
@@ -115,7 +127,7 @@ mod tests {
                 in_backticks(default).last().unwrap_or_default()
             );
             assert!(
-                ["", "The pack's"].contains(&default) || number_for(default, &id).is_some(),
+                ["", "The pack's"].contains(&default) || value_for(default, &id).is_some(),
                 "{name}"
             );
         }

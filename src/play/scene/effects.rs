@@ -25,11 +25,14 @@ impl Effects {
         }
     }
 
-    pub fn emit(&mut self, effect: &str, position: [f64; 3]) -> Result<Emitter, Error> {
+    /// `start` is given the position as particles have it.
+    pub fn add(
+        &mut self,
+        position: [f64; 3],
+        start: impl FnOnce(&mut Particles, [f32; 3]) -> Result<Emitter, Error>,
+    ) -> Result<Emitter, Error> {
         let position = finite(position);
-        let emitter = self
-            .particles
-            .emit(effect, offset(self.origin, position).0)?;
+        let emitter = start(&mut self.particles, offset(self.origin, position).0)?;
         self.placed.push((emitter, position));
         Ok(emitter)
     }

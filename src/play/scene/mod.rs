@@ -167,7 +167,19 @@ impl Scene {
     ///
     /// As for `Particles::emit`.
     pub fn emit(&mut self, effect: &str, position: [f64; 3]) -> Result<Emitter, Error> {
-        self.effects.emit(effect, position)
+        self.effects
+            .add(position, |particles, at| particles.emit(effect, at))
+    }
+
+    /// Starts an emitter at a place in the world, as [`Particles::start`] does. One that loops goes on until
+    /// it is stopped.
+    ///
+    /// # Errors
+    ///
+    /// As for `Particles::start`.
+    pub fn start(&mut self, effect: &str, position: [f64; 3]) -> Result<Emitter, Error> {
+        self.effects
+            .add(position, |particles, at| particles.start(effect, at))
     }
 
     /// The scene's particles, for all else that can be done with an emitter. Their positions are measured
@@ -247,12 +259,17 @@ impl Scene {
     }
 
     fn add(&mut self, index: usize) -> Entity {
-        let Population { herd, actors, .. } = &mut self.populations[index];
+        let Population {
+            herd,
+            actors,
+            faces_camera,
+            ..
+        } = &mut self.populations[index];
         let entity = herd.spawn();
         herd.seed(entity, self.spawned);
         // Makes room for the flag now, so that a step need not.
         herd.hide(actors.len(), false);
-        actors.push(Actor::new(self.spawned));
+        actors.push(Actor::new(self.spawned, !*faces_camera));
         let row = actors.len() - 1;
         self.populations[index].refresh(row, &mut self.problems);
         self.spawned += 1;

@@ -32,6 +32,7 @@ pub struct Motion {
 
 impl Motion {
     /// With its feet at a position, and looking along +z.
+    #[inline]
     pub fn at(position: [f64; 3]) -> Self {
         Self {
             position: finite(position),
@@ -44,6 +45,7 @@ impl Motion {
     }
 
     /// Turns its body, in degrees. The head goes along, unless it has its [own](Self::head) yaw.
+    #[inline]
     pub fn yaw(self, degrees: f32) -> Self {
         Self {
             yaw: wrapped(sanitise_one(degrees)),
@@ -52,6 +54,7 @@ impl Motion {
     }
 
     /// Turns its head, in degrees. This yaw is the world's too, and not measured from the body.
+    #[inline]
     pub fn head(self, yaw: f32, pitch: f32) -> Self {
         let [yaw, pitch] = [yaw, pitch].map(|angle| wrapped(sanitise_one(angle)));
         Self {
@@ -63,6 +66,7 @@ impl Motion {
 
     /// Has it glide there in this time, which suits packets that come less often than frames. Without
     /// this it is there in the next step.
+    #[inline]
     pub fn over(self, seconds: f32) -> Self {
         Self {
             seconds: sanitise_one(seconds).max(0.0),
@@ -80,12 +84,14 @@ impl Motion {
 }
 
 impl From<[f64; 3]> for Motion {
+    #[inline]
     fn from(position: [f64; 3]) -> Self {
         Self::at(position)
     }
 }
 
 /// With 0 for each part that is not a finite `f32`, so that no difference overflows.
+#[inline]
 pub(super) fn finite(position: [f64; 3]) -> [f64; 3] {
     position.map(|part| if (part as f32).is_finite() { part } else { 0.0 })
 }
@@ -158,6 +164,7 @@ pub(super) struct Travel {
 }
 
 impl Travel {
+    #[inline]
     pub fn aim(&mut self, motion: Motion) {
         let Motion {
             position,

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::fmt;
 
 use super::Scene;
-use super::actor::{Actor, Fit, Sight};
+use super::actor::{Actor, Equipped, Fit, Sight};
 use super::equipment::fit;
 use super::population::Population;
 use super::slot::ItemSlot;
@@ -25,11 +25,21 @@ pub struct MeshInstance<'a> {
 /// An entity, or one of its attachables.
 #[derive(Clone, Copy)]
 struct Part<'a> {
-    entity: Entity,
     look: Look<'a>,
-    actor: &'a Actor,
-    transform: Matrix,
-    ignores_lighting: bool,
+    /// Of the entity, or of the attachable's holder.
+    population: &'a Population,
+    row: usize,
+    /// Of an attachable.
+    slot: Option<ItemSlot>,
+}
+
+/// Goes through the parts that are in view.
+struct Parts<'a> {
+    scene: &'a Scene,
+    populations: &'a [Population],
+    /// The next row of the first of those, and what is left of the equipment of the row before it.
+    row: usize,
+    equipment: &'a [Equipped],
 }
 
 /// A sound or a command of the last step.
@@ -49,20 +59,25 @@ pub struct SceneEvent<'a> {
 impl Scene {
     /// What the view of the last step may see, type by type. An entity's attachables come right after it.
     pub fn meshes(&self) -> impl Iterator<Item = MeshInstance<'_>> {
-        let parts = self.populations.iter().flat_map(move |population| {
-            let seen = population
-                .actors
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| it.sight == Sight::Seen);
-            seen.flat_map(move |(row, _)| self.parts(population, row))
-        });
-        parts.flat_map(move |part| {
-            part.look.draws().map(move |draw| MeshInstance {
-                scene: self,
-                draw,
-                part,
-            })
+        let mut parts = Parts {
+            scene: self,
+            populations: &self.populations,
+            row: 0,
+            equipment: &[],
+        };
+        let mut current = parts.next().map(|part| (part, part.look.draws()));
+        std::iter::from_fn(move || {
+            loop {
+                let (part, draws) = current.as_mut()?;
+                if let Some(draw) = draws.next() {
+                    return Some(MeshInstance {
+                        scene: self,
+                        draw,
+                        part: *part,
+                    });
+                }
+                current = parts.next().map(|part| (part, part.look.draws()));
+            }
         })
     }
 
@@ -97,90 +112,23 @@ impl Scene {
     /// What takes the matrices and locators of an entity or an attachable to blocks from the camera, as the
     /// last step left both. A host needs it to draw an item that has no attachable, or a name tag.
     pub fn transform(&self, entity: Entity) -> Option<Matrix> {
-        Some(self.part(entity)?.0.transform)
+        Some(self.part(entity)?.transform(self.eye))
     }
 
-    #[inline]
-    fn parts<'a>(
-        &'a self,
-        population: &'a Population,
-        row: usize,
-    ) -> impl Iterator<Item = Part<'a>> {
-        let (own, actor) = (self.own_part(population, row), &population.actors[row]);
-        let shown = actor
-            .equipment
-            .iter()
-            .filter(|it| !(it.slot.is_hand() && actor.held_items.are_hidden));
-        let items = shown.filter_map(move |it| {
-            let attached = it.attached?;
-            let kind = &self.wardrobe.kinds[attached.kind];
-            let own_row = kind
-                .herd
-                .row(attached.entity)
-                .ok()
-                .filter(|&it| kind.items[it].has_stepped)?;
-            Some(self.item_part(
-                own,
-                population,
-                it.slot,
-                attached.entity,
-                kind.herd.look_at(own_row),
-            ))
-        });
-        [own].into_iter().chain(items)
-    }
-
-    #[inline]
-    fn own_part<'a>(&self, population: &'a Population, row: usize) -> Part<'a> {
-        let (actor, look) = (&population.actors[row], population.herd.look_at(row));
-        Part {
-            entity: population.herd.entities()[row],
-            look,
-            actor,
-            transform: actor.transform(self.eye, Fit::scaled(look.scale())),
-            ignores_lighting: false,
-        }
-    }
-
-    #[inline]
-    fn item_part<'a>(
-        &self,
-        holder: Part<'a>,
-        holders: &Population,
-        slot: ItemSlot,
-        entity: Entity,
-        look: Look<'a>,
-    ) -> Part<'a> {
-        let is_scaled = look.scale() != [1.0; 3] || holder.actor.held_items.scale != 1.0;
-        Part {
-            entity,
-            look,
-            actor: holder.actor,
-            transform: match is_scaled {
-                true => holder
-                    .actor
-                    .transform(self.eye, fit(holder.actor, holder.look, slot, look.scale())),
-                false => holder.transform,
-            },
-            ignores_lighting: slot.is_hand()
-                && holders.herd.description().held_item_ignores_lighting,
-        }
-    }
-
-    /// An entity or an attachable, with the entity itself or the holder.
-    fn part(&self, entity: Entity) -> Option<(Part<'_>, Entity)> {
-        let item = self.wardrobe.find(entity).and_then(|attached| {
-            let kind = &self.wardrobe.kinds[attached.kind];
-            let row = kind.herd.row(entity).ok()?;
-            Some((&kind.items[row], kind.herd.look_at(row)))
-        });
+    fn part(&self, entity: Entity) -> Option<Part<'_>> {
+        let item = self
+            .wardrobe
+            .find(entity)
+            .and_then(|attached| self.wardrobe.item(attached));
         let (index, row) = self.locate(item.map_or(entity, |(it, _)| it.holder)).ok()?;
         let population = &self.populations[index];
-        let own = self.own_part(population, row);
-        let part = item.map_or(own, |(it, look)| {
-            self.item_part(own, population, it.slot, entity, look)
-        });
-        Some((part, own.entity))
+        let look = item.map_or(population.herd.look_at(row), |(_, look)| look);
+        Some(Part {
+            look,
+            population,
+            row,
+            slot: item.map(|(it, _)| it.slot),
+        })
     }
 
     fn event<'a>(&self, event: EntityEvent<'a>) -> Option<SceneEvent<'a>> {
@@ -190,18 +138,77 @@ impl Scene {
         ) {
             return None;
         }
-        let (part, entity) = self.part(event.entity())?;
-        let feet = part.actor.travel.now.position;
+        let part = self.part(event.entity())?;
         let position = match event.locator().and_then(|name| part.look.locator(name)) {
-            Some(locator) => moved(self.eye, apply(&part.transform, locator.map(|row| row[3]))),
-            None => feet,
+            Some(locator) => moved(
+                self.eye,
+                apply(&part.transform(self.eye), locator.map(|row| row[3])),
+            ),
+            None => part.actor().travel.now.position,
         };
+        let entity = Some(part.population.herd.entities()[part.row]);
         Some(SceneEvent {
             kind: event.kind(),
             name: event.name(),
-            entity: Some(entity),
+            entity,
             position,
         })
+    }
+}
+
+impl<'a> Iterator for Parts<'a> {
+    type Item = Part<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Part<'a>> {
+        loop {
+            let population = self.populations.first()?;
+            if let Some(equipped) = self.equipment.split_off_first() {
+                let (row, slot) = (self.row - 1, equipped.slot);
+                let is_hidden = slot.is_hand() && population.actors[row].held_items.are_hidden;
+                let item = equipped
+                    .attached
+                    .and_then(|it| self.scene.wardrobe.item(it));
+                if let Some((_, look)) = item.filter(|(it, _)| it.has_stepped && !is_hidden) {
+                    return Some(Part {
+                        look,
+                        population,
+                        row,
+                        slot: Some(slot),
+                    });
+                }
+            } else if let Some(actor) = population.actors.get(self.row) {
+                let row = self.row;
+                self.row += 1;
+                if actor.sight == Sight::Seen {
+                    self.equipment = &actor.equipment;
+                    return Some(Part {
+                        look: population.herd.look_at(row),
+                        population,
+                        row,
+                        slot: None,
+                    });
+                }
+            } else {
+                (self.populations, self.row) = (&self.populations[1..], 0);
+            }
+        }
+    }
+}
+
+impl<'a> Part<'a> {
+    #[inline]
+    fn actor(&self) -> &'a Actor {
+        &self.population.actors[self.row]
+    }
+
+    fn transform(&self, eye: [f64; 3]) -> Matrix {
+        let (actor, scale) = (self.actor(), self.look.scale());
+        let fit = match self.slot {
+            Some(slot) => fit(actor, self.population.herd.look_at(self.row), slot, scale),
+            None => Fit::scaled(scale),
+        };
+        actor.transform(eye, fit)
     }
 }
 
@@ -212,18 +219,20 @@ fn moved(origin: [f64; 3], offset: [f32; 3]) -> [f64; 3] {
 impl<'a> MeshInstance<'a> {
     /// The entity or the attachable that it belongs to.
     pub fn entity(&self) -> Entity {
-        self.part.entity
+        self.part.look.entity()
     }
 
     /// Its geometry, textures and colours, and which of its bones are visible.
+    #[inline]
     pub fn draw(&self) -> Draw<'a> {
         self.draw
     }
 
     /// For each bone, what takes its vertices from where the file has them to blocks from the camera.
     /// They mirror x, as the game does, so triangles go clockwise from outside.
+    #[inline]
     pub fn matrices(&self) -> impl ExactSizeIterator<Item = Matrix> + use<'a> {
-        let transform = self.part.transform;
+        let transform = self.transform();
         self.draw
             .matrices()
             .iter()
@@ -232,7 +241,7 @@ impl<'a> MeshInstance<'a> {
 
     /// What turns the [draw's own matrices](Draw::matrices) into those, for a shader that would rather do so.
     pub fn transform(&self) -> Matrix {
-        self.part.transform
+        self.part.transform(self.scene.eye)
     }
 
     /// How to draw the bone with this index.
@@ -247,7 +256,7 @@ impl<'a> MeshInstance<'a> {
     /// The colour to mix in by its alpha, where the material [takes one](Material::takes_overlay): the
     /// draw's overlay, or the one for being hurt while the entity is hurt or dying.
     pub fn overlay(&self) -> [f32; 4] {
-        match self.part.actor.hurt.or(self.part.actor.death) {
+        match self.part.actor().hurt.or(self.part.actor().death) {
             Some(_) => self.draw.hurt_overlay(),
             None => self.draw.overlay(),
         }
@@ -255,14 +264,22 @@ impl<'a> MeshInstance<'a> {
 
     /// Whether it is as bright in the dark, by its render controller or its holder's `held_item_ignores_lighting`.
     pub fn ignores_lighting(&self) -> bool {
-        self.part.ignores_lighting || self.draw.ignores_lighting()
+        let is_held = self.part.slot.is_some_and(ItemSlot::is_hand);
+        is_held
+            && self
+                .part
+                .population
+                .herd
+                .description()
+                .held_item_ignores_lighting
+            || self.draw.ignores_lighting()
     }
 }
 
 impl fmt::Debug for MeshInstance<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("MeshInstance")
-            .field(&self.part.entity)
+            .field(&self.entity())
             .field(&self.draw)
             .finish()
     }

@@ -21,6 +21,9 @@ use crate::play::{Herd, Input, Library, Look};
 /// The scale that a server gives Mojang's babies.
 const BABY_SCALE: f32 = 0.5;
 
+/// The clip by which Mojang's thrown items face the camera.
+const BILLBOARD: &str = "animation.actor.billboard";
+
 pub(super) struct Population {
     /// Its identifier in lower case, with a namespace.
     pub id: Arc<str>,
@@ -35,6 +38,9 @@ pub(super) struct Population {
     pub has_attachables: bool,
     /// Whether the last step had it. It needs one more once it is empty, which ends its effects.
     pub is_active: bool,
+    /// Whether it is one of Mojang's sprites. The game does not turn those, so their files face the camera
+    /// from a yaw of 0.
+    pub faces_camera: bool,
     keys: Keys,
     /// The herd's [revision](Herd::revision) when its inputs were last looked at.
     revision: Option<usize>,
@@ -70,6 +76,7 @@ impl Population {
             starts_effects: false,
             has_attachables: false,
             is_active: false,
+            faces_camera: false,
             keys: Keys::default(),
             revision: None,
             has_effects_on_locators: false,
@@ -78,6 +85,13 @@ impl Population {
         new.catch_up()?;
         if new.herd.id().starts_with("minecraft:") {
             new.is_baby = Some(new.herd.input("query.is_baby")?);
+            new.faces_camera = new
+                .herd
+                .description()
+                .animations
+                .list
+                .iter()
+                .any(|it| &*it.target.lower == BILLBOARD);
         }
         let description = new.herd.description().clone();
         let mut key = |term: &Option<Term>| {

@@ -10,7 +10,7 @@ use super::given::{Given, Spellings};
 use super::slot::ItemSlot;
 use crate::base::error::Error;
 use crate::pack::assets::Term;
-use crate::play::{Entity, Herd, Library};
+use crate::play::{Entity, Herd, Library, Look};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -107,6 +107,13 @@ impl Wardrobe {
             kind: *self.by_entity.get(&entity)?,
             entity,
         })
+    }
+
+    #[inline]
+    pub fn item(&self, Attached { kind, entity }: Attached) -> Option<(&Item, Look<'_>)> {
+        let Attachables { herd, items, .. } = &self.kinds[kind];
+        let row = herd.row(entity).ok()?;
+        Some((&items[row], herd.look_at(row)))
     }
 
     pub fn attach(&mut self, kind: usize, holder: Entity, slot: ItemSlot, seed: u64) -> Attached {

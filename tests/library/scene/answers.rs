@@ -146,8 +146,7 @@ fn properties_and_settings_start_at_their_packs_defaults() {
 
 #[test]
 fn a_default_for_one_of_mojangs_types_is_for_no_other() {
-    let keys =
-        json!({ "scripts": { "pre_animation": ["v.a = q.variant ?? 7; v.b = q.is_on_ground;"] } });
+    let keys = json!({ "scripts": { "pre_animation": ["v.a = q.variant ?? 7; v.b = q.is_on_ground * (q.property('minecraft:armadillo_state') == 'unrolled');"] } });
     Pack::new()
         .entity("minecraft:slime", keys.clone())
         .entity("t:slime", keys)

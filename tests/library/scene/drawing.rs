@@ -301,3 +301,36 @@ fn bare_models_play_clips_and_one_that_is_gone_makes_room_for_the_next() {
         assert_near(stage.point(kept, [0.0; 3]), [0.0, 3.0, 0.0]);
     });
 }
+
+#[test]
+fn mojangs_sprites_face_the_camera_whatever_their_yaw() {
+    let turn = json!(["q.camera_rotation(0)", "q.camera_rotation(1)", 0]);
+    let clip = json!({ "animation.actor.billboard": { "loop": true, "bones": { "body": { "rotation": turn } } } });
+    let keys = json!({ "animations": { "face": "animation.actor.billboard" }, "scripts": { "animate": ["face"] } });
+    Pack::new()
+        .with(json!({ "animations": clip }))
+        .entity("minecraft:egg", keys)
+        .play(|stage| {
+            let egg = stage.spawn("minecraft:egg");
+            stage.scene.move_to(egg, Motion::at([0.0; 3]).yaw(70.0));
+            stage.view = View::looking_at([2.0, 1.0, -2.0], [0.0; 3]);
+            stage.step(TICK);
+            // Its picture is on its south side, and the camera is three blocks away.
+            assert_near(stage.point(egg, [0.0, 0.0, 48.0]), [0.0; 3]);
+        });
+}
+
+#[test]
+fn a_type_that_the_game_draws_by_its_own_code_is_drawn_plainly() {
+    let keys = json!({ "render_controllers": [], "materials": {} });
+    Pack::new()
+        .entity("minecraft:bed", keys.clone())
+        .entity("t:bed", keys)
+        .play(|stage| {
+            stage.spawn("minecraft:bed");
+            stage.spawn("t:bed");
+            stage.step(TICK);
+            assert_eq!(stage.drawn(), ["minecraft:bed"]);
+            assert!(stage.scene.meshes().all(|it| it.material(0).is_cut_out()));
+        });
+}

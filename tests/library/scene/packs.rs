@@ -71,7 +71,7 @@ fn every_type_that_has_a_geometry_draws_something_as_it_spawns() {
     let mut scene = library.scene();
     let entities = Vec::from_iter(library.entities().map(|id| scene.spawn(id).unwrap()));
     scene
-        .step(0.05, &View::looking_at([0.0, 2.0, 5.0], [0.0; 3]), &mut ())
+        .step(0.25, &View::looking_at([0.0, 2.0, 5.0], [0.0; 3]), &mut ())
         .unwrap();
     let shown = scene.meshes().filter(|mesh| {
         let (draw, matrices) = (mesh.draw(), Vec::from_iter(mesh.matrices()));

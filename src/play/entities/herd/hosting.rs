@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Herd;
 use super::input::Input;
+use super::{Herd, Look};
 use crate::base::error::Error;
 use crate::pack::assets::{Entity, Loaded};
 use crate::play::entities::event::{EntityEventKind, EventDefinition};
+use crate::play::entities::handle;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
@@ -90,5 +91,12 @@ impl Herd {
     #[inline]
     pub(super) fn input_slot(&self, input: Input) -> Option<u32> {
         Some(self.state.store.table.columns()[self.inputs.column(input)?].slot)
+    }
+}
+
+impl Look<'_> {
+    #[inline]
+    pub(in crate::play) fn entity(self) -> handle::Entity {
+        self.herd.entities()[self.row]
     }
 }
