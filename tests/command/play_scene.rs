@@ -236,3 +236,16 @@ fn a_blended_shell_covers_all_that_is_inside_it() {
     let darkest = pixels.iter().map(|it| it[2]).min().unwrap();
     assert!((70..130).contains(&darkest), "{darkest}");
 }
+
+#[test]
+fn what_an_arrow_reads_can_be_set_and_driven() {
+    let scripts = json!({ "pre_animation": ["v.sum = v.friend->v.mood + v.foe->q.health;"] });
+    let file = json!({ "minecraft:client_entity": { "description": { "identifier": "t:pet", "scripts": scripts } } });
+    let folder = write_pack("friend", &[("a.json", file)]);
+    let start = ["play", folder.to_str().unwrap(), "--entity", "t:pet"];
+    let report = report(
+        &start,
+        "--set v.friend->v.mood=4 --drive v.foe->q.health=q.life_time",
+    );
+    assert_eq!(report["variables"]["variable.sum"], 5.0);
+}

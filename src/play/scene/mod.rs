@@ -42,6 +42,9 @@ use super::{Emitter, Entity, Herd, InputName, Library, Particles, Skin};
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::{Material, Problem};
 
+/// Entities that are no values, but through which a scene answers `->`.
+const ANSWERED_BY_ARROWS: [&str; 2] = ["context.owning_entity", "query.get_ride"];
+
 /// All that a client shows of a stack of packs. [`Library::scene`] makes one.
 ///
 /// The host passes on what its packets say: where an entity is, what it holds and what it plays. The scene
@@ -222,6 +225,7 @@ impl Scene {
                     .collect()
             }
         };
+        names.retain(|it| !ANSWERED_BY_ARROWS.contains(&it.name()));
         names.sort_unstable_by(|a, b| a.text().cmp(b.text()));
         names
     }

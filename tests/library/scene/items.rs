@@ -79,6 +79,7 @@ fn an_attachable_knows_its_holder_and_the_host_wins_there_too() {
                 stage.numbers(fan, b"abcdefghijk"),
                 [7.0, 0.5, 1.0, 3.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
             );
+            assert_eq!(stage.inputs(fan), [""; 0]);
             stage.set(fan, "q.time_stamp", 50.0);
             stage.set(mob, "q.is_sneaking", Value::Missing);
             stage.step(TICK);

@@ -37,9 +37,18 @@ pub struct Inputs {
 impl Inputs {
     pub fn new(arguments: &Arguments) -> Result<Self, Failure> {
         let engine = Engine::new();
-        let in_full = |name: &str| match engine.slot(name) {
-            Ok(slot) => Ok(engine.name(slot).unwrap_or_default()),
-            Err(error) => Err(Failure::unsettable(name, &error)),
+        let spell = |name: &str| {
+            engine
+                .slot(name)
+                .map(|slot| engine.name(slot).unwrap_or_default())
+        };
+        let in_full = |name: &str| {
+            // Only a player takes a name such as `v.friend->v.mood`.
+            let by_sides = || {
+                let (entity, own) = name.split_once("->")?;
+                Some(format!("{}->{}", spell(entity).ok()?, spell(own).ok()?))
+            };
+            spell(name).or_else(|error| by_sides().ok_or_else(|| Failure::unsettable(name, &error)))
         };
         let mut inputs = Self {
             settings: Vec::new(),
@@ -48,7 +57,9 @@ impl Inputs {
         };
         inputs.context.seed(arguments.seed);
         for setting in &arguments.settings {
-            setting.apply(&mut inputs.context)?;
+            if spell(&setting.name).is_ok() {
+                setting.apply(&mut inputs.context)?;
+            }
             (inputs.settings).push((in_full(&setting.name)?, setting.value.clone()));
         }
         for drive in &arguments.drives {
@@ -81,7 +92,11 @@ impl Inputs {
             let value = program.eval_value(context);
             let value = value.map_err(|error| source.failure(&error))?;
             player.set(name, &value).map_err(unsettable)?;
-            (context.set_value(name.as_str(), value)).map_err(unsettable)?;
+            if context.value(name.as_str()).is_ok() {
+                context
+                    .set_value(name.as_str(), value)
+                    .map_err(unsettable)?;
+            }
         }
         Ok(())
     }
