@@ -42,7 +42,6 @@ impl Stack {
     }
 
     /// The name in lower case and the default of each of an entity's properties that the client sees.
-    #[allow(dead_code, reason = "only a scene answers with these")]
     pub(crate) fn property_defaults(
         &self,
         entity: &str,
@@ -58,7 +57,6 @@ impl Stack {
     }
 
     /// The name in lower case and the default of each setting of the resource packs.
-    #[allow(dead_code, reason = "only a scene answers with these")]
     pub(crate) fn pack_settings(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.contents
             .settings

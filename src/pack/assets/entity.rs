@@ -12,7 +12,6 @@ use crate::pack::field::{Field, Object};
 use crate::pack::{Molang, Problem, version};
 
 #[derive(Debug)]
-#[allow(dead_code, reason = "only a scene draws by some of these")]
 pub(crate) struct Entity {
     pub is_attachable: bool,
     pub min_engine_version: Option<EngineVersion>,
@@ -41,7 +40,6 @@ pub(crate) struct Entity {
 }
 
 #[derive(Debug)]
-#[allow(dead_code, reason = "only a scene draws by some of these")]
 pub(crate) struct Scripts {
     pub initialize: Option<Arc<Molang>>,
     pub pre_animation: Option<Arc<Molang>>,

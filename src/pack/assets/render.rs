@@ -18,7 +18,6 @@ use crate::syntax::parse;
 pub(crate) type Color = [Option<Term>; 4];
 
 #[derive(Debug)]
-#[allow(dead_code, reason = "only a scene draws by some of these")]
 pub(crate) struct RenderController {
     pub arrays: Vec<Array>,
     /// Those of the arrays that are sound, ready to compile with.
@@ -38,8 +37,6 @@ pub(crate) struct RenderController {
     pub uv_scale: [Option<Term>; 2],
     pub light_color_multiplier: Option<Term>,
     pub ignore_lighting: bool,
-    pub filter_lighting: bool,
-    pub rebuild_animation_matrices: bool,
 }
 
 #[derive(Debug)]
@@ -67,6 +64,9 @@ impl Asset for RenderController {
         };
         let uv = controller.get("uv_anim").object();
         let texture = |field: Field| field.term_for(Purpose::Resource("texture"));
+        // Neither changes anything here, but each must be a flag.
+        controller.get("filter_lighting").is_set();
+        controller.get("rebuild_animation_matrices").is_set();
         Self {
             flat_elements: flat_elements(&arrays),
             arrays,
@@ -89,8 +89,6 @@ impl Asset for RenderController {
             uv_scale: uv.get("scale").terms(),
             light_color_multiplier: controller.get("light_color_multiplier").term(),
             ignore_lighting: controller.get("ignore_lighting").is_set(),
-            filter_lighting: controller.get("filter_lighting").is_set(),
-            rebuild_animation_matrices: controller.get("rebuild_animation_matrices").is_set(),
         }
     }
 }
