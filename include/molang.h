@@ -477,6 +477,15 @@ typedef struct molang_program molang_program;
 // Threads: the callback's.
 typedef struct molang_result molang_result;
 
+// All that a client shows: entities, their items and particle effects. You pass on what your packets
+// say, and it works out the inputs that follow. The world is the game's, in blocks with y up.
+//
+// A list that it lends lasts until the same function is called on it again, unless that function says
+// otherwise. A geometry lasts for as long as any entity has it.
+//
+// Threads: one at a time, even to read.
+typedef struct molang_scene molang_scene;
+
 // A geometry and the name of a texture, for entities of any herd to wear, or to play as a bare model.
 // What it lends lasts until it is freed.
 //
@@ -1023,6 +1032,91 @@ typedef struct {
   // Its quad, without light.
   molang_instance instance;
 } molang_particle;
+
+// The flags of one of a pack's materials, or one of the game's.
+typedef struct {
+  molang_blending blending;
+  // Whether transparent texels are not drawn. One that is blended may be so too.
+  bool is_cut_out;
+  // Whether a face is drawn from behind too.
+  bool is_two_sided;
+  // Whether it hides what is drawn behind it later.
+  bool writes_depth;
+  // Whether a texel glows as its alpha falls. If it is cut out too, only a texel that is 0 in all four
+  // channels is transparent.
+  bool is_emissive;
+  // Whether a texel's alpha says how much of the entity's tint it takes.
+  bool masks_tint;
+  // Whether it takes the overlay colour.
+  bool takes_overlay;
+} molang_material;
+
+// Where a scene is seen from. All that it gives to draw is measured from here, along the world's axes.
+typedef struct {
+  double position[3];
+  // Where it looks. Its length does not matter.
+  float forward[3];
+  // The top of its picture is as near this as can be: `{0, 1, 0}` for an upright camera.
+  float up[3];
+  // In degrees from the picture's top to its bottom. With 0 it sees all around it.
+  float field_of_view;
+  // The picture's width over its height.
+  float aspect;
+  // How many blocks away it sees entities, or 0 for any distance.
+  float distance;
+  // Whether each layer of `MOLANG_BLENDING_BLEND` is to go from the furthest to the nearest.
+  bool is_sorted;
+} molang_view;
+
+// Where an entity is and how it is turned, as a server's packet has it. Angles are in degrees. A yaw
+// of 0 faces +z and one of 90 faces -x, and a positive pitch looks down.
+typedef struct {
+  // Of its feet.
+  double position[3];
+  // Of its body.
+  float yaw;
+  // It is the world's too, so give `yaw` again for a head that looks ahead.
+  float head_yaw;
+  float pitch;
+  // How long it takes to glide there. With 0 it is there in the next step.
+  float seconds;
+  // Whether it gets there without a walk or a speed, as it does with its first motion.
+  bool is_teleport;
+} molang_motion;
+
+// The attachable that draws one of an entity's items.
+typedef struct {
+  // Such as `main_hand`.
+  const char *slot;
+  const char *id;
+  // It is good for the functions that set and read values, and for `molang_scene_locator`.
+  molang_entity_id entity;
+} molang_attachable;
+
+// One geometry to draw, of an entity or of one of its attachables.
+typedef struct {
+  // The entity or the attachable.
+  molang_entity_id entity;
+  // Its `matrices` take vertices all the way to blocks from the camera, so triangles go clockwise from
+  // outside. Its `overlay` is the one to use, which is red while the entity is hurt or dead.
+  molang_draw draw;
+  // One for each of the geometry's bones.
+  const molang_material *materials;
+  // What the matrices have in common: the entity's place, turn and scale.
+  molang_matrix transform;
+} molang_mesh_instance;
+
+// A sound or a command of a scene's last step.
+typedef struct {
+  // `MOLANG_ENTITY_EVENT_SOUND` or `MOLANG_ENTITY_EVENT_COMMAND`.
+  molang_entity_event_kind kind;
+  // The sound's identifier, or the command's text.
+  const char *name;
+  // Who set it off, or holds the attachable that did. It is 0 for a particle's sound.
+  molang_entity_id entity;
+  // Where in the world it happens.
+  double position[3];
+} molang_scene_event;
 
 #ifdef __cplusplus
 extern "C" {
@@ -2119,6 +2213,214 @@ molang_status molang_particles_list(molang_particles *particles,
                                     const molang_particle **list,
                                     size_t *count,
                                     molang_error **error);
+
+// Gives a material's flags by its name. One that nobody defines is cut out and two-sided, as most mobs are.
+molang_status molang_library_material(const molang_library *library,
+                                      const char *name,
+                                      molang_material *material,
+                                      molang_error **error);
+
+// Makes a scene with nothing in it. Each type and effect is compiled when it is first used.
+molang_status molang_library_scene(const molang_library *library,
+                                   molang_scene **scene,
+                                   molang_error **error);
+
+// Compiles an entity type now, so that spawning it later is quick.
+molang_status molang_scene_prepare(molang_scene *scene, const char *id, molang_error **error);
+
+// Adds an entity at the world's origin, which shows from the next step on.
+molang_status molang_scene_spawn(molang_scene *scene,
+                                 const char *id,
+                                 molang_entity_id *entity,
+                                 molang_error **error);
+
+// Adds a bare model, which stands at rest until `molang_scene_play`.
+molang_status molang_scene_spawn_model(molang_scene *scene,
+                                       const molang_skin *model,
+                                       molang_entity_id *entity,
+                                       molang_error **error);
+
+// Removes an entity with its attachables. Its riders dismount.
+molang_status molang_scene_remove(molang_scene *scene,
+                                  molang_entity_id entity,
+                                  molang_error **error);
+
+// Plays everything on by some seconds, and makes all that there is to draw. An entity outside the view
+// keeps its states and times and sets off its events, but is not posed.
+//
+// `world` may be NULL. The positions that it is asked about are measured from `molang_scene_origin`.
+molang_status molang_scene_step(molang_scene *scene,
+                                float seconds,
+                                const molang_view *view,
+                                const molang_world *world,
+                                molang_error **error);
+
+// Writes the three numbers of the place that particles are measured from while they play: a corner of a
+// block near the camera, at the height 0. A step may move it. A world's functions may call this.
+molang_status molang_scene_origin(const molang_scene *scene,
+                                  double *origin,
+                                  molang_error **error);
+
+// Lists what has gone wrong since the last call: what is faulty or missing in the files that are in use,
+// and what has passed a limit. The rest plays.
+molang_status molang_scene_take_problems(molang_scene *scene,
+                                         const molang_problem **problems,
+                                         size_t *count,
+                                         molang_error **error);
+
+// Frees a scene, with all that is in it.
+molang_status molang_scene_free(molang_scene *scene);
+
+// Says where an entity is and how it is turned. Its walk and its speeds follow from how that changes.
+molang_status molang_scene_move_to(molang_scene *scene,
+                                   molang_entity_id entity,
+                                   const molang_motion *motion,
+                                   molang_error **error);
+
+// Gives an entity the scale that the server sends. Until then it is 1, or 0.5 for one of Mojang's types
+// while `q.is_baby` is set.
+molang_status molang_scene_set_scale(molang_scene *scene,
+                                     molang_entity_id entity,
+                                     float scale,
+                                     molang_error **error);
+
+// Gives an entity's box in blocks, which some effects fill. Until then it is 0.6 by 1.8.
+molang_status molang_scene_set_size(molang_scene *scene,
+                                    molang_entity_id entity,
+                                    float width,
+                                    float height,
+                                    molang_error **error);
+
+// Swings an entity's arm: `v.attack_time` goes from 0 to 1 in 0.3 s.
+molang_status molang_scene_swing(molang_scene *scene,
+                                 molang_entity_id entity,
+                                 molang_error **error);
+
+// Hurts an entity: it is red for half a second, while `q.hurt_time` counts down from 10.
+molang_status molang_scene_hurt(molang_scene *scene, molang_entity_id entity, molang_error **error);
+
+// Has an entity die, or live again. A dead one is red and falls on its side.
+molang_status molang_scene_set_dead(molang_scene *scene,
+                                    molang_entity_id entity,
+                                    bool is_dead,
+                                    molang_error **error);
+
+// Starts the random numbers of an entity and its attachables afresh.
+molang_status molang_scene_seed(molang_scene *scene,
+                                molang_entity_id entity,
+                                uint64_t seed,
+                                molang_error **error);
+
+// Puts an item such as `minecraft:bow` in a slot, or empties the slot with NULL. The slots are
+// `main_hand`, `off_hand`, `head`, `chest`, `legs`, `feet` and `body`.
+molang_status molang_scene_equip(molang_scene *scene,
+                                 molang_entity_id entity,
+                                 const char *slot,
+                                 const char *item,
+                                 molang_error **error);
+
+// Puts an entity on a mount, or takes it off with 0. You still say where the rider is.
+molang_status molang_scene_ride(molang_scene *scene,
+                                molang_entity_id rider,
+                                molang_entity_id mount,
+                                molang_error **error);
+
+// Gives an entity a skin, or takes it off with NULL.
+molang_status molang_scene_set_skin(molang_scene *scene,
+                                    molang_entity_id entity,
+                                    const molang_skin *skin,
+                                    molang_error **error);
+
+// Starts an animation on an entity, as `molang_herd_play` does.
+molang_status molang_scene_play(molang_scene *scene,
+                                molang_entity_id entity,
+                                const molang_animation *animation,
+                                molang_error **error);
+
+// Sets an input or a variable of an entity or an attachable. It wins over what the scene works out, until
+// a missing value gives it back. A name is parsed once, so setting a number is quick.
+molang_status molang_scene_set_value(molang_scene *scene,
+                                     molang_entity_id entity,
+                                     const char *name,
+                                     molang_value value,
+                                     molang_error **error);
+
+// Reads an input or a variable of an entity or an attachable.
+molang_status molang_scene_get_tree(molang_scene *scene,
+                                    molang_entity_id entity,
+                                    const char *name,
+                                    const molang_tree **tree,
+                                    molang_error **error);
+
+// Lists the inputs of an entity or an attachable that the scene does not work out. Some have defaults.
+molang_status molang_scene_inputs(molang_scene *scene,
+                                  molang_entity_id entity,
+                                  const molang_input_name **inputs,
+                                  size_t *count,
+                                  molang_error **error);
+
+// Lists the attachables that draw an entity's items, in the order of their slots.
+molang_status molang_scene_attachables(molang_scene *scene,
+                                       molang_entity_id entity,
+                                       const molang_attachable **attachables,
+                                       size_t *count,
+                                       molang_error **error);
+
+// Plays an effect once, as the game's `/particle` does. `position` is three numbers.
+molang_status molang_scene_emit(molang_scene *scene,
+                                const char *effect,
+                                const double *position,
+                                molang_emitter_id *emitter,
+                                molang_error **error);
+
+// Starts an emitter. One that loops goes on until it is stopped. `position` is three numbers.
+molang_status molang_scene_start(molang_scene *scene,
+                                 const char *effect,
+                                 const double *position,
+                                 molang_emitter_id *emitter,
+                                 molang_error **error);
+
+// Gives one of an emitter's variables or queries a value.
+molang_status molang_scene_set_emitter_value(molang_scene *scene,
+                                             molang_emitter_id emitter,
+                                             const char *name,
+                                             molang_value value,
+                                             molang_error **error);
+
+// Has an emitter expire. Its particles live on.
+molang_status molang_scene_stop(molang_scene *scene,
+                                molang_emitter_id emitter,
+                                molang_error **error);
+
+// Lists what the view of the last step may see, type by type. An entity's attachables come right after it.
+// Use the list before you next change the scene, which may free a geometry that nobody has any more.
+molang_status molang_scene_meshes(molang_scene *scene,
+                                  const molang_mesh_instance **meshes,
+                                  size_t *count,
+                                  molang_error **error);
+
+// Lists the particles of the last step, measured from its camera. The instances last until the next step.
+// A layer keeps its place in the list for good, and may be empty.
+molang_status molang_scene_layers(molang_scene *scene,
+                                  const molang_layer **layers,
+                                  size_t *count,
+                                  molang_error **error);
+
+// Lists the sounds and commands of the last step. Those of one entity are in order.
+molang_status molang_scene_events(molang_scene *scene,
+                                  const molang_scene_event **events,
+                                  size_t *count,
+                                  molang_error **error);
+
+// Gives the place and turn of a locator of an entity or an attachable, from a geometry's units to blocks
+// from the camera. One that it lacks is its origin, and `*is_found` tells which it was, unless that
+// pointer is NULL.
+molang_status molang_scene_locator(molang_scene *scene,
+                                   molang_entity_id entity,
+                                   const char *name,
+                                   molang_matrix *matrix,
+                                   bool *is_found,
+                                   molang_error **error);
 
 #ifdef __cplusplus
 }  // extern "C"

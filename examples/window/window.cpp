@@ -1,6 +1,6 @@
 // The example pack's drakes walk round its fountain, in a window of SDL's with OpenGL.
 //   window PACK [--save FRAME.png]
-// OpenGL's fixed pipeline keeps this short. With shaders, upload each geometry's faces once, and in
+// OpenGL's fixed pipeline keeps this short. With shaders, upload each geometry's vertices once, and in
 // each frame only the matrices and the instances.
 #include <SDL.h>
 #include <SDL_image.h>
@@ -14,12 +14,11 @@
 #include <map>
 #include <string>
 
-constexpr int WIDTH = 960, HEIGHT = 540, DRAKES = 7;
-constexpr float PI = 3.14159265f, GROUND = 0, RADIUS = 3.2f, BLOCKS_A_SECOND = 0.8f;
-// What `q.modified_distance_moved` gains in a block: one stride of the drake's walk.
-constexpr float PACE = 9;
+constexpr int WIDTH = 960, HEIGHT = 540, DRAKES = 7, FLIER = 4;
+constexpr float PI = 3.14159265f, GROUND = 0, RADIUS = 3.2f, BLOCKS_A_SECOND = 1.6f;
 // The camera looks towards -z, and down by PITCH.
-constexpr float EYE[3] = {0, 3.6f, 7.6f}, PITCH = 22 * PI / 180;
+constexpr float PITCH = 22 * PI / 180, FIELD_OF_VIEW = 39.6f, ASPECT = float(WIDTH) / HEIGHT;
+static const molang_view VIEW = {{0, 3.6, 7.6}, {0, -std::tan(PITCH), -1}, {0, 1, 0}, FIELD_OF_VIEW, ASPECT, 50, true};
 // A quad's corners, clockwise from the top left, as places in a `uv`.
 constexpr int U[4] = {0, 2, 2, 0}, V[4] = {1, 1, 3, 3};
 
@@ -34,82 +33,71 @@ static void check(molang_status status) {
     if (status != MOLANG_OK) fail(molang_error_message(error));
 }
 
-static bool is_solid(const molang_layer &layer) {
-    return layer.blending == MOLANG_BLENDING_OPAQUE || layer.blending == MOLANG_BLENDING_CUT_OUT;
+// Sets OpenGL up for a material, and gives whether that belongs to the pass of solids or of the rest.
+static bool use(const molang_material &material, bool is_solid_pass) {
+    const bool adds = material.blending == MOLANG_BLENDING_ADD;
+    const bool is_solid = !adds && material.blending != MOLANG_BLENDING_BLEND;
+    glBlendFunc(is_solid ? GL_ONE : GL_SRC_ALPHA, is_solid ? GL_ZERO : adds ? GL_ONE : GL_ONE_MINUS_SRC_ALPHA);
+    glAlphaFunc(material.is_cut_out ? GL_GREATER : GL_ALWAYS, 0);
+    glDepthMask(material.writes_depth);
+    material.is_two_sided ? glDisable(GL_CULL_FACE) : glEnable(GL_CULL_FACE);
+    return is_solid == is_solid_pass;
 }
 
 static void draw_ground() {
+    use({MOLANG_BLENDING_OPAQUE, false, true, true, false, false, false}, true);
+    glDisable(GL_TEXTURE_2D);
     glClearColor(0.07f, 0.09f, 0.16f, 1);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+    const double *eye = VIEW.position;
     glBegin(GL_QUADS);
     for (int x = -5; x < 5; x++) {
         for (int z = -5; z < 5; z++) {
             glColor3f(0.16f, (x + z) % 2 ? 0.2f : 0.23f, 0.2f);
-            for (int corner = 0; corner < 4; corner++) glVertex3f(x + U[corner] / 2, GROUND, z + V[corner] / 2);
+            for (int i = 0; i < 4; i++) glVertex3d(x + U[i] / 2 - eye[0], GROUND - eye[1], z + V[i] / 2 - eye[2]);
         }
     }
     glEnd();
+    glEnable(GL_TEXTURE_2D);
 }
-
-// The game's side of a mob: where it is on its way round, and what it is doing.
-struct Drake {
-    float angle;
-    bool is_flying;
-};
 
 struct Game {
     molang_library *library;
-    molang_herd *herd;
-    molang_particles *particles;
-    molang_input distance, is_roaring;
-    molang_world world = molang_floor(&GROUND);
-    std::map<molang_entity_id, Drake> drakes;
+    molang_scene *scene;
+    molang_entity_id drakes[DRAKES];
     std::map<std::string, GLuint> textures;
+    float turn = 0;
 
     explicit Game(const char *pack) {
-        check(molang_library_open(&pack, 1, &library, &error));
-        check(molang_library_herd(library, "example:drake", &herd, &error));
-        check(molang_herd_input(herd, "q.modified_distance_moved", &distance, &error));
-        check(molang_herd_input(herd, "q.is_roaring", &is_roaring, &error));
-        for (int i = 0; i < DRAKES; i++) {
-            molang_entity_id id;
-            check(molang_herd_spawn(herd, &id, &error));
-            const Drake &drake = drakes[id] = {2 * PI * i / DRAKES, i == 4};
-            check(molang_herd_set_value(herd, id, "q.modified_move_speed", molang_number(1), &error));
-            check(molang_herd_set_value(herd, id, "q.is_baby", molang_number(i % 3 == 2), &error));
-            check(molang_herd_set_value(herd, id, "q.is_on_ground", molang_number(!drake.is_flying), &error));
-        }
-        const molang_placement origin = {};
+        const double origin[3] = {};
         molang_emitter_id fountain;
-        check(molang_library_particles(library, &particles, &error));
-        check(molang_particles_start(particles, "example:sparks", &origin, &fountain, &error));
+        check(molang_library_open(&pack, 1, &library, &error));
+        check(molang_library_scene(library, &scene, &error));
+        check(molang_scene_start(scene, "example:sparks", origin, &fountain, &error));
+        for (int i = 0; i < DRAKES; i++) {
+            check(molang_scene_spawn(scene, "example:drake", &drakes[i], &error));
+            check(molang_scene_set_value(scene, drakes[i], "q.is_baby", molang_number(i % 3 == 2), &error));
+            check(molang_scene_set_value(scene, drakes[i], "q.is_on_ground", molang_number(i != FLIER), &error));
+        }
     }
 
     ~Game() {
-        molang_particles_free(particles);
-        molang_herd_free(herd);
+        molang_scene_free(scene);
         molang_library_free(library);
     }
 
-    // An entity faces along its -z, so its z axis points back along the circle.
-    static void locate(void *game, molang_entity_id id, molang_placement *at) {
-        const Drake &drake = static_cast<Game *>(game)->drakes[id];
-        const float c = std::cos(drake.angle), s = std::sin(drake.angle);
-        const float height = drake.is_flying ? 1.3f : GROUND;
-        *at = {{RADIUS * c, height, RADIUS * s}, {{-c, 0, -s}, {0, 1, 0}, {s, 0, -c}}, false, {}, {}};
-    }
-
+    // What a server would say: where each is on its way round, and that it roars once in a round.
     void step(float seconds) {
-        for (auto &[id, drake] : drakes) {
-            drake.angle += seconds * BLOCKS_A_SECOND / RADIUS;
-            check(molang_herd_set(herd, id, distance, drake.angle * RADIUS * PACE, &error));
-            // Each roars once in a round.
-            const bool roars = std::fmod(drake.angle, 2 * PI) < 0.1f && !drake.is_flying;
-            check(molang_herd_set(herd, id, is_roaring, roars, &error));
+        turn += seconds * BLOCKS_A_SECOND / RADIUS;
+        for (int i = 0; i < DRAKES; i++) {
+            const float angle = std::fmod(turn + 2 * PI * i / DRAKES, 2 * PI), yaw = angle * 180 / PI;
+            const float x = RADIUS * std::cos(angle), y = i == FLIER ? 1.3f : GROUND, z = RADIUS * std::sin(angle);
+            const molang_motion motion = {{x, y, z}, yaw, yaw, 0, 0, false};
+            check(molang_scene_move_to(scene, drakes[i], &motion, &error));
+            check(molang_scene_set_value(scene, drakes[i], "q.is_roaring", molang_number(angle < 0.2f && i != FLIER), &error));
         }
-        check(molang_herd_step(herd, seconds, &error));
-        check(molang_particles_follow(particles, herd, locate, this, &error));
-        check(molang_particles_step(particles, seconds, &world, &error));
+        const molang_world world = molang_floor(&GROUND);
+        check(molang_scene_step(scene, seconds, &VIEW, &world, &error));
     }
 
     void bind_texture(const char *name) {
@@ -134,79 +122,55 @@ struct Game {
         molang_bytes_free(file);
     }
 
-    void draw_entity(molang_entity_id id) {
-        const molang_look *look;
-        check(molang_herd_look(herd, id, &look, &error));
-        molang_placement at;
-        locate(this, id, &at);
-        // A geometry counts in sixteenths of a block, and is mirrored in x.
-        const float scale[3] = {look->scale[0] / -16, look->scale[1] / 16, look->scale[2] / 16};
-        for (const molang_draw *draw = look->draws; draw != look->draws + look->draw_count; draw++) {
-            if (draw->texture_count == 0) continue;
-            bind_texture(draw->textures[0]);
-            glColor4fv(draw->color);
-            glBegin(GL_QUADS);
-            for (size_t i = 0; i < draw->geometry->face_count; i++) {
-                const molang_face &face = draw->geometry->faces[i];
-                if (!draw->parts[face.bone].is_visible) continue;
-                for (int corner = 0; corner < 4; corner++) {
-                    const float *p = face.corners[corner];
-                    float point[3] = {at.position[0], at.position[1], at.position[2]};
-                    for (int axis = 0; axis < 3; axis++) {
-                        const float *row = draw->matrices[face.bone].rows[axis];
-                        const float posed = row[0] * p[0] + row[1] * p[1] + row[2] * p[2] + row[3];
-                        for (int k = 0; k < 3; k++) point[k] += posed * scale[axis] * at.axes[axis][k];
-                    }
-                    glTexCoord2f(face.uv[U[corner]] * draw->uv_scale[0] + draw->uv_offset[0],
-                                 face.uv[V[corner]] * draw->uv_scale[1] + draw->uv_offset[1]);
-                    glVertex3fv(point);
-                }
+    void draw_mesh(const molang_mesh_instance &mesh, bool is_solid_pass) {
+        const molang_draw &draw = mesh.draw;
+        if (draw.texture_count == 0) return;
+        bind_texture(draw.textures[0]);
+        glColor4fv(draw.color);
+        const uint32_t *indices = draw.geometry->indices;
+        for (const uint32_t *triangle = indices; triangle != indices + draw.geometry->index_count; triangle += 3) {
+            const uint32_t bone = draw.geometry->vertices[*triangle].bone;
+            if (!draw.parts[bone].is_visible || !use(mesh.materials[bone], is_solid_pass)) continue;
+            glBegin(GL_TRIANGLES);
+            for (int i = 0; i < 3; i++) {
+                const molang_vertex &it = draw.geometry->vertices[triangle[i]];
+                const auto along = [p = it.position](const float *row) { return row[0] * p[0] + row[1] * p[1] + row[2] * p[2] + row[3]; };
+                const auto &rows = draw.matrices[bone].rows;
+                glTexCoord2f(it.uv[0] * draw.uv_scale[0] + draw.uv_offset[0], it.uv[1] * draw.uv_scale[1] + draw.uv_offset[1]);
+                glVertex3f(along(rows[0]), along(rows[1]), along(rows[2]));
             }
             glEnd();
         }
     }
 
-    void draw_layer(const molang_layer &layer) {
+    void draw_layer(const molang_layer &layer, bool is_solid_pass) {
+        molang_material material;
+        check(molang_library_material(library, layer.material, &material, &error));
+        if (!use(material, is_solid_pass)) return;
         bind_texture(layer.texture);
         glBegin(GL_QUADS);
         for (const molang_instance *it = layer.instances; it != layer.instances + layer.instance_count; it++) {
-            glColor4f(it->color[0], it->color[1], it->color[2], is_solid(layer) ? 1 : it->color[3]);
-            for (int corner = 0; corner < 4; corner++) {
-                const float right = U[corner] - 1, up = 2 - V[corner];
-                float point[3];
-                for (int k = 0; k < 3; k++) point[k] = it->position[k] + right * it->right[k] + up * it->up[k];
-                glTexCoord2f(it->uv[U[corner]], it->uv[V[corner]]);
-                glVertex3fv(point);
+            glColor4f(it->color[0], it->color[1], it->color[2], is_solid_pass ? 1 : it->color[3]);
+            for (int i = 0; i < 4; i++) {
+                const auto along = [&](int k) { return it->position[k] + (U[i] - 1) * it->right[k] + (2 - V[i]) * it->up[k]; };
+                glTexCoord2f(it->uv[U[i]], it->uv[V[i]]);
+                glVertex3f(along(0), along(1), along(2));
             }
         }
         glEnd();
     }
 
     void draw() {
-        draw_ground();
-        glEnable(GL_TEXTURE_2D);
-        glEnable(GL_ALPHA_TEST);
-        glAlphaFunc(GL_GREATER, 0);
-        for (const auto &[id, drake] : drakes) draw_entity(id);
-
-        const molang_camera camera = {{EYE[0], EYE[1], EYE[2]}, {0, -std::tan(PITCH), -1}, {0, 1, 0}, true};
+        const molang_mesh_instance *meshes;
         const molang_layer *layers;
-        size_t count;
-        check(molang_particles_draw(particles, &camera, &world, &layers, &count, &error));
-        // Solid layers go first. The others are blended over them, and hide nothing.
-        for (const bool solid : {true, false}) {
-            glDepthMask(solid);
-            if (!solid) glEnable(GL_BLEND);
-            for (const molang_layer *layer = layers; layer != layers + count; layer++) {
-                glAlphaFunc(layer->blending == MOLANG_BLENDING_OPAQUE ? GL_ALWAYS : GL_GREATER, 0);
-                const bool adds = layer->blending == MOLANG_BLENDING_ADD;
-                glBlendFunc(GL_SRC_ALPHA, adds ? GL_ONE : GL_ONE_MINUS_SRC_ALPHA);
-                if (is_solid(*layer) == solid) draw_layer(*layer);
-            }
+        size_t mesh_count, layer_count;
+        check(molang_scene_meshes(scene, &meshes, &mesh_count, &error));
+        check(molang_scene_layers(scene, &layers, &layer_count, &error));
+        draw_ground();
+        for (const bool is_solid_pass : {true, false}) {
+            for (size_t i = 0; i < mesh_count; i++) draw_mesh(meshes[i], is_solid_pass);
+            for (size_t i = 0; i < layer_count; i++) draw_layer(layers[i], is_solid_pass);
         }
-        glDepthMask(true);
-        glDisable(GL_BLEND);
-        glDisable(GL_TEXTURE_2D);
     }
 };
 
@@ -239,15 +203,17 @@ int main(int argc, char **argv) {
     SDL_Window *window = SDL_CreateWindow("molang-jit", centre, centre, WIDTH, HEIGHT, SDL_WINDOW_OPENGL);
     if (!window || !SDL_GL_CreateContext(window)) fail(SDL_GetError());
     SDL_GL_SetSwapInterval(1);
-    glEnable(GL_DEPTH_TEST);
+    for (const GLenum feature : {GL_DEPTH_TEST, GL_ALPHA_TEST, GL_BLEND}) glEnable(feature);
+    glFrontFace(GL_CW);
+    // The scene measures from the camera, which therefore only turns.
+    const double top = std::tan(FIELD_OF_VIEW * PI / 360);
     glMatrixMode(GL_PROJECTION);
-    glFrustum(-0.36 * WIDTH / HEIGHT, 0.36 * WIDTH / HEIGHT, -0.36, 0.36, 1, 50);
+    glFrustum(-top * ASPECT, top * ASPECT, -top, top, 1, VIEW.distance);
     glRotatef(PITCH * 180 / PI, 1, 0, 0);
-    glTranslatef(-EYE[0], -EYE[1], -EYE[2]);
 
     if (saves) {
         // The same moment each time, in the middle of a roar.
-        for (int frame = 0; frame < 280; frame++) game.step(1.0f / 60);
+        for (int frame = 0; frame < 152; frame++) game.step(1.0f / 60);
         game.draw();
         save_frame(argv[3]);
     }

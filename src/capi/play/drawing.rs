@@ -43,8 +43,10 @@ mirrors!(molang_instance, Instance, position, right, up, uv, color);
 
 /// How a layer is drawn over what is behind it. Later versions may add more ways.
 #[repr(u32)]
+#[derive(Default)]
 pub enum molang_blending {
     /// Alpha is ignored.
+    #[default]
     MOLANG_BLENDING_OPAQUE = 0,
     /// Opaque, but where the texture's alpha is 0. The colour's alpha is ignored.
     MOLANG_BLENDING_CUT_OUT,
@@ -94,7 +96,7 @@ impl molang_camera {
 }
 
 impl molang_layer {
-    fn of(layer: &Layer, names: &mut Names) -> Self {
+    pub(super) fn of(layer: &Layer, names: &mut Names) -> Self {
         let instances = in_place(layer.instances());
         Self {
             texture: names.lend(layer.texture()),

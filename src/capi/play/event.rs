@@ -40,16 +40,22 @@ pub struct molang_entity_event {
     pub is_bound: bool,
 }
 
+impl molang_entity_event_kind {
+    pub(super) fn of(kind: EntityEventKind) -> Self {
+        match kind {
+            EntityEventKind::Sound => MOLANG_ENTITY_EVENT_SOUND,
+            EntityEventKind::Particle => MOLANG_ENTITY_EVENT_PARTICLE,
+            EntityEventKind::StopParticle => MOLANG_ENTITY_EVENT_STOP_PARTICLE,
+            EntityEventKind::Command => MOLANG_ENTITY_EVENT_COMMAND,
+        }
+    }
+}
+
 impl molang_entity_event {
     fn of(event: EntityEvent, names: &mut Names) -> Self {
         Self {
             entity: event.entity().id(),
-            kind: match event.kind() {
-                EntityEventKind::Sound => MOLANG_ENTITY_EVENT_SOUND,
-                EntityEventKind::Particle => MOLANG_ENTITY_EVENT_PARTICLE,
-                EntityEventKind::StopParticle => MOLANG_ENTITY_EVENT_STOP_PARTICLE,
-                EntityEventKind::Command => MOLANG_ENTITY_EVENT_COMMAND,
-            },
+            kind: molang_entity_event_kind::of(event.kind()),
             source: event.source(),
             name: names.lend(event.name()),
             locator: names.lend_or_null(event.locator()),

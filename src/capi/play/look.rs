@@ -107,7 +107,7 @@ pub(super) struct Looks {
 }
 
 #[derive(Default)]
-struct DrawLists {
+pub(super) struct DrawLists {
     parts: Vec<molang_part>,
     textures: Vec<*const c_char>,
 }
@@ -133,7 +133,7 @@ impl Buffers {
 }
 
 impl DrawLists {
-    fn describe(&mut self, draw: Draw, names: &mut Names) -> molang_draw {
+    pub(super) fn describe(&mut self, draw: Draw, names: &mut Names) -> molang_draw {
         self.parts.clear();
         self.parts
             .extend((0..draw.geometry().bones().len()).map(|bone| {

@@ -42,6 +42,16 @@ mod emitter;
 
 mod drawing;
 
+mod material;
+
+mod scene;
+
+mod scene_entity;
+
+mod scene_emitter;
+
+mod scene_output;
+
 use super::arena::List;
 
 /// Asserts that a struct of C's has the layout of the library's, so that arrays are lent in place.

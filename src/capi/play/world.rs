@@ -1,5 +1,6 @@
 //! What particles ask of the host's world.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_void};
 
 use super::drawing::molang_instance;
@@ -65,6 +66,8 @@ pub(super) struct WorldAdapter<'a> {
     world: molang_world,
     names: &'a mut Names,
     blocks: &'a mut Vec<*const c_char>,
+    /// Where a `molang_scene` keeps its origin for the world's functions to read.
+    pub origin: Option<&'a Cell<[f64; 3]>>,
 }
 
 impl<'a> WorldAdapter<'a> {
@@ -80,11 +83,16 @@ impl<'a> WorldAdapter<'a> {
             world: world.first().copied().unwrap_or_default(),
             names,
             blocks,
+            origin: None,
         })
     }
 }
 
 impl World for WorldAdapter<'_> {
+    fn set_origin(&mut self, origin: [f64; 3]) {
+        self.origin.inspect(|it| it.set(origin));
+    }
+
     fn collide(&mut self, sweeps: &mut [Sweep]) {
         if let Some(collide) = self.world.collide {
             // SAFETY: `new` was promised as much, and the two types have one layout.

@@ -284,8 +284,13 @@ impl Scene {
     /// The index of an entity's population, and its row there.
     #[inline]
     fn locate(&self, entity: Entity) -> Result<(usize, usize), Error> {
-        let index = *self.by_entity.get(&entity).ok_or_else(absent)?;
+        let index = *self.by_entity.get(&entity).ok_or_else(Self::absent)?;
         Ok((index, self.populations[index].herd.row(entity)?))
+    }
+
+    #[cold]
+    pub(crate) fn absent() -> Error {
+        Error::new(ErrorKind::Usage, "the entity is not in this scene")
     }
 
     #[inline]
@@ -293,11 +298,6 @@ impl Scene {
         let (index, row) = self.locate(entity)?;
         Ok(&mut self.populations[index].actors[row])
     }
-}
-
-#[cold]
-fn absent() -> Error {
-    Error::new(ErrorKind::Usage, "the entity is not in this scene")
 }
 
 /// Looks up each material that a type names, since that walks all the material's ancestors.

@@ -115,6 +115,15 @@ impl Scene {
         Some(self.part(entity)?.transform(self.eye))
     }
 
+    /// The place and turn of a [locator](Look::locator), from a geometry's units to blocks from the camera.
+    pub fn locator(&self, entity: Entity, name: &str) -> Option<Matrix> {
+        let part = self.part(entity)?;
+        Some(product(
+            &part.transform(self.eye),
+            &part.look.locator(name)?,
+        ))
+    }
+
     fn part(&self, entity: Entity) -> Option<Part<'_>> {
         let item = self
             .wardrobe
