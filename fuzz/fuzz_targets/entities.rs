@@ -2,12 +2,13 @@
 #![no_main]
 
 use libfuzzer_sys::{Corpus, fuzz_mutator, fuzz_target};
-use molang_jit::play::{Entity, Floor, Herd, Library};
+use molang_jit::Error;
+use molang_jit::play::{Animation, Entity, EntityEventKind, Floor, Herd, Library};
 use molang_jit_fuzz::{Calls, Record, mutate, play_twice, replace};
 
 const MAX_ENTITIES: usize = 40;
 
-fn look(herd: &Herd, entity: Entity, record: &mut Record) {
+fn look(herd: &Herd, entity: Entity, record: &mut Record, with_particles: bool) {
     let look = herd.look(entity).unwrap();
     record.numbers(&look.scale());
     record.numbers(look.matrices().as_flattened().as_flattened());
@@ -25,6 +26,15 @@ fn look(herd: &Herd, entity: Entity, record: &mut Record) {
         assert_eq!(draw.matrices().len(), bones);
         let mut faces = draw.geometry().faces().iter();
         assert!(faces.all(|face| (face.bone as usize) < bones));
+        let (vertices, indices) = (
+            draw.geometry().mesh().vertices(),
+            draw.geometry().mesh().indices(),
+        );
+        assert!(
+            indices
+                .iter()
+                .all(|&index| (vertices[index as usize].bone as usize) < bones)
+        );
         record.numbers(draw.matrices().as_flattened().as_flattened());
         let (color, overlay) = (draw.color(), draw.overlay());
         record.numbers([color, overlay, draw.hurt_overlay(), draw.fire_overlay()].as_flattened());
@@ -34,7 +44,13 @@ fn look(herd: &Herd, entity: Entity, record: &mut Record) {
             record.text(draw.material(bone).unwrap_or_default());
         }
     }
-    for event in herd.events().filter(|event| event.entity() == entity) {
+    // A restored entity also starts the particles of its states.
+    let is_wanted =
+        |kind| with_particles || matches!(kind, EntityEventKind::Sound | EntityEventKind::Command);
+    for event in herd
+        .events()
+        .filter(|it| it.entity() == entity && is_wanted(it.kind()))
+    {
         record.text(format!("{:?} {}", event.kind(), event.name()));
     }
 }
@@ -42,13 +58,14 @@ fn look(herd: &Herd, entity: Entity, record: &mut Record) {
 /// An entity that is restored from another's bytes must take the next step as that one does.
 fn check_twin(herd: &mut Herd, entity: Entity, seconds: f32, record: &mut Record) {
     let (twin, saved) = (herd.spawn(), herd.save(entity).unwrap());
+    herd.set_skin(entity, None).unwrap();
     herd.restore(twin, &saved).unwrap();
     assert_eq!(herd.save(twin).unwrap(), saved);
     herd.step(seconds).unwrap();
     record.problems(herd.take_problems());
     let [first, second] = [entity, twin].map(|entity| {
         let mut record = Record::default();
-        look(herd, entity, &mut record);
+        look(herd, entity, &mut record, false);
         record
     });
     if !record.is_limited {
@@ -70,6 +87,48 @@ fn check_damage(herd: &mut Herd, entity: Entity, calls: &mut Calls<'_>) {
     if herd.restore(entity, &damaged).is_err() {
         assert_eq!(herd.save(entity).unwrap(), saved);
     }
+}
+
+/// The strings of the packs that start with a prefix.
+fn names(library: &Library, prefix: &str) -> Vec<String> {
+    let strings = library.stack().files().flat_map(|file| {
+        file.text()
+            .split('"')
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    });
+    strings.filter(|it| it.starts_with(prefix)).collect()
+}
+
+fn serve(
+    herd: &mut Herd,
+    entity: Entity,
+    library: &Library,
+    calls: &mut Calls<'_>,
+) -> Result<(), Error> {
+    const STOPS: [&str; 4] = [
+        "query.any_animation_finished",
+        "0",
+        "q.state_time > 0.2",
+        "v.x = v.x + math.random(0, 1); return v.x > 2;",
+    ];
+    let (clips, controllers) = (
+        names(library, "animation."),
+        names(library, "controller.animation."),
+    );
+    let [clip, next, controller] =
+        [&clips, &clips, &controllers].map(|names| calls.pick(names).unwrap_or_default());
+    let mut animation = Animation::new(&clip)
+        .stop_when(calls.pick(&STOPS).unwrap())
+        .blend_out(calls.seconds());
+    let choices = calls.byte();
+    if choices & 1 == 0 {
+        animation = animation.next_state(&next);
+    }
+    if choices & 6 == 0 {
+        animation = animation.controller(&controller);
+    }
+    herd.play(entity, animation)
 }
 
 fn play(libraries: &[Library; 2], mut calls: Calls<'_>) -> Record {
@@ -113,6 +172,16 @@ fn play(libraries: &[Library; 2], mut calls: Calls<'_>) -> Record {
                 reloads += 1;
                 _ = herd.reload(&calls.pick(libraries).unwrap());
             }
+            10 => {
+                let outcome = serve(herd, entity, library, &mut calls);
+                record.text(format!("{outcome:?}"));
+            }
+            11 if call & 0x10 == 0 => {
+                let skin = calls
+                    .pick(&names(library, "geometry."))
+                    .and_then(|id| library.skin(&id, "skin").ok());
+                record.text(format!("{:?}", herd.set_skin(entity, skin.as_ref())));
+            }
             _ => {
                 let seconds = calls.seconds();
                 herds[0].step(seconds).unwrap();
@@ -127,7 +196,7 @@ fn play(libraries: &[Library; 2], mut calls: Calls<'_>) -> Record {
                 for herd in &herds {
                     effects.follow(herd, |_| [0.0, 1.0, 0.0]);
                     for &entity in herd.entities() {
-                        look(herd, entity, &mut record);
+                        look(herd, entity, &mut record, true);
                     }
                 }
                 effects.step(seconds, &mut Floor(0.0)).unwrap();

@@ -2,8 +2,10 @@
 
 mod calls;
 mod input;
+mod memory;
 mod mutator;
 mod playing;
+mod repetition;
 
 pub use calls::Calls;
 pub use input::Input;

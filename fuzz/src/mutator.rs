@@ -10,6 +10,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::Input;
 use crate::calls::NUMBERS;
+use crate::repetition::{cross_refer, repeat};
 
 /// `seeds` has the fields that the other two lack.
 const PACKS: [&str; 4] = [
@@ -31,6 +32,8 @@ const SOURCES: &[&str] = &[
     "math.random(#, @)",
     "math.pow(@, #)",
     "q.echo(@)",
+    "v.s.x = v.s; v.s.y = v.s; v.t = q.echo(v.s); return @;",
+    "v.s = @; v.s.x = v.t; return v.s;",
     "this - (@)",
     "v.x = 'a'; return @;",
     "c.owning_entity->v.x",
@@ -83,7 +86,13 @@ pub fn mutate(bytes: &[u8], max_len: usize, seed: u32) -> Input {
     for _ in 0..rng.u8(1..=4) {
         let place = rng.usize(..size(&pack));
         let (key, node) = nth(&mut pack, String::new(), place);
-        change(&key, node, rng);
+        match rng.u8(..6) {
+            0 => repeat(node, rng),
+            _ => change(&key, node, rng),
+        }
+    }
+    if rng.u8(..4) == 0 {
+        cross_refer(&mut pack, rng);
     }
     if let Json::Object(files) = pack {
         input.files = files;

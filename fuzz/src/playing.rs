@@ -5,6 +5,7 @@ use molang_jit::pack::Problem;
 use molang_jit::play::{Library, Limits};
 use molang_jit::{Backend, Options, Value};
 
+use crate::memory::within_bounds;
 use crate::{Calls, Input};
 
 const MAX_CALLS: usize = 256;
@@ -82,7 +83,7 @@ pub fn play_twice(bytes: &[u8], play: fn(&[Library; 2], Calls<'_>) -> Record) ->
                 arguments.first().cloned().unwrap_or(Value::Missing)
             });
         let build = |stack| builder.clone().build(stack).unwrap();
-        play(&stacks.clone().map(build), Calls(calls.0))
+        within_bounds(|| play(&stacks.clone().map(build), Calls(calls.0)))
     });
     if !first.is_limited && !second.is_limited {
         first.assert_same(&second);

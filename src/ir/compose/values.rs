@@ -43,7 +43,8 @@ pub(crate) struct Local<'c> {
 impl<'c> Local<'c> {
     pub fn get(self) -> Number<'c> {
         let c = self.composer;
-        Number::new(c, c.push(Inst::Read(self.place), Type::Number))
+        // One that was made within a conditional is unset in the lanes that skip that.
+        Number::new(c, c.push(Inst::ReadNumber(self.place), Type::Number))
     }
 
     pub fn set(self, value: Number) {

@@ -64,9 +64,8 @@ impl<'a> Sampler<'a, '_> {
         let span = count_up_to(c, &Vec::from_iter(keys.iter().map(|key| key.time)), time);
         let of_span =
             |part: fn(&Span) -> f32| c.lookup(&Vec::from_iter(spans.iter().map(part)), span);
-        // It is 0 before the first key and after the last. Dividing by 0 there would be slow.
-        let elapsed = (time - of_span(|it| it.start)) * of_span(|it| f32::from(it.width > 0.0));
-        let fraction = elapsed / of_span(|it| if it.width > 0.0 { it.width } else { 1.0 });
+        // Dividing by 0 gives 0.
+        let fraction = (time - of_span(|it| it.start)) / of_span(|it| it.width);
         self.lerp_time = Some(fraction);
         let moves = match keys.iter().any(|key| key.holds) {
             true => of_span(|it| f32::from(it.to.is_some())),
