@@ -158,6 +158,7 @@ impl<H: Host> Engine<H> {
             registry: &self.registry,
             definitions: &self.definitions,
             options,
+            tokens: None,
         }
     }
 }

@@ -32,6 +32,7 @@ pub(crate) struct Compiler<'a> {
     pub registry: &'a Arc<Registry>,
     pub definitions: &'a Definitions,
     pub options: &'a Options,
+    pub tokens: Option<&'a syntax::TokenCache>,
 }
 
 impl Compiler<'_> {
@@ -78,7 +79,8 @@ impl Compiler<'_> {
             limits
                 .check_source(source)
                 .map_err(|error| number(index, error))?;
-            syntax::parse(source, &rules, limits.nesting).map_err(|error| locate(index, error))
+            syntax::parse_with(source, &rules, limits.nesting, self.tokens)
+                .map_err(|error| locate(index, error))
         };
         let trees: Vec<Statements> = sources
             .iter()

@@ -9,12 +9,15 @@ use super::skeleton::Geometry;
 use super::skeleton::tables::ClipTables;
 use crate::pack::assets::{Animation, Loaded, MergedGeometry};
 use crate::pack::{Problem, Problems, Stack};
+use crate::syntax::TokenCache;
 
 /// Each is built when it is first asked for, and kept by its identifier in lower case.
 #[derive(Default)]
 pub(super) struct Cache {
     geometries: OnceMap<(Arc<Geometry>, Arc<[Problem]>)>,
     tables: OnceMap<Arc<ClipTables>>,
+    /// Of the packs' sources.
+    pub tokens: TokenCache,
 }
 
 struct OnceMap<T>(Mutex<HashMap<Arc<str>, T>>);

@@ -20,9 +20,11 @@ pub(crate) mod reference;
 #[cfg(test)]
 pub(crate) mod tests;
 mod token;
+mod token_cache;
 pub(crate) mod tree;
 mod walk;
 
 pub(crate) use bracketed::bracketed;
-pub(crate) use parser::parse;
+pub(crate) use parser::{parse, parse_with};
+pub(crate) use token_cache::TokenCache;
 pub(crate) use walk::{children, flatten};

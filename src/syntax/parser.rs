@@ -7,6 +7,7 @@ use super::diagnostics::{self, Place};
 use super::leaf::{leaf, members};
 use super::nesting::{Nesting, Node};
 use super::token::{Rule, Token, for_each_token};
+use super::token_cache::TokenCache;
 use super::tree::{Expr, Kind, Name, Span, Statements};
 use crate::base::dialect::Rules;
 use crate::base::error::Error;
@@ -20,6 +21,15 @@ pub(crate) fn parse<'s>(
     rules: &Rules,
     max_nesting: usize,
 ) -> Result<Statements<'s>, Error> {
+    parse_with(source, rules, max_nesting, None)
+}
+
+pub(crate) fn parse_with<'s>(
+    source: &'s str,
+    rules: &Rules,
+    max_nesting: usize,
+    cache: Option<&TokenCache>,
+) -> Result<Statements<'s>, Error> {
     let nesting = Nesting(max_nesting);
     let mut parser: Parser<'s> = Parser {
         source,
@@ -30,11 +40,15 @@ pub(crate) fn parse<'s>(
         operand: None,
         previous: None,
     };
-    for_each_token(source, |token| {
+    let read = |token| {
         parser.read(token)?;
         parser.previous = Some(token);
         Ok(())
-    })?;
+    };
+    match cache {
+        Some(cache) => cache.for_each_token(source, read)?,
+        None => for_each_token(source, read)?,
+    }
     Ok(parser.list.into_statements())
 }
 

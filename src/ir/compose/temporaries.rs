@@ -72,6 +72,7 @@ mod tests {
             registry: &engine.registry,
             definitions: &engine.definitions,
             options: &Options::new(),
+            tokens: None,
         };
         for (source, is_inherited) in [
             ("t.a", true),

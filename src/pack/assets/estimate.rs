@@ -62,7 +62,7 @@ pub(super) struct Estimate {
 
 /// About how many instructions a source makes: one for each name, number and operator, and more for
 /// what the compiler spells out.
-fn size(molang: &Molang) -> usize {
+pub(super) fn size(molang: &Molang) -> usize {
     let (text, mut loops) = (molang.text(), 0);
     let mut word_size = |word: &str| {
         let starts = |start: &str| {
@@ -91,14 +91,6 @@ fn term_size(term: Option<&Term>) -> usize {
     term.and_then(Term::molang).map_or(0, |molang| size(molang))
 }
 
-fn sources_size<A>(asset: &Loaded<A>) -> usize {
-    asset
-        .sources
-        .iter()
-        .map(|source| size(&source.molang))
-        .sum()
-}
-
 pub(super) fn effect(effect: &Loaded<Effect>) -> Estimate {
     let (mut nodes, mut scripts) = (0, 0);
     for event in &effect.events {
@@ -113,7 +105,7 @@ pub(super) fn effect(effect: &Loaded<Effect>) -> Estimate {
         CURVE + 2 * ITEM * curve.shape.node_count() + terms.sum::<usize>()
     };
     let curves: usize = effect.curves.iter().map(curve).sum();
-    let work = nodes + sources_size(effect) + PLACE * effect.tint.stop_count();
+    let work = nodes + effect.instructions + PLACE * effect.tint.stop_count();
     let instructions = curves
         .saturating_mul(CURVE_STAGES + scripts)
         .saturating_add(EFFECT + EFFECT_SCRIPT * scripts + work);
@@ -174,7 +166,7 @@ pub(super) fn entity(
         problems,
         most_depth: limits.controller_depth.min(DEEPEST),
         known: HashMap::default(),
-        once: TYPE + sources_size(entity),
+        once: TYPE + entity.instructions,
         work: 0,
     };
     let mut cost = match &entity.scripts.animate {
@@ -278,7 +270,7 @@ impl<A: Assets> Walk<'_, A> {
                 }
             });
             let tracks = clip.bones.iter().map(|bone| 1 + bone.tracks.len());
-            self.once += sources_size(&clip) + tracks.sum::<usize>() / ITEM + events.sum::<usize>();
+            self.once += clip.instructions + tracks.sum::<usize>() / ITEM + events.sum::<usize>();
         } else {
             cost = Cost::default();
         }
@@ -323,10 +315,8 @@ impl<A: Assets> Walk<'_, A> {
                     return 0;
                 };
                 let rules = controller.materials.len() + controller.part_visibility.len();
-                let own = RENDER_CONTROLLER
-                    + sources_size(&controller)
-                    + rules
-                    + controller.textures.len();
+                let own =
+                    RENDER_CONTROLLER + controller.instructions + rules + controller.textures.len();
                 self.work += own;
                 // Each geometry's name is compared with what the controller gives.
                 let data = rules

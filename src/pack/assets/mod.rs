@@ -66,6 +66,8 @@ pub(crate) struct Loaded<A> {
     pub sources: Vec<Source>,
     /// About how much memory it takes.
     pub(super) bytes: u64,
+    /// About how many instructions its sources make.
+    instructions: usize,
 }
 
 impl<A: Asset> Loaded<A> {
@@ -79,6 +81,10 @@ impl<A: Asset> Loaded<A> {
             id: Name::new(definition.id, definition.name.place()),
             asset,
             problems,
+            instructions: sources
+                .iter()
+                .map(|source| estimate::size(&source.molang))
+                .sum(),
             sources,
             bytes: findings.bytes.get(),
         }

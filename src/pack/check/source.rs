@@ -48,6 +48,7 @@ impl SourceChecker<'_> {
             registry: &self.engine.registry,
             definitions: &self.engine.definitions,
             options: &options,
+            tokens: None,
         };
         let mut verdict = Verdict::default();
         let mut text = source.text().to_owned();

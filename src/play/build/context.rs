@@ -75,12 +75,22 @@ impl<'a> BuildContext<'a> {
 
     pub fn expression_with(&self, molang: &Molang, options: &Options) -> Option<Expression> {
         let report = |error: Error| self.report(molang.problem(error.diagnostic()));
-        self.resolve(molang.text(), options).map_err(report).ok()
+        let compiler = Compiler {
+            tokens: Some(&self.library.cache().tokens),
+            ..self.compiler(options)
+        };
+        self.resolve_with(&compiler, molang.text())
+            .map_err(report)
+            .ok()
     }
 
-    /// Resolves an expression that may come from no file.
+    /// Resolves an expression that comes from no file.
     pub fn resolve(&self, text: &str, options: &Options) -> Result<Expression, Error> {
-        let generic = self.compiler(options).generic(&[text], Shape::Program)?;
+        self.resolve_with(&self.compiler(options), text)
+    }
+
+    fn resolve_with(&self, compiler: &Compiler, text: &str) -> Result<Expression, Error> {
+        let generic = compiler.generic(&[text], Shape::Program)?;
         let mut expression = Expression::new(generic);
         expression.keep_temporaries(&self.temporaries, &self.engine.registry)?;
         Ok(expression)
@@ -134,6 +144,7 @@ impl<'a> BuildContext<'a> {
             registry: &self.engine.registry,
             definitions: &self.engine.definitions,
             options,
+            tokens: None,
         }
     }
 }

@@ -182,9 +182,9 @@ impl Store {
     #[inline]
     pub fn fill_chunks(&mut self, column: ColumnId, rows: usize, cell: Cell) {
         if let ColumnId::Scratch(index) = column {
-            chunks(0..rows).for_each(|chunk| {
-                *self.scratch.padded_mut(index as usize, chunk.start) = [cell; LANES]
-            });
+            for chunk in 0..rows.div_ceil(LANES) {
+                *self.scratch.padded_mut(index as usize, chunk * LANES) = [cell; LANES];
+            }
         }
     }
 

@@ -7,6 +7,9 @@ use crate::pack::assets::animation::Property;
 /// The joint of each bone that no clip names. Nothing is ever blended into it.
 pub(in crate::play) const STILL_JOINT: u32 = 0;
 
+/// The moves of a pose of the usual size, at rest.
+static AT_REST: [[f32; 4]; 258] = [[0.0; 4]; 258];
+
 /// One number of a pose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(in crate::play) struct PoseChannel {
@@ -115,8 +118,11 @@ impl LocalPose {
     #[inline]
     pub fn extend_to(&mut self, joints: usize) {
         if self.moves.len() < 2 * joints {
-            self.moves
-                .extend(std::iter::repeat_n([0.0; 4], 2 * joints - self.moves.len()));
+            // Copying takes a tenth of the instructions that filling does.
+            match AT_REST.get(self.moves.len()..2 * joints) {
+                Some(rest) => self.moves.extend_from_slice(rest),
+                None => self.moves.resize(2 * joints, [0.0; 4]),
+            }
             if !self.scales.is_empty() {
                 self.extend_scales();
             }

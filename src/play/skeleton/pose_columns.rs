@@ -10,7 +10,7 @@ pub(in crate::play) struct PoseColumns {
     joints: Vec<JointColumns>,
     /// The same columns, as a [`LocalPose`] groups its moves and its scales.
     quads: [Vec<QuadColumns>; 2],
-    has_detached: bool,
+    pub(super) has_detached: bool,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -103,7 +103,20 @@ impl ByBone<'_> {
                 Quad::new(locals[first + 4]),
                 last_row,
             ];
-            let mut parent = self.matrices.get(link.parent as usize).unwrap_or(&IDENTITY);
+            let mut parent = match self.matrices.get(link.parent as usize) {
+                Some(parent) => parent,
+                None if IS_SPECIAL => &IDENTITY,
+                None => {
+                    // Adding 0 is all that a product with the identity does.
+                    let ([x, y, z], matrix) = (rows, self.matrices[bone].as_flattened_mut());
+                    for part in 0..8 / V::Narrow::LANES {
+                        let upper = narrow.join([[x, y][part], y, y, y]) + narrow.splat(0.0);
+                        upper.store(&mut matrix[part * V::Narrow::LANES..]);
+                    }
+                    (z + quad).store(&mut matrix[8..]);
+                    continue;
+                }
+            };
             if IS_SPECIAL {
                 if let Some(Some(anchor)) = self.anchors.get(bone) {
                     parent = anchor;

@@ -9,7 +9,7 @@ use crate::play::skeleton::affine::{IDENTITY, Matrix, product, sin_cos};
 use crate::play::skeleton::blending::PoseChannel;
 use crate::play::skeleton::pose_columns::{JointColumns, PoseColumns};
 
-/// A bone's matrix, and the product of its own scale and its ancestors'.
+/// A bone's matrix, and for detached bones the product of its own scale and its ancestors'.
 pub(super) const CHUNKS_PER_BONE: usize = 15;
 
 /// Among the bits of the channels that a joint has: its scale, and its position and turn about x.
@@ -33,12 +33,8 @@ pub(in crate::play) struct ByEntity<'a> {
     pub matrices: &'a mut [Matrix],
 }
 
-/// A bone in place.
-#[derive(Clone, Copy)]
-struct Placed<V> {
-    matrix: [[V; 4]; 3],
-    scale: [V; 3],
-}
+/// A bone's matrix in each lane.
+type Placed<V> = [[V; 4]; 3];
 
 impl Routine for ByEntity<'_> {
     /// Whether every element is finite. If not, the matrices must be made one entity at a time.
@@ -84,18 +80,26 @@ impl ByEntity<'_> {
                 row,
                 lanes,
             };
-            let own = channels.place(single, placed.get(parent as usize));
-            let [x, y, z] = own.matrix;
+            let own @ [x, y, z] = channels.place(single, placed.get(parent as usize));
             sum = sum + ((x[3] + y[3]) + z[3]);
             // Without a scale, only a translation can overflow.
             is_scaled |= channels.is_scaled();
             if is_scaled {
-                for [x, y, z, _] in own.matrix {
+                for [x, y, z, _] in own {
                     sum = sum + ((x + y) + z);
                 }
             }
             if single.has_children {
-                own.store(&mut placed[bone]);
+                for (element, chunk) in own.as_flattened().iter().zip(&mut placed[bone]) {
+                    element.store(&mut chunk.0);
+                }
+                if self.columns.has_detached {
+                    let above = inherited_scale(lanes, placed.get(parent as usize));
+                    for axis in 0..3 {
+                        let scale = channels.get(6 + axis).unwrap_or(lanes.splat(1.0));
+                        (above[axis] * scale).store(&mut placed[bone][12 + axis].0);
+                    }
+                }
             }
             let rows = [V::transpose(x), V::transpose(y), V::transpose(z)];
             for quad in 0..V::LANES / 4 {
@@ -103,8 +107,10 @@ impl ByEntity<'_> {
                     break;
                 }
                 for lane in 0..4 {
-                    let matrix = &mut matrices[(4 * quad + lane) * bones + bone];
-                    for (row, elements) in matrix.iter_mut().enumerate() {
+                    for (row, elements) in matrices[(4 * quad + lane) * bones + bone]
+                        .iter_mut()
+                        .enumerate()
+                    {
                         rows[row][lane].quad(quad).store(elements);
                     }
                 }
@@ -140,10 +146,10 @@ impl<V: Simd> Channels<'_, V> {
         let lanes = self.lanes;
         // A bone that never moves shares its parent's matrix.
         if self.columns.present == 0 && bone.is_turned == [false; 2] {
-            return Placed::load(lanes, parent);
+            return load(lanes, parent);
         }
         if self.columns.present & !HINGE == 0 && !bone.is_turned[1] {
-            return self.place_hinge(bone, Placed::load(lanes, parent));
+            return self.place_hinge(bone, load(lanes, parent));
         }
         let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
         let (mut pivot, mut moved, mut scale) = ([zero; 3], [zero; 3], [one; 3]);
@@ -159,10 +165,15 @@ impl<V: Simd> Channels<'_, V> {
             false => local(waves, None, pivot, moved),
         };
         if parent.is_some() {
-            let (above, local) = (Placed::load(lanes, parent), matrix);
-            matrix = product(&above.matrix, &local);
+            let (above, local) = (load(lanes, parent), matrix);
+            matrix = product(&above, &local);
             if let Some(flag) = self.get(PoseChannel::DETACHED.into()) {
-                let apart = detached(&above.matrix, above.scale, &local, [pivot, moved]);
+                let apart = detached(
+                    &above,
+                    inherited_scale(lanes, parent),
+                    &local,
+                    [pivot, moved],
+                );
                 for (element, &apart) in matrix
                     .as_flattened_mut()
                     .iter_mut()
@@ -171,15 +182,12 @@ impl<V: Simd> Channels<'_, V> {
                     *element = flag.if_positive(apart, *element);
                 }
             }
-            for (own, above) in scale.iter_mut().zip(above.scale) {
-                *own = above * *own;
-            }
         }
         // Skipping a product with 0 or 1 changes at most the sign of a zero, which this removes.
         for element in matrix.as_flattened_mut() {
             *element = *element + zero;
         }
-        Placed { matrix, scale }
+        matrix
     }
 
     /// The same for a bone that turns only about x, as most limbs do, without the products with 0 and 1.
@@ -194,7 +202,7 @@ impl<V: Simd> Channels<'_, V> {
         let x = moved[0] - pivot[0];
         let y = moved[1] - (cosine * pivot[1] + sine * pivot[2]);
         let z = moved[2] - (cosine * pivot[2] - sine * pivot[1]);
-        for [a, b, c, d] in &mut placed.matrix {
+        for [a, b, c, d] in &mut placed {
             *d = (*a * x + *b * y) + (*c * z + *d);
             (*b, *c) = (
                 (*b * cosine - *c * sine) + zero,
@@ -218,32 +226,23 @@ impl<V: Simd> Channels<'_, V> {
     }
 }
 
-impl<V: Simd> Placed<V> {
-    /// Without chunks, it is the entity itself.
-    #[inline(always)]
-    fn load(lanes: V, chunks: Option<&[Chunk; CHUNKS_PER_BONE]>) -> Self {
-        let (mut matrix, mut scale) = ([[lanes; 4]; 3], [lanes.splat(1.0); 3]);
-        for (at, element) in matrix.as_flattened_mut().iter_mut().enumerate() {
-            *element = match chunks {
-                Some(chunks) => lanes.load(&chunks[at].0),
-                None => lanes.splat(IDENTITY[at / 4][at % 4]),
-            };
-        }
-        if let Some(chunks) = chunks {
-            for axis in 0..3 {
-                scale[axis] = lanes.load(&chunks[12 + axis].0);
-            }
-        }
-        Self { matrix, scale }
+/// Without a bone's chunks, these give what the entity itself has.
+#[inline(always)]
+fn load<V: Simd>(lanes: V, chunks: Option<&[Chunk; CHUNKS_PER_BONE]>) -> Placed<V> {
+    let mut matrix = [[lanes; 4]; 3];
+    for (at, element) in matrix.as_flattened_mut().iter_mut().enumerate() {
+        *element = match chunks {
+            Some(chunks) => lanes.load(&chunks[at].0),
+            None => lanes.splat(IDENTITY[at / 4][at % 4]),
+        };
     }
+    matrix
+}
 
-    #[inline(always)]
-    fn store(&self, chunks: &mut [Chunk; CHUNKS_PER_BONE]) {
-        for (at, element) in self.matrix.as_flattened().iter().enumerate() {
-            element.store(&mut chunks[at].0);
-        }
-        for axis in 0..3 {
-            self.scale[axis].store(&mut chunks[12 + axis].0);
-        }
+#[inline(always)]
+fn inherited_scale<V: Simd>(lanes: V, chunks: Option<&[Chunk; CHUNKS_PER_BONE]>) -> [V; 3] {
+    match chunks {
+        Some([.., x, y, z]) => [lanes.load(&x.0), lanes.load(&y.0), lanes.load(&z.0)],
+        None => [lanes.splat(1.0); 3],
     }
 }
