@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::PlanInUse;
 use super::budget::{exhausted, vectorised_price};
-use super::columns::{Borrowed, Columns, Pointer, Strided, binding};
+use super::columns::{Borrowed, Columns, Pointer};
 use super::execution::{Buffers, Execution, Report, admitted, count_run};
 use super::run::check_rows;
 use super::vectorised::{LoopMemory, Sharing, Worker, shares};
@@ -17,7 +17,7 @@ use crate::backend::kernels::LANES;
 use crate::backend::native::Loop;
 use crate::base::error::Error;
 use crate::compile::{Compiled, Vectorised, make_plans};
-use crate::ir::{Column, Inst};
+use crate::ir::Column;
 use crate::runtime::context::Context;
 use crate::runtime::host::{Closures, Host};
 use crate::state::Texts;
@@ -82,7 +82,7 @@ struct Anchor {
     first_row: usize,
 }
 
-/// A function with its columns in `N` blocks, and its outputs in one record for each row.
+/// A function with its columns in `N` blocks, which has no outputs.
 pub(crate) struct BoundBatch<const N: usize> {
     compiled: Arc<Compiled>,
     /// Its bindings never change.
@@ -92,7 +92,6 @@ pub(crate) struct BoundBatch<const N: usize> {
     /// For each block, which of the columns are in it, and how many columns it must have.
     blocks: [(Range<usize>, usize); N],
     anchors: [Anchor; N],
-    outputs: usize,
     plan: Option<PlanInUse>,
     /// If the plan is one loop that runs on the columns themselves.
     direct: Option<LoopMemory>,
@@ -102,8 +101,8 @@ pub(crate) struct BoundBatch<const N: usize> {
 }
 
 impl<const N: usize> BoundBatch<N> {
-    /// Each row's first `outputs` outputs go to its record. Each block's columns must be in order.
-    pub fn new(compiled: Arc<Compiled>, blocks: [&[BoundColumn]; N], outputs: usize) -> Self {
+    /// Each block's columns must be in order.
+    pub fn new(compiled: Arc<Compiled>, blocks: [&[BoundColumn]; N]) -> Self {
         // No two columns may meet.
         assert!(
             blocks
@@ -112,21 +111,11 @@ impl<const N: usize> BoundBatch<N> {
         );
         let all = || blocks.iter().copied().flatten();
         let slots = all().map(|column| Binding::new(Port::Slot(column.slot), column.kind));
-        let fields = (0..outputs as u32).map(|output| binding::<f32>(Port::Output(output), true));
-        let bindings: Vec<Binding> = slots.chain(fields).collect();
-        let insts = &compiled.generic.insts;
-        let results = insts.iter().filter(|inst| matches!(inst, Inst::Output(..)));
-        let record = (outputs > 1).then(|| Strided {
-            columns: bindings.len() - outputs..bindings.len(),
-            stride: outputs,
-            is_whole_result: results.count() == outputs
-                && !insts.iter().any(|inst| matches!(inst, Inst::This(_))),
-        });
+        let bindings: Vec<Binding> = slots.collect();
         let mut end = 0;
         Self {
             columns: Columns {
                 pointers: vec![Pointer(std::ptr::null_mut()); bindings.len()],
-                strided: record.into_iter().collect(),
                 bindings,
                 ..Columns::default()
             },
@@ -137,7 +126,6 @@ impl<const N: usize> BoundBatch<N> {
                 (end - block.len()..end, width)
             }),
             anchors: [Anchor::default(); N],
-            outputs,
             plan: None,
             direct: None,
             standalone: None,
@@ -150,7 +138,7 @@ impl<const N: usize> BoundBatch<N> {
     ///
     /// # Errors
     ///
-    /// If a slot has two columns, or an output is missing.
+    /// If a slot has two columns.
     pub fn prepare<'a>(batches: impl IntoIterator<Item = &'a mut Self>) -> Result<(), Error> {
         let mut batches: Vec<&mut Self> = batches.into_iter().collect();
         batches.retain(|batch| batch.plan.is_none());
@@ -161,7 +149,7 @@ impl<const N: usize> BoundBatch<N> {
         let plans = make_plans(&wanted.collect::<Result<Vec<_>, Error>>()?);
         for (batch, plan) in batches.into_iter().zip(plans) {
             let vectorised = plan.vectorised.as_ref().ok();
-            let direct = vectorised.filter(|plan| batch.outputs == 0 && only_loop(plan).is_some());
+            let direct = vectorised.filter(|plan| only_loop(plan).is_some());
             // A direct loop needs a worker's blocks only if it bails out, which is rare.
             let workers = vectorised.filter(|_| direct.is_none()).map(Worker::new);
             batch.direct = direct.map(LoopMemory::new);
@@ -225,8 +213,7 @@ impl<const N: usize> BoundBatch<N> {
         done - start
     }
 
-    /// Runs some rows. `records` has one for each, and for each row of padding if that is to be run.
-    /// `enter_row` is told of a row before its calls to closures.
+    /// Runs some rows. `enter_row` is told of a row before its calls to closures.
     ///
     /// # Errors
     ///
@@ -235,7 +222,7 @@ impl<const N: usize> BoundBatch<N> {
     pub fn run<'s, H: Host>(
         &mut self,
         workspace: &mut Workspace<H>,
-        (blocks, records): ([Block; N], &mut [f32]),
+        blocks: [Block; N],
         extent: Extent,
         mut budget: Option<&mut u64>,
         (state, enter_row): (&mut H::State<'s>, impl FnMut(&mut H::State<'s>, u32)),
@@ -249,13 +236,9 @@ impl<const N: usize> BoundBatch<N> {
                 None => (0..extent.count).any(holds_box),
             };
         let padded = extent.count.next_multiple_of(LANES);
-        let may_pad = extent.is_padded
-            && !has_boxes
-            && extent.only.is_none()
-            && padded.saturating_mul(self.outputs) <= records.len();
+        let may_pad = extent.is_padded && !has_boxes && extent.only.is_none();
         let rows = if may_pad { padded } else { extent.count };
         self.point_at(blocks, extent.start.saturating_add(rows));
-        self.point_at_records(records, rows);
 
         let mut done = 0;
         if rows == padded && extent.only.is_none() && !has_boxes {
@@ -335,18 +318,6 @@ impl<const N: usize> BoundBatch<N> {
         self.anchors[block] = anchor;
     }
 
-    #[inline]
-    fn point_at_records(&mut self, records: &mut [f32], rows: usize) {
-        assert!(rows.saturating_mul(self.outputs) <= records.len());
-        let start = records.as_mut_ptr();
-        for (field, pointer) in self.columns.pointers[self.indices.len()..]
-            .iter_mut()
-            .enumerate()
-        {
-            pointer.0 = start.wrapping_add(field);
-        }
-    }
-
     /// Calls the loop if the plan is no more than that, and gives the first row that has not run.
     ///
     /// # Safety
@@ -417,7 +388,7 @@ impl<const N: usize> BoundBatch<N> {
         let Some(plan) = &mut self.plan else {
             return Ok(());
         };
-        // Only a direct loop leaves some rows done, and it has no records, calls or row numbers.
+        // Only a direct loop leaves some rows done, and it has no calls or row numbers.
         self.anchors = [Anchor::default(); N];
         for pointer in &mut self.columns.pointers[..self.indices.len()] {
             pointer.0 = pointer.0.wrapping_add(start + rows.start);

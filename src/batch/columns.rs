@@ -73,8 +73,6 @@ pub(super) struct Columns {
 pub(super) struct Strided {
     pub columns: Range<usize>,
     pub stride: usize,
-    /// Whether they are all the fields of a record, in order, and are outputs that are never read.
-    pub is_whole_result: bool,
 }
 
 impl Columns {
@@ -93,7 +91,6 @@ impl Columns {
                 _ => self.strided.push(Strided {
                     columns: column..column + 1,
                     stride,
-                    is_whole_result: false,
                 }),
             }
         }

@@ -209,14 +209,9 @@ impl<'a> Executor<'a> {
         row: impl Fn(usize) -> usize,
     ) {
         let (plan, pointers) = (self.job.plan, self.job.columns.pointers());
-        let result = self.job.columns.strided().last();
-        let result = result.filter(|it| it.is_whole_result).map(|it| &it.columns);
         for (columns, stride) in staged.clone() {
             self.worker.entries[columns.clone()]
                 .copy_from_slice(&self.worker.staged[columns.clone()]);
-            if result == Some(&columns) {
-                continue;
-            }
             let fields = Fields {
                 columns: &pointers[columns.clone()],
                 blocks: &self.worker.staged[columns.clone()],
@@ -246,12 +241,7 @@ impl<'a> Executor<'a> {
                 stride,
             };
             // SAFETY: as for gathering. A plan writes only to columns that are writable.
-            unsafe {
-                match result == Some(&columns) {
-                    true => fields.scatter_whole(count, &row, plan.width),
-                    false => fields.scatter(&plan.is_written[columns], count, &row, plan.width),
-                }
-            }
+            unsafe { fields.scatter(&plan.is_written[columns], count, &row, plan.width) };
         }
         self.is_masked = false;
         if let Some(panic) = self.panic.take() {

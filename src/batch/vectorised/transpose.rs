@@ -126,45 +126,6 @@ impl Fields<'_> {
     }
 }
 
-impl Fields<'_> {
-    /// Like `scatter`, for all the fields of a record in order. It fills four records before it goes
-    /// on, so that long ones are written from front to back.
-    ///
-    /// # Safety
-    ///
-    /// As for `scatter`. The blocks have room for `count` rounded up to four.
-    #[inline]
-    pub unsafe fn scatter_whole(&self, count: usize, row: impl Fn(usize) -> usize, width: Width) {
-        let first = self.columns[0].0;
-        let record = |index: usize| first.wrapping_add(row(index.min(count - 1)) * self.stride);
-        for index in (0..count).step_by(4) {
-            // Rows past the last go to its record too, and are overwritten since it is stored last.
-            let records = [0, 1, 2, 3].map(|next| record(index + next));
-            // Past the last row, the next block most likely goes on where this one ends.
-            #[cfg(target_arch = "x86_64")]
-            let ahead = [8, 9, 10, 11].map(|next| {
-                let beyond = (index + next).saturating_sub(count - 1);
-                record(index + next).wrapping_add(beyond * self.stride)
-            });
-            // SAFETY: as the caller promises. A width of 256 bits means that the CPU has AVX.
-            unsafe {
-                match width.bits() {
-                    #[cfg(target_arch = "x86_64")]
-                    256.. if self.blocks.len() >= 8 => {
-                        fill_four(self.blocks, index, records, ahead)
-                    }
-                    _ => {
-                        for (lane, record) in records.into_iter().enumerate().rev() {
-                            let blocks = self.blocks.iter().enumerate();
-                            blocks.for_each(|(at, it)| *record.add(at) = *it.0.add(index + lane));
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
 /// Transposes four runs of four numbers into four others.
 #[inline(always)]
 unsafe fn square(from: [*mut f32; 4], to: [*mut f32; 4]) {
@@ -216,34 +177,6 @@ unsafe fn scatter_wide(blocks: &[Pointer], count: usize, record: impl Fn(usize) 
                     *record.add(field) = *block.0.add(index + next);
                 }
             }
-        }
-    }
-}
-
-/// Fills four records, each with a field for every block, of which there are at least eight.
-/// Stores that miss the cache wait for each other, so it fetches four later records meanwhile.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx")]
-unsafe fn fill_four(
-    blocks: &[Pointer],
-    index: usize,
-    [a, b, c, d]: [*mut f32; 4],
-    ahead: [*mut f32; 4],
-) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-
-    for field in (0..blocks.len()).step_by(8) {
-        if field % 16 == 0 {
-            for record in ahead {
-                _mm_prefetch::<_MM_HINT_T0>(record.wrapping_add(field).cast());
-            }
-        }
-        let field = field.min(blocks.len() - 8);
-        let blocks = &blocks[field..field + 8];
-        // SAFETY: the blocks have the rows, and the records have the fields.
-        unsafe {
-            let records = [a.add(field), b.add(field), c.add(field), d.add(field)];
-            two_squares(|field| blocks[field].0.add(index), records);
         }
     }
 }

@@ -93,11 +93,6 @@ impl Composer {
         local
     }
 
-    /// Gives an output its number. Do so once for each, outside any conditional.
-    pub fn output<'c>(&'c self, output: u32, value: impl Operand<'c>) {
-        self.push(Inst::Output(output, value.into_number(self).reg), Type::Any);
-    }
-
     /// Any operation on numbers that gives a number.
     pub fn math<'c>(&'c self, op: Op, operands: &[Number<'c>]) -> Number<'c> {
         let reg = |index: usize| operands.get(index).unwrap_or(&operands[0]).reg;

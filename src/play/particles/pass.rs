@@ -172,7 +172,6 @@ impl EffectPass {
                 cx.compiled(function, runs_often),
                 slots.all(),
                 [table, tile],
-                0,
             )
         };
         let (slots, is_random) = (usage(&general), general.draws);
@@ -286,7 +285,6 @@ impl EffectPass {
             workspace: turn.workspace,
             only: None,
             budget: Some(budget),
-            records: &mut [],
             caller: &|row| Caller(handles.handle(owners[row]).0),
         };
         self.pass.run([Rows { table, range }, outputs], run)

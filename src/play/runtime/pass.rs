@@ -41,8 +41,6 @@ pub(in crate::play) struct Run<'a> {
     /// Runs only these rows, which are increasing and counted from the start of the range.
     pub only: Option<&'a [u32]>,
     pub budget: Option<&'a mut Budget>,
-    /// A record of outputs for each row. With room for the padding too, the run is faster.
-    pub records: &'a mut [f32],
     /// Who a row is, counted from the start of the range.
     pub caller: &'a dyn Fn(usize) -> Caller,
 }
@@ -57,7 +55,6 @@ impl<const N: usize> Pass<N> {
         compiled: Arc<Compiled>,
         slots: impl IntoIterator<Item = (u32, bool)>,
         tables: [&Table; N],
-        outputs: usize,
     ) -> Self {
         let mut blocks: [Vec<BoundColumn>; N] = std::array::from_fn(|_| Vec::new());
         for (slot, writable) in slots {
@@ -87,7 +84,6 @@ impl<const N: usize> Pass<N> {
         Self(BoundBatch::new(
             compiled,
             blocks.each_ref().map(Vec::as_slice),
-            outputs,
         ))
     }
 
@@ -149,7 +145,7 @@ impl<const N: usize> Pass<N> {
         let enter_row = |caller: &mut Caller, row: u32| *caller = (run.caller)(row as usize);
         let outcome = self.0.run(
             run.workspace,
-            (blocks, run.records),
+            blocks,
             extent,
             run.budget.as_mut().map(|budget| &mut budget.left),
             (&mut Caller(0), enter_row),

@@ -26,10 +26,6 @@ impl Handle {
     pub fn index(self) -> u32 {
         (self.0 % (1 << INDEX_BITS)) as u32
     }
-
-    fn serial(self) -> u64 {
-        self.0 >> INDEX_BITS
-    }
 }
 
 #[derive(Clone)]
@@ -111,9 +107,10 @@ impl<T> SlotMap<T> {
     }
 
     /// Whether it gave out this handle, even if that has been removed since.
+    #[cfg(any(test, feature = "capi"))]
     pub fn has_given(&self, handle: Handle) -> bool {
         (handle.index() as usize) < self.entries.len()
-            && (self.given.iter().rev()).any(|block| block.contains(&handle.serial()))
+            && (self.given.iter().rev()).any(|block| block.contains(&(handle.0 >> INDEX_BITS)))
     }
 
     fn next_serial(&mut self) -> u64 {

@@ -49,7 +49,6 @@ pub(super) fn assemble(mut b: Builder, place: &Place, runs_often: bool) -> Resul
                 b.cx.compiled(draft.function, runs_often),
                 slots.all().filter(is_bound),
                 [table, scratch],
-                0,
             ),
             work,
             is_metered: draft.irregular.is_some(),

@@ -104,7 +104,6 @@ fn run(
         workspace: &mut state.workspace,
         only,
         budget: payer.map(|row| state.meter.scripts(row)),
-        records: &mut [],
         caller: &|row| Caller(entities[first + row].id()),
     };
     pass.run(state.store.rows(rows), run)
