@@ -1,5 +1,6 @@
 //! What the inputs that the host owns are until it sets them.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
@@ -12,8 +13,8 @@ use crate::value::Value;
 const PAGE: &str = include_str!("../../../docs/inputs.md");
 
 /// The default of each of the page's inputs, by its name in full. That has arguments only if the
-/// row is for one string.
-static TABLE: LazyLock<HashMap<String, &str>> = LazyLock::new(|| rows().collect());
+/// row is for one string. Valgrind would take a hash map that is never freed for a leak.
+static TABLE: LazyLock<BTreeMap<String, &str>> = LazyLock::new(|| rows().collect());
 
 /// The defaults of one entity type.
 pub(super) struct Defaults {

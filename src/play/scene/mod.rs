@@ -271,8 +271,6 @@ impl Scene {
         } = &mut self.populations[index];
         let entity = herd.spawn();
         herd.seed(entity, self.spawned);
-        // Makes room for the flag now, so that a step need not.
-        herd.hide(actors.len(), false);
         actors.push(Actor::new(self.spawned, !*faces_camera));
         let row = actors.len() - 1;
         self.populations[index].refresh(row, &mut self.problems);

@@ -107,8 +107,14 @@ pub(super) fn offset(from: [f64; 3], to: [f64; 3]) -> Vec3 {
 pub(super) fn wrapped(degrees: f32) -> f32 {
     match degrees.abs() <= 180.0 {
         true => degrees,
-        false => (degrees % 360.0 + 540.0) % 360.0 - 180.0,
+        false => unwound(degrees),
     }
+}
+
+/// Inline, its remainders would be worked out for every angle.
+#[inline(never)]
+fn unwound(degrees: f32) -> f32 {
+    (degrees % 360.0 + 540.0) % 360.0 - 180.0
 }
 
 /// An entity's place and angles at one moment.

@@ -120,7 +120,6 @@ impl Wardrobe {
         let Attachables { herd, items, .. } = &mut self.kinds[kind];
         let entity = herd.spawn();
         herd.seed(entity, seed);
-        herd.hide(items.len(), false);
         items.push(Item {
             holder,
             slot,

@@ -177,9 +177,9 @@ impl<'a> Look<'a> {
 
     /// Its own rig and then each that is drawn, with their matrices.
     pub(super) fn rigs(self) -> impl Iterator<Item = (&'a Rig, &'a [Matrix])> {
-        let indices = [self.own_rig()]
-            .into_iter()
-            .chain(self.draws().map(|draw| draw.index));
+        let (own, drawings) = (self.own_rig(), self.herd.program.outputs.drawings.iter());
+        let drawn = drawings.filter_map(move |it| (self.number(it.rig) as usize).checked_sub(1));
+        let indices = [own].into_iter().chain(drawn.filter(move |&it| it != own));
         indices.filter_map(move |index| Some((self.rig(index)?, self.matrices_of(index))))
     }
 

@@ -31,8 +31,6 @@ pub(in crate::play::entities) struct Worn {
 struct Extras {
     worn: Option<Worn>,
     held: Option<Held>,
-    /// Whether nobody needs its matrices.
-    is_hidden: bool,
 }
 
 pub(in crate::play::entities) struct Bodies {
@@ -41,6 +39,9 @@ pub(in crate::play::entities) struct Bodies {
     matrices: Vec<Vec<Vec<Matrix>>>,
     /// By row. None of them has any until one has.
     extras: Vec<Option<Box<Extras>>>,
+    /// By row, whether nobody needs its matrices, and of how many that is so.
+    is_hidden: Vec<bool>,
+    hidden_count: usize,
     /// By row, the index of the rig that its columns of rig values are for.
     bound: Vec<Cell>,
     width: Width,
@@ -53,6 +54,8 @@ impl Bodies {
         Self {
             matrices: vec![Vec::new(); program.rigs.list.len()],
             extras: Vec::new(),
+            is_hidden: Vec::new(),
+            hidden_count: 0,
             bound: Vec::new(),
             width,
             scratch: Scratch::default(),
@@ -62,6 +65,7 @@ impl Bodies {
 
     pub fn push(&mut self, program: &Program) {
         let row = self.bound.len();
+        self.is_hidden.push(false);
         self.bound.push(Cell::from(program.rigs.default as f32));
         if !self.extras.is_empty() {
             self.extras.push(None);
@@ -88,6 +92,7 @@ impl Bodies {
     /// Moves the last row into the place of another.
     pub fn swap_remove(&mut self, program: &Program, row: usize) {
         self.bound.swap_remove(row);
+        self.hidden_count -= usize::from(self.is_hidden.swap_remove(row));
         if !self.extras.is_empty() {
             self.extras.swap_remove(row);
         }
@@ -126,7 +131,8 @@ impl Bodies {
 
     /// A hidden entity keeps the matrices that it had.
     pub fn hide(&mut self, row: usize, is_hidden: bool) {
-        self.extras(row).is_hidden = is_hidden;
+        let was_hidden = std::mem::replace(&mut self.is_hidden[row], is_hidden);
+        self.hidden_count = self.hidden_count + usize::from(is_hidden) - usize::from(was_hidden);
     }
 
     pub fn held(&mut self, row: usize) -> &mut Held {
@@ -209,7 +215,7 @@ impl Bodies {
         poses: &mut Poses,
         rows: Range<usize>,
     ) {
-        if rows.len() >= BY_ENTITY || !self.extras.is_empty() {
+        if rows.len() >= BY_ENTITY || !self.extras.is_empty() || self.hidden_count > 0 {
             return self.pose_many(program, store, poses, rows);
         }
         for row in rows {
@@ -251,7 +257,7 @@ impl Bodies {
             for row in rows {
                 if self.extras[row]
                     .as_ref()
-                    .is_some_and(|it| it.worn.is_some() && !it.is_hidden)
+                    .is_some_and(|it| it.worn.is_some() && !self.is_hidden[row])
                 {
                     self.by_bone(program, store, poses, None, row);
                 }
@@ -294,14 +300,14 @@ impl Bodies {
         first: usize,
     ) -> (u32, u32) {
         let (mut needed, mut own, mut left) = (open, 0, open);
-        while left != 0 && (poses.is_used() || !self.extras.is_empty()) {
+        while left != 0 && (poses.is_used() || !self.extras.is_empty() || self.hidden_count > 0) {
             let (bit, row) = (
                 left & left.wrapping_neg(),
                 first + left.trailing_zeros() as usize,
             );
             let extras = self.extras.get(row).and_then(Option::as_deref);
             let is_replaced = || program.rigs.serves_only_default(skeleton);
-            if extras.is_some_and(|it| it.is_hidden || it.worn.is_some() && is_replaced()) {
+            if self.is_hidden[row] || extras.is_some_and(|it| it.worn.is_some() && is_replaced()) {
                 needed &= !bit;
             } else if poses.is_sampled(row) || extras.is_some_and(|it| it.held.is_some()) {
                 own |= bit;
