@@ -30,7 +30,7 @@ impl Moment {
         }
     }
 
-    fn to_camera(&self, actor: &Actor) -> Vec3 {
+    fn way_to_camera(&self, actor: &Actor) -> Vec3 {
         offset(actor.travel.now.position, self.view.position)
     }
 }
@@ -87,17 +87,17 @@ fn formula(name: &str, arguments: &[f32]) -> Option<Formula> {
         ("frame_alpha", []) => |_, now, _| now.alpha,
         ("time_stamp", []) => |_, now, _| now.clock.ticks as f32,
 
-        ("distance_from_camera", []) => |it, now, _| now.to_camera(it).length(),
+        ("distance_from_camera", []) => |it, now, _| now.way_to_camera(it).length(),
         ("camera_distance_range_lerp", [_, _]) => |it, now, range| {
             let (near, far) = (range[0].min(range[1]), range[0].max(range[1]));
-            ((now.to_camera(it).length() - near) / (far - near)).clamp(0.0, 1.0)
+            ((now.way_to_camera(it).length() - near) / (far - near)).clamp(0.0, 1.0)
         },
         ("lod_index", _) => |it, now, distances| {
-            let distance = now.to_camera(it).length();
+            let distance = now.way_to_camera(it).length();
             distances.iter().take_while(|&&it| distance >= it).count() as f32
         },
         ("camera_rotation", [_]) => |_, now, axis| part(now.camera_angles, axis),
-        ("rotation_to_camera", [_]) => |it, now, axis| part(angles(now.to_camera(it)), axis),
+        ("rotation_to_camera", [_]) => |it, now, axis| part(angles(now.way_to_camera(it)), axis),
 
         ("hurt_time", []) => |it, _, _| it.hurt_time(),
         ("death_ticks", []) => |it, _, _| it.death_ticks(),
