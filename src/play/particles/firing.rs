@@ -1,7 +1,8 @@
 //! Firing an effect's events.
 
-use super::emitters::{Emitters, Motion};
+use super::emitters::Emitters;
 use super::event::{ParticleEvent, ParticleEventKind};
+use super::record::Motion;
 use super::rules::{Node, time_at};
 use super::turn::{Spawn, Turn};
 use crate::base::error::Error;

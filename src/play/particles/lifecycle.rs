@@ -2,8 +2,9 @@
 
 use std::mem;
 
-use super::emitters::{Emitters, State};
+use super::emitters::Emitters;
 use super::firing::Cause;
+use super::record::State;
 use super::rules::time_at;
 use super::slots::signal;
 use super::turn::Turn;

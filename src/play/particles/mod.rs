@@ -8,7 +8,6 @@
 // What the host gives and gets.
 mod camera;
 mod event;
-mod instances;
 mod layer;
 mod placement;
 mod world;
@@ -19,16 +18,21 @@ mod rules;
 mod slots;
 
 // One effect at play.
+mod compile;
 mod contact;
 mod effect;
 mod emitters;
+mod fills;
 mod firing;
+mod inputs;
+mod instances;
 mod lifecycle;
 mod memo;
 mod order;
 mod pass;
 mod phase;
 mod pool;
+mod record;
 mod scan;
 mod turn;
 mod update;
@@ -37,6 +41,7 @@ mod update;
 mod catalog;
 mod draw;
 mod follow;
+mod holder;
 mod reload;
 mod scene;
 mod sort;

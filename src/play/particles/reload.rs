@@ -3,10 +3,11 @@
 use std::mem;
 
 use super::effect::Effect;
-use super::emitters::Travel;
 use super::layer::blending_of;
 use super::lifecycle;
 use super::pass::OwnedTable;
+use super::placement::Placement;
+use super::record::{Record, Travel};
 use super::step::start_children;
 use super::stepper::Stepper;
 use super::turn::Shared;
@@ -138,7 +139,10 @@ fn take_over(new: &mut Effect, mut old: Effect, shared: &mut Shared) -> Result<(
         }
     }
     // A column that the old effect did without starts as it would at a birth, where that is known.
-    pool.keep_frames(slots);
+    let is_turned = |record: &Record| !record.placement.is_turned_as(&Placement::ORIGIN);
+    if old.pool.keeps_frames(&old.rules.slots) || emitters.records.iter().any(is_turned) {
+        pool.keep_frames(slots);
+    }
     for (row, &owner) in old.pool.table.owners.iter().enumerate() {
         let placement = emitters.records[shared.row(owner)].placement;
         pool.table.extend(owner, 1);

@@ -4,9 +4,9 @@ use std::mem;
 
 use super::contact::Surroundings;
 use super::effect::Effect;
-use super::emitters::{Motion, State};
 use super::lifecycle;
 use super::placement::Placement;
+use super::record::{Motion, State};
 use super::stepper::Stepper;
 use super::turn::Spawn;
 use crate::pack::assets::effect::ChildKind;

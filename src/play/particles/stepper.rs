@@ -2,8 +2,8 @@
 
 use super::catalog::Catalog;
 use super::effect::Effect;
-use super::emitters::{Record, State};
 use super::event::Emitter;
+use super::record::{Record, State};
 use super::turn::Shared;
 use crate::base::diagnostic::quoted;
 use crate::base::error::Error;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::contact::Surroundings;
-use super::emitters::Motion;
 use super::firing::Cause;
 use super::phase::Population;
+use super::record::Motion;
 use super::rules::Phase;
 use super::slots::signal;
 use super::turn::Turn;

@@ -484,3 +484,23 @@ fn naming_a_struct_for_nothing_keeps_an_effect_vectorised() {
         assert!(stage.step(1).all(|scene| scene.is_vectorised()));
     }
 }
+
+#[test]
+fn a_particle_expires_once_the_exact_sum_of_its_steps_passes_its_lifetime() {
+    // As an `f32`, a twentieth is a little more than that, and a quarter is exact.
+    for (seconds, last_step) in [(0.05, 9), (0.25, 2)] {
+        let mut stage = burst(
+            1,
+            json!({ "particle_lifetime_expression": { "max_lifetime": 0.5 } }),
+        );
+        let mut is_alive = || {
+            stage.all(|scene| {
+                scene
+                    .step(seconds, &mut ())
+                    .map(|()| scene.count())
+                    .unwrap()
+            }) == 1
+        };
+        assert_eq!((0..20).take_while(|_| is_alive()).count(), last_step);
+    }
+}

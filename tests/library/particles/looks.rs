@@ -174,6 +174,34 @@ fn a_listing_shows_the_next_drawing_and_changes_nothing() {
 }
 
 #[test]
+fn a_large_layer_is_sorted_exactly_on_both_sides_of_the_camera() {
+    for radius in [0.001, 1.0, 500.0] {
+        let (mut stage, _) = Stage::playing(showing(
+            "math.random(1, 2)",
+            "1",
+            json!({
+                "emitter_rate_instant": { "num_particles": 3000 }, "emitter_shape_sphere": { "radius": radius },
+            }),
+        ));
+        let camera = Camera::looking_at([0.0, 0.0, 8.0], [0.0; 3]);
+        stage.camera = camera;
+        let mut expected = Vec::from_iter(stage.step(1).particles().iter().map(|it| it.instance));
+        let mut widths = Vec::from_iter(expected.iter().map(|it| it.right[0].to_bits()));
+        expected.sort_by(|a, b| (a.position[2] - 8.0).total_cmp(&(b.position[2] - 8.0)));
+        assert!(
+            stage.all(|scene| scene.draw(&camera.sorted(), &mut ())[0]
+                .instances()
+                .to_vec())
+                == expected
+        );
+        // Each tile of particles has random numbers of its own.
+        widths.sort_unstable();
+        widths.dedup();
+        assert!(widths.len() > 2990);
+    }
+}
+
+#[test]
 fn effects_share_a_layer_which_can_be_lit_and_sorted() {
     struct Dusk;
     impl World for Dusk {

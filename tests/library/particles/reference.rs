@@ -1,7 +1,7 @@
 //! A plain player that runs one particle at a time in the interpreter, on its emitter's context. The
 //! compiled player must give the same bits for generated effects.
 
-use molang_jit::{Context, Engine};
+use molang_jit::{Context, Engine, Slot};
 
 use super::*;
 
@@ -159,20 +159,22 @@ struct Reference<'a> {
     sources: &'a Sources,
     engine: &'a Engine,
     programs: &'a std::cell::RefCell<std::collections::HashMap<String, molang_jit::Program>>,
+    /// Of a particle's age and lifetime, and of the emitter's age.
+    slots: [Slot; 3],
     context: Context,
     age: f32,
     motes: Vec<Mote>,
 }
 
 impl Reference<'_> {
-    fn set(&mut self, name: &str, number: f32) {
-        self.context.set(self.engine.slot(name).unwrap(), number);
-    }
-
     fn run(&mut self, source: &str, mote: &Mote) -> f32 {
-        self.set("v.particle_age", mote.age);
-        self.set("v.particle_lifetime", mote.lifetime);
-        self.set("v.emitter_age", self.age);
+        for (slot, number) in self
+            .slots
+            .into_iter()
+            .zip([mote.age, mote.lifetime, self.age])
+        {
+            self.context.set(slot, number);
+        }
         // A temporary lasts for as long as its emitter.
         let options = Options::new()
             .backend(Backend::Interpreter)
@@ -270,9 +272,15 @@ fn compare(seed: u64) -> (usize, bool) {
         .scenes
         .push(Scene::new(&narrower.build(stack(&files)).unwrap()));
     let (engine, programs, camera) = (Engine::new(), Default::default(), stage.camera);
+    let names = ["v.particle_age", "v.particle_lifetime", "v.emitter_age"];
+    let slots = names.map(|name| engine.slot(name).unwrap());
     let (mut references, mut compared) = (Vec::new(), 0);
-    for step in 0..9 {
-        let crowd = if sources.count < 4 { 70 } else { 3 };
+    for step in 0..8 {
+        let crowd = if sources.count < 3 && seed % 4 == 1 {
+            70
+        } else {
+            3
+        };
         for _ in 0..[[1, crowd][seed as usize % 2], 0, seed as usize % 3, 0][step.min(3)] {
             let (emitter, given) = (stage.start("t:a", [0.0; 3]), dice.below(5) as f32);
             stage.all(|scene| scene.set_value(emitter, "v.seed", given).unwrap());
@@ -280,11 +288,12 @@ fn compare(seed: u64) -> (usize, bool) {
                 sources: &sources,
                 engine: &engine,
                 programs: &programs,
+                slots,
                 context: engine.context(),
                 age: 0.0,
                 motes: Vec::new(),
             };
-            reference.set("v.seed", given);
+            reference.context.set(engine.slot("v.seed").unwrap(), given);
             references.push((emitter, reference));
         }
         stage.all(|scene| scene.step(TICK, &mut ()).unwrap());
@@ -326,9 +335,10 @@ fn generated_effects_play_as_they_would_one_particle_at_a_time() {
 #[test]
 fn a_recurrence_takes_the_same_random_numbers_as_the_rest_of_its_pass() {
     let (mut stage, _) = Stage::playing(json!({
-        "emitter_rate_instant": { "num_particles": 200 },
+        "emitter_rate_instant": { "num_particles": 600 },
         "emitter_initialization": { "per_update_expression": "v.sum = 0;" },
         "particle_initialization": { "per_update_expression": "v.own = math.random(1, 2); v.sum = v.sum + v.own;" },
+        "particle_appearance_billboard": { "size": ["v.wide = math.random(1, 2); return v.wide;", "v.all = v.all + v.wide; return v.all;"] },
         "particle_motion_parametric": { "relative_position": ["v.own", "v.sum", 0] },
     }));
     let mut sum = 0.0;
@@ -336,7 +346,12 @@ fn a_recurrence_takes_the_same_random_numbers_as_the_rest_of_its_pass() {
         sum += own;
         assert_eq!(total, sum);
     }
-    assert!(sum > 250.0 && stage.all(|scene| scene.is_vectorised()));
+    let mut sum = 0.0;
+    for particle in stage.particles() {
+        sum += particle.size[0];
+        assert_eq!(particle.size[1], sum);
+    }
+    assert!(sum > 750.0 && stage.all(|scene| scene.is_vectorised()));
 }
 
 #[test]

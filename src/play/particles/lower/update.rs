@@ -45,7 +45,8 @@ impl<'a> Code<'a> {
         let expires = particle.lifetime.as_ref().map_or(!never, |lifetime| {
             let expires = self.truth(&lifetime.expiration, false);
             if lifetime.max_lifetime.is_some() {
-                is_spent = is_spent | age.gt(c.get(slots.lifetime));
+                // The remainder decides where the age has been rounded to the lifetime.
+                is_spent = is_spent | (c.get(slots.lifetime) - age).lt(c.get(clock.remainder));
             }
             expires
         });
