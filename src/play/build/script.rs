@@ -17,6 +17,7 @@ pub(in crate::play) struct Script {
     names: Vec<ScriptName>,
     /// Whether the same inputs always give the same results.
     is_repeatable: bool,
+    has_run: bool,
     /// Of the last run, unless that failed.
     result: Option<Value>,
     /// Until a failure has been reported.
@@ -61,6 +62,7 @@ impl Script {
             names: slots.into_iter().filter_map(named).collect(),
             is_repeatable: compiled.is_self_contained && !compiled.generic.draws,
             context: engine.context(),
+            has_run: false,
             result: None,
             place: Some(source.place()),
             program,
@@ -81,7 +83,7 @@ impl Script {
         read: impl Fn(usize) -> Value,
         problems: &mut Vec<Problem>,
     ) -> Option<&Value> {
-        let mut is_same = self.is_repeatable && self.result.is_some();
+        let mut is_same = self.is_repeatable && std::mem::replace(&mut self.has_run, true);
         for (index, name) in self
             .names
             .iter_mut()

@@ -79,6 +79,8 @@ pub(super) struct Stage {
     /// Whether it may loop, call the host or go row by row. Only the rows in the gate around it run
     /// it then, each within its own budget.
     pub is_metered: bool,
+    /// How many columns it is bound to.
+    pub columns: usize,
     /// What to blame if an entity cannot pay.
     pub place: Place,
     /// The scratch that it writes without reading. That is 0 in the rows that do not run.

@@ -51,6 +51,7 @@ pub(super) fn assemble(mut b: Builder, place: &Place, runs_often: bool) -> Resul
                 [table, scratch],
             ),
             work,
+            columns: slots.all().count(),
             is_metered: draft.irregular.is_some(),
             place: draft.irregular.unwrap_or_else(|| place.clone()),
             outputs: outputs.collect(),

@@ -16,6 +16,9 @@ const SCRIPT_WORK: usize = 32;
 /// A row that runs by itself starts from a copy of the context, of which this many cells are one unit.
 const CELLS_PER_UNIT: usize = 64;
 
+/// It also fetches each of its columns' cells from a cache line of its own, and may put it back.
+const COLUMN_WORK: usize = 16;
+
 pub(super) struct Runner<'a> {
     pub program: &'a Program,
     pub stages: &'a mut [Stage],
@@ -129,9 +132,9 @@ fn run_metered(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: O
             continue;
         }
         let price = price.filter(|_| !has_box);
-        let work = price.map_or(state.workspace.context.cells.len() / CELLS_PER_UNIT, |it| {
-            it.0 as usize
-        });
+        let alone =
+            state.workspace.context.cells.len() / CELLS_PER_UNIT + COLUMN_WORK * stage.columns;
+        let work = price.map_or(alone, |it| it.0 as usize);
         if !state.meter.pay_script(row, work, place) {
             must_list = true;
         } else if price.is_some() {
