@@ -27,14 +27,15 @@ struct Shared {
     settings: LibraryBuilder,
     budget: BuildBudget,
     cache: Cache,
-    /// Each of its clones is a [`CodePermit`].
+    /// Each of its clones is a [`Permit`].
     permits: Arc<()>,
 }
 
 /// The right to one module of native code, for as long as this or a clone of it is kept.
-#[derive(Clone)]
-pub(super) struct CodePermit {
-    _count: Arc<Arc<()>>,
+pub(super) type CodePermit = Arc<Permit>;
+
+pub(super) struct Permit {
+    _count: Arc<()>,
 }
 
 type Closure = Arc<dyn Fn(Caller, &[Value]) -> Value + Send + Sync>;
@@ -133,9 +134,7 @@ impl Library {
     pub(super) fn code_permit(&self) -> Option<CodePermit> {
         let share = self.0.settings.engine_limits.code_modules.div_ceil(4);
         let count = self.0.permits.clone();
-        (Arc::strong_count(&count) - 1 <= share).then(|| CodePermit {
-            _count: Arc::new(count),
-        })
+        (Arc::strong_count(&count) - 1 <= share).then(|| Arc::new(Permit { _count: count }))
     }
 
     /// How composed functions are to run.

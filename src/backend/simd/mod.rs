@@ -86,6 +86,17 @@ impl Quad {
     }
 }
 
+/// A bit for each of 16 cells that is not `usual`, with the first as the lowest.
+#[inline(always)]
+pub(crate) fn differing_lanes(cells: &[Cell; 16], usual: Cell) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    return x86::differing_lanes(cells, usual);
+    #[cfg(not(target_arch = "x86_64"))]
+    (0..16).fold(0, |bits, lane| {
+        bits | u32::from(cells[lane] != usual) << lane
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -137,15 +148,4 @@ mod tests {
             assert_eq!(Width::widest(bits).run(Everything), plain, "{bits}");
         }
     }
-}
-
-/// A bit for each of 16 cells that is not `usual`, with the first as the lowest.
-#[inline(always)]
-pub(crate) fn differing_lanes(cells: &[Cell; 16], usual: Cell) -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    return x86::differing_lanes(cells, usual);
-    #[cfg(not(target_arch = "x86_64"))]
-    (0..16).fold(0, |bits, lane| {
-        bits | u32::from(cells[lane] != usual) << lane
-    })
 }

@@ -23,12 +23,14 @@ struct Line {
     slope: Quad,
 }
 
+/// For each axis, with its argument.
+type Easings = [Option<(Ease, f32)>; 3];
+
 /// A cubic in the eased fraction of a span, for Catmull-Rom and for easings.
 struct Curve {
     start: f32,
     width: f32,
-    /// For each axis, with its argument.
-    easings: Option<Box<[Option<(Ease, f32)>; 3]>>,
+    easings: Option<Box<Easings>>,
     /// From the constant up.
     coefficients: [Quad; 4],
 }

@@ -109,13 +109,15 @@ impl Sum for Summary {
     }
 }
 
+type VersionedText = (Box<str>, EngineVersion);
+
 /// Resolves each source once. One that is faulty is reported, and counts as absent.
 pub(in crate::play::entities) struct Resolver<'a> {
     pub cx: &'a BuildContext<'a>,
     /// By the address of the source, which the stack keeps alive.
     by_source: RefCell<HashMap<*const Molang, Option<Formula>>>,
     /// Packs repeat themselves, so equal texts are parsed once too.
-    by_text: RefCell<HashMap<(Box<str>, EngineVersion), Rc<Resolved>>>,
+    by_text: RefCell<HashMap<VersionedText, Rc<Resolved>>>,
 }
 
 impl<'a> Resolver<'a> {

@@ -232,9 +232,8 @@ fn join<'a, V: Simd, const N: usize>(
 ) {
     let mut quads = [[Quad::new([0.0; 4]); 4]; N];
     for quad in 0..V::LANES / 4 {
-        let joint = joint(quad);
-        for part in 0..N {
-            quads[part][quad] = Quad::new(joint[part]);
+        for (quads, &part) in quads.iter_mut().zip(joint(quad)) {
+            quads[quad] = Quad::new(part);
         }
     }
     for part in 0..N {

@@ -39,7 +39,7 @@ impl Herd {
             parent: Some(index + 1 + (dice.roll().abs() * 4.0) as usize).filter(|&it| it < 21),
             pivot: from_fn(|_| dice.roll() * 16.0),
             rotation: from_fn(|_| {
-                if index % 3 == 0 {
+                if index.is_multiple_of(3) {
                     dice.roll() * 90.0
                 } else {
                     0.0
