@@ -12,9 +12,11 @@ use crate::value::cell::Cell;
 pub(super) const FIRST_POSITION: usize = Cell::TEXT_IDS / 4 * 2;
 
 /// No collection is worth making for fewer new bytes.
+#[cfg(feature = "play")]
 const LEAST_GARBAGE: usize = 16 << 10;
 
 /// The bytes that each row adds to the room, so that the limit is no limit on the size of a herd.
+#[cfg(feature = "play")]
 const ROOM_PER_ROW: usize = 1024;
 
 #[derive(Debug, Default)]
@@ -40,6 +42,7 @@ impl Collected {
     }
 
     #[inline]
+    #[cfg(feature = "play")]
     pub fn has_boxes(&self) -> bool {
         self.has_boxes.load(Ordering::Relaxed)
     }
@@ -80,12 +83,14 @@ impl Collected {
 
     /// Whether so much is new that it pays to look through this many cells.
     #[inline]
+    #[cfg(feature = "play")]
     pub fn is_due(&self, cells: impl FnOnce() -> usize) -> bool {
         let new = self.new_bytes.load(Ordering::Relaxed);
         new >= LEAST_GARBAGE && new >= self.read().kept_bytes.max(cells() / 4)
     }
 
     /// Frees all but the entries at some positions, which are those of this many rows.
+    #[cfg(feature = "play")]
     pub fn collect(&self, positions: impl Iterator<Item = usize>, rows: usize) {
         let mut heap = self.write();
         let mut marks = vec![false; heap.len()];

@@ -28,7 +28,6 @@ pub(super) struct Heap {
 struct Entry {
     /// A text is a string here, whatever its cells make of it.
     value: Value,
-    bytes: usize,
     /// Whether compiled code has its id, so that it must stay.
     is_pinned: bool,
 }
@@ -50,10 +49,7 @@ impl Heap {
 
     /// Gives the index of a new string or box, unless that would pass either limit.
     pub fn add(&mut self, value: Value, most_entries: usize, most_bytes: usize) -> Option<usize> {
-        let bytes = ENTRY_BYTES
-            + value
-                .text()
-                .map_or_else(|| Overflow::size_for(&value).bytes, str::len);
+        let bytes = cost(&value);
         if self.bytes + bytes > most_bytes || self.entries.len() - self.free.len() >= most_entries {
             return None;
         }
@@ -67,30 +63,37 @@ impl Heap {
             .resize_with(self.entries.len().max(index as usize + 1), || None);
         self.entries[index as usize] = Some(Entry {
             value,
-            bytes,
             is_pinned: false,
         });
         Some(index as usize)
     }
 
     /// How many indices have been given out.
+    #[cfg(feature = "play")]
     pub fn len(&self) -> usize {
         self.entries.len()
     }
 
     /// Frees each entry that is neither marked, by its index, nor pinned.
+    #[cfg(feature = "play")]
     pub fn sweep(&mut self, marks: &[bool]) {
         for ((slot, &is_marked), index) in self.entries.iter_mut().zip(marks).zip(0..) {
-            if let Some(Entry { value, bytes, .. }) = slot.take_if(|it| !is_marked && !it.is_pinned)
-            {
+            if let Some(Entry { value, .. }) = slot.take_if(|it| !is_marked && !it.is_pinned) {
+                self.bytes -= cost(&value);
                 match value {
                     Value::String(text) => _ = self.by_text.remove(&text),
                     _ => self.boxes -= 1,
                 }
-                self.bytes -= bytes;
                 self.free.push(index);
             }
         }
         self.kept_bytes = self.bytes;
     }
+}
+
+fn cost(value: &Value) -> usize {
+    ENTRY_BYTES
+        + value
+            .text()
+            .map_or_else(|| Overflow::size_for(value).bytes, str::len)
 }

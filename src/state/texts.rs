@@ -53,6 +53,7 @@ impl Texts {
     }
 
     /// For one engine whose owner runs it on one thread, and knows of every cell that is kept.
+    #[cfg(feature = "play")]
     pub fn with_heap() -> Self {
         Self {
             collected: Some(Collected::default()),
@@ -65,6 +66,7 @@ impl Texts {
     }
 
     #[inline]
+    #[cfg(feature = "play")]
     pub fn has_boxes(&self) -> bool {
         self.collected.as_ref().is_some_and(Collected::has_boxes)
     }
@@ -77,11 +79,13 @@ impl Texts {
 
     /// Whether it is time to [`collect`](Self::collect), given how many cells that would look at.
     #[inline]
+    #[cfg(feature = "play")]
     pub fn is_collection_due(&self, cells: impl FnOnce() -> usize) -> bool {
         self.collected.as_ref().is_some_and(|it| it.is_due(cells))
     }
 
     /// Frees all of the heap that none of some cells stands for. They are those of this many rows.
+    #[cfg(feature = "play")]
     pub fn collect(&self, cells: impl Iterator<Item = Cell>, rows: usize) {
         if let Some(collected) = &self.collected {
             collected.collect(cells.filter_map(|cell| self.position_of(cell)), rows);
@@ -141,6 +145,7 @@ impl Texts {
     }
 
     /// The text of a cell that holds one of its own strings.
+    #[cfg(feature = "play")]
     pub fn string(&self, cell: Cell) -> Option<&Arc<str>> {
         self.text(cell)
             .filter(|_| matches!(cell.content(), Content::String(_)))

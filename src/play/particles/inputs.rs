@@ -78,11 +78,18 @@ impl Effect {
                     .copied()
                     .chain(inputs.map(|&(_, cell)| cell))
             });
+            let memos = self
+                .pool
+                .scans
+                .iter()
+                .flatten()
+                .flat_map(|scan| scan.memo.cells());
             texts.collect(
                 tables
                     .into_iter()
                     .flat_map(|table| table.values())
-                    .chain(kept),
+                    .chain(kept)
+                    .chain(memos),
                 self.emitters.table.len(),
             );
         }

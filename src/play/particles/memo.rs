@@ -16,6 +16,13 @@ pub(super) struct Memo {
 }
 
 impl Memo {
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.start
+            .iter()
+            .chain(self.sequences.iter().flatten())
+            .copied()
+    }
+
     /// A bit for each of up to 64 groups whose values it has. `names` are the slots of their start.
     pub fn covers(&self, tile: &[Group], names: &[u32], emitters: &OwnedTable) -> u64 {
         let Some(known) = self.sequences.first().map(Vec::len).filter(|&it| it > 0) else {

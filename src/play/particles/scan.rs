@@ -40,7 +40,7 @@ pub(super) struct Scan {
     /// For each lane, the part of its group that is still to do.
     spans: Vec<Range<usize>>,
     /// Of a slice that has no inputs.
-    memo: Memo,
+    pub memo: Memo,
     /// Scratch for the groups at hand that it does not cover.
     unknown: Vec<Group>,
     steps: usize,
