@@ -16,8 +16,9 @@ const SCRIPT_WORK: usize = 32;
 /// A row that runs by itself starts from a copy of the context, of which this many cells are one unit.
 const CELLS_PER_UNIT: usize = 64;
 
-/// It also fetches each of its columns' cells from a cache line of its own, and may put it back.
+/// Each of its cells is in a cache line of its own, and all but the first few of those cost this much.
 const COLUMN_WORK: usize = 16;
+const CACHED_COLUMNS: usize = 64;
 
 pub(super) struct Runner<'a> {
     pub program: &'a Program,
@@ -132,8 +133,8 @@ fn run_metered(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: O
             continue;
         }
         let price = price.filter(|_| !has_box);
-        let alone =
-            state.workspace.context.cells.len() / CELLS_PER_UNIT + COLUMN_WORK * stage.columns;
+        let alone = state.workspace.context.cells.len() / CELLS_PER_UNIT
+            + COLUMN_WORK * stage.columns.saturating_sub(CACHED_COLUMNS);
         let work = price.map_or(alone, |it| it.0 as usize);
         if !state.meter.pay_script(row, work, place) {
             must_list = true;
