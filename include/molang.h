@@ -1896,8 +1896,8 @@ molang_status molang_herd_fill(molang_herd *herd,
                                size_t count,
                                molang_error **error);
 
-// Sets an input or a variable by its name, to a number, a string or a resource. A missing value
-// unsets it. A struct is set by its members' names, such as `v.color.r`.
+// Sets an input or a variable by its name, to a number, a string, a resource or an entity. A missing
+// value unsets it. A struct is set by its members' names, such as `v.color.r`.
 molang_status molang_herd_set_value(molang_herd *herd,
                                     molang_entity_id entity,
                                     const char *name,

@@ -36,6 +36,12 @@ static void inputs_are_listed_and_set_by_entity_by_column_and_by_name(molang_her
     EXPECT(number_of(moths, second, variables[2].name) == 1 &&
            variables[3].children->value.number == 2);
 
+    const molang_tree *kept;
+    OK(molang_herd_set_value(moths, third, "v.friend", molang_entity(second), &error));
+    OK(molang_herd_step(moths, 0.1f, &error));
+    OK(molang_herd_get_tree(moths, third, "v.friend", &kept, &error));
+    EXPECT(kept->value.kind == MOLANG_KIND_ENTITY && kept->value.entity == second);
+
     bool is_vectorised;
     OK(molang_herd_is_vectorised(moths, &is_vectorised, &error));
     EXPECT(is_vectorised);

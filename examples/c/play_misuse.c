@@ -228,7 +228,7 @@ static void a_bad_pointer_text_or_enum_is_refused(void) {
 
 static void what_is_not_there_is_refused(void) {
     const char *nowhere = "examples/no-pack";
-    const molang_value one = molang_number(1), other = molang_entity(1);
+    const molang_value one = molang_number(1);
     REFUSED("cannot read examples/no-pack", molang_library_open(&nowhere, 1, &out.library, &error));
     REFUSED("the file `a.png`", molang_library_read(game.library, "a.png", &out.bytes, &error));
     REFUSED("`test:bat`", molang_library_herd(game.library, "test:bat", &out.herd, &error));
@@ -239,9 +239,6 @@ static void what_is_not_there_is_refused(void) {
     REFUSED("has 3 rows", molang_herd_fill(game.moths, game.lift, out.pose.scale, 3, &error));
     REFUSED("temp.a", molang_herd_input(game.moths, "temp.a", &out.id, &error));
     REFUSED("temp.a", molang_particles_set_value(game.scene, game.emitter, "temp.a", one, &error));
-    REFUSED("entity", molang_herd_set_value(game.moths, game.moth, "v.a", other, &error));
-    REFUSED("entity",
-            molang_particles_set_value(game.scene, game.emitter, "v.size", other, &error));
     REFUSED("-1", molang_herd_step(game.moths, -1, &error));
     REFUSED("-1", molang_particles_step(game.scene, -1, NULL, &error));
     REFUSED("only an attachable",

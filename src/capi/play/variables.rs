@@ -97,8 +97,8 @@ pub unsafe extern "C" fn molang_herd_fill(
     }
 }
 
-/// Sets an input or a variable by its name, to a number, a string or a resource. A missing value
-/// unsets it. A struct is set by its members' names, such as `v.color.r`.
+/// Sets an input or a variable by its name, to a number, a string, a resource or an entity. A missing
+/// value unsets it. A struct is set by its members' names, such as `v.color.r`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_herd_set_value(
     herd: *mut molang_herd,
