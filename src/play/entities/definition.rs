@@ -1,7 +1,7 @@
 //! What an entity type is built from: its file, or a bare model.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::skin::Skin;
 use crate::pack::Stack;
@@ -11,40 +11,38 @@ use crate::play::library::Library;
 use crate::play::skeleton::Geometry;
 
 /// The files that a bare model lacks. Its geometry and its texture are put in afterwards.
-static BARE: LazyLock<Stack> = LazyLock::new(|| {
-    let files = r#"{
-        "minecraft:client_entity": { "description": {
-            "identifier": "model",
-            "materials": { "default": "entity_alphatest" },
-            "render_controllers": ["controller.render.default"]
-        } },
-        "render_controllers": { "controller.render.default": {
-            "geometry": "geometry.default",
-            "materials": [{ "*": "material.default" }],
-            "textures": ["texture.default"]
-        } }
-    }"#;
-    let mut stack = Stack::new();
-    stack.add_bytes("bare model.json", files);
-    stack
-});
+const BARE_FILES: &str = r#"{
+    "minecraft:client_entity": { "description": {
+        "identifier": "model",
+        "materials": { "default": "entity_alphatest" },
+        "render_controllers": ["controller.render.default"]
+    } },
+    "render_controllers": { "controller.render.default": {
+        "geometry": "geometry.default",
+        "materials": [{ "*": "material.default" }],
+        "textures": ["texture.default"]
+    } }
+}"#;
 
-#[derive(Clone)]
 pub(super) struct Definition {
     pub library: Library,
     pub entity: Arc<Loaded<Entity>>,
     /// Of a bare model.
     pub model: Option<Skin>,
+    pub bare_files: Option<Stack>,
     /// Whether its code would pass the `instructions` limit, so that none of it is built.
     pub is_too_large: bool,
 }
 
 impl Definition {
     pub fn bare(library: &Library, model: &Skin) -> Self {
+        let mut files = Stack::new();
+        files.add_bytes("bare model.json", BARE_FILES);
         Self {
             library: library.clone(),
-            entity: BARE.asset("model").expect("the file above defines it"),
+            entity: files.asset("model").expect("the file above defines it"),
             model: Some(model.clone()),
+            bare_files: Some(files),
             is_too_large: false,
         }
     }
@@ -60,11 +58,7 @@ impl Definition {
 
     /// Where its render controllers are.
     pub fn stack(&self) -> &Stack {
-        if self.model.is_some() {
-            &BARE
-        } else {
-            self.library.stack()
-        }
+        self.bare_files.as_ref().unwrap_or(self.library.stack())
     }
 
     /// The temporaries that outlast their expression.

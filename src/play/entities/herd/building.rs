@@ -116,6 +116,7 @@ impl Library {
             library: self.clone(),
             entity,
             model: None,
+            bare_files: None,
             is_too_large,
         };
         match refusal {
