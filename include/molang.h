@@ -425,6 +425,11 @@ typedef struct molang_engine molang_engine;
 // Threads: any number at once.
 typedef struct molang_error molang_error;
 
+// What `molang_check` has found. What it lends lasts until it is freed.
+//
+// Threads: any number at once.
+typedef struct molang_findings molang_findings;
+
 // Sources that run together, such as an animation's channels or a particle's fields, each giving
 // a number. They run in order and see earlier ones' assignments, and repeated work is done once.
 //
@@ -1782,17 +1787,17 @@ molang_status molang_check(const char *const *paths,
                            size_t count,
                            const char *const *bases,
                            size_t base_count,
-                           molang_report **report,
+                           molang_findings **findings,
                            molang_error **error);
 
 // Lists the errors and warnings.
-molang_status molang_report_problems(const molang_report *report,
-                                     const molang_problem **problems,
-                                     size_t *count,
-                                     molang_error **error);
+molang_status molang_findings_problems(const molang_findings *findings,
+                                       const molang_problem **problems,
+                                       size_t *count,
+                                       molang_error **error);
 
-// Frees a report.
-molang_status molang_report_free(molang_report *report);
+// Frees what a check has found.
+molang_status molang_findings_free(molang_findings *findings);
 
 // Compiles an entity type, or else the attachable of that name, into a herd with nobody in it. What
 // is faulty or missing in its files is among `molang_herd_take_problems`.

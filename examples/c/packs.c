@@ -235,13 +235,13 @@ static void the_chosen_subpack_gives_a_texture(void) {
 static void a_check_lists_a_packs_problems(void) {
     const char *path = "tests/pack/render_controllers", *base = "examples/pack", *absent = "absent";
     const molang_problem *problems;
-    molang_report *report;
+    molang_findings *findings;
     size_t count;
-    OK(molang_check(&path, 1, &base, 1, &report, &error));
-    OK(molang_report_problems(report, &problems, &count, &error));
+    OK(molang_check(&path, 1, &base, 1, &findings, &error));
+    OK(molang_findings_problems(findings, &problems, &count, &error));
     EXPECT(count == 1 && same(problems[0].code, "mixed-array") && problems[0].line == 8);
-    OK(molang_report_free(report));
-    REFUSED("absent", molang_check(&absent, 1, NULL, 0, &report, &error));
+    OK(molang_findings_free(findings));
+    REFUSED("absent", molang_check(&absent, 1, NULL, 0, &findings, &error));
 }
 
 int main(void) {
