@@ -82,14 +82,18 @@ impl Assembler {
     /// Pads so that the next `len` bytes neither cross nor end on a boundary of 32. On Intel's CPUs
     /// up to Cascade Lake, a jump that does keeps all the code around it from being cached as decoded.
     pub fn keep_together(&mut self, len: usize) {
-        const NOPS: [(&str, &[u8]); 4] = [
+        const NOPS: [(&str, &[u8]); 8] = [
             ("nop", &[0x90]),
             ("xchg ax, ax", &[0x66, 0x90]),
             ("nop [rax]", &[0x0F, 0x1F, 0]),
             ("nop [rax]", &[0x0F, 0x1F, 0x40, 0]),
+            ("nop [rax+rax]", &[0x0F, 0x1F, 0x44, 0, 0]),
+            ("nop [rax+rax]", &[0x66, 0x0F, 0x1F, 0x44, 0, 0]),
+            ("nop [rax]", &[0x0F, 0x1F, 0x80, 0, 0, 0, 0]),
+            ("nop [rax+rax]", &[0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0]),
         ];
         while self.bytes.len() % 32 + len >= 32 {
-            let (text, bytes) = NOPS[(32 - self.bytes.len() % 32).min(4) - 1];
+            let (text, bytes) = NOPS[(32 - self.bytes.len() % 32).min(NOPS.len()) - 1];
             self.fixed(text, bytes);
         }
     }

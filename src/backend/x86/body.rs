@@ -51,7 +51,7 @@ impl<'a> Body<'a> {
 
     fn opcode(&mut self, index: usize, opcode: Opcode, operands: &[Virtual]) {
         match opcode {
-            Opcode::Invariant(_) => {}
+            Opcode::Invariant(_) | Opcode::Folded(_) => {}
             Opcode::Compute(form, Constraint::Accumulating, immediate, _) => {
                 self.accumulate(index, form, immediate)
             }
@@ -115,13 +115,19 @@ impl<'a> Body<'a> {
         masking: Masking,
     ) {
         let values = self.code[index].operands();
-        let swaps =
-            constraint == Constraint::Commutative && !self.registers.is_in_register(values[0]);
+        let column = match self.code[values[values.len() - 1] as usize].opcode {
+            Opcode::Folded(address) => Some(address),
+            _ => None,
+        };
+        let swaps = constraint == Constraint::Commutative
+            && column.is_none()
+            && !self.registers.is_in_register(values[0]);
         let mut operands = [Operand::Mask(COMPARISON); 4];
         for position in 0..values.len() {
             let value = values[position ^ usize::from(swaps)];
             operands[1 + position] =
                 match position + 1 == values.len() && constraint != Constraint::InRegisters {
+                    true if let Some(address) = column => self.memory(address),
                     true => self.registers.anywhere(value),
                     false => self.in_register(value),
                 };

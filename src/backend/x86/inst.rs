@@ -43,6 +43,8 @@ pub(super) enum Constraint {
 pub(super) enum Opcode {
     /// No instruction: the value is in memory.
     Invariant(MemoryOperand),
+    /// No instruction either: its one user reads it from this column, as its last operand.
+    Folded(Address),
     Compute(&'static Form, Constraint, Option<u8>, Masking),
     /// The product of the first two operands, and the third.
     Fused(&'static forms::Fused),

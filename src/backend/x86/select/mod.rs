@@ -2,6 +2,7 @@
 
 mod avx512;
 mod checks;
+mod folding;
 
 use foldhash::HashMap;
 
@@ -62,6 +63,9 @@ pub(super) fn select(
     for (index, &inst) in lir.insts.iter().enumerate() {
         let value = selector.inst(inst, Value(index as u32));
         selector.values.push(value);
+    }
+    if !is_masked && length != Length::Xmm {
+        folding::fold_loads(&mut selector.code);
     }
     selector.code
 }
