@@ -33,7 +33,7 @@ struct Crowd {
 }
 
 /// A number in [0, 1) that depends on nothing else.
-fn chance(words: [usize; 3]) -> f32 {
+pub fn chance(words: [usize; 3]) -> f32 {
     let mix = |key: u64, word| (key ^ key >> 29 ^ word as u64).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     (mix(words.into_iter().fold(1, mix), 0) >> 40) as f32 / (1 << 24) as f32
 }

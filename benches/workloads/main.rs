@@ -1,11 +1,14 @@
-//! `cargo bench [formulas] [entities] [particles]`: five formulas on each back end beside C and
-//! hand-written Rust, and whole frames of both players.
+//! `cargo bench [formulas] [frames] [entities] [particles]`: five formulas on each back end beside C and
+//! hand-written Rust, whole frames of both players beside C, and the players on whole packs.
 //!
 //! The crate in `benches/peers` builds on these modules, and adds other libraries and workloads.
 
 #[cfg(feature = "play")]
 mod entities;
 mod formulas;
+#[cfg(feature = "play")]
+mod frames;
+mod gcc;
 mod ours;
 #[cfg(feature = "play")]
 mod particles;
@@ -28,6 +31,8 @@ const CACHED_ROWS: usize = 4096;
 fn main() -> Outcome {
     let sections: &[Section] = &[
         ("formulas", formulas),
+        #[cfg(feature = "play")]
+        ("frames", frames::run),
         #[cfg(feature = "play")]
         ("entities", entities::run),
         #[cfg(feature = "play")]
