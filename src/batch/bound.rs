@@ -262,7 +262,7 @@ impl<const N: usize> BoundBatch<N> {
     }
 
     /// Whether any of its columns has a box in a row, which is counted from each block's first.
-    pub fn holds_box(&self, blocks: &[Block; N], row: usize, texts: &Texts) -> bool {
+    fn holds_box(&self, blocks: &[Block; N], row: usize, texts: &Texts) -> bool {
         blocks
             .iter()
             .zip(&self.blocks)

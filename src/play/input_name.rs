@@ -16,14 +16,19 @@ pub struct InputName {
 }
 
 impl InputName {
+    /// The name must be given in full and in lower case.
     pub(super) fn of(text: &str) -> Self {
         let (entity, own) = split_arrow(text).map_or((0, text), |(it, own)| (it.len() + 2, own));
-        let parts = with_expression(own, &Limits::new(), |expr| {
-            let reference = Reference::of(expr)?;
-            let arguments = reference.arguments.iter().filter_map(literal);
-            Some((reference.name.text(), arguments.collect()))
-        });
-        let (name, arguments) = (parts.ok().flatten()).unwrap_or((own.to_owned(), Vec::new()));
+        let take_apart = || {
+            with_expression(own, &Limits::new(), |expr| {
+                let reference = Reference::of(expr)?;
+                let arguments = reference.arguments.iter().filter_map(literal);
+                Some((reference.name.text(), arguments.collect()))
+            })
+            .ok()?
+        };
+        let parts = own.contains('(').then(take_apart).flatten();
+        let (name, arguments) = parts.unwrap_or((own.to_owned(), Vec::new()));
         Self {
             text: text.to_owned(),
             name: text[..entity].to_owned() + &name,

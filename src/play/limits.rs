@@ -27,7 +27,8 @@ limits! {
     /// How deep animation controllers nest. Default: 16.
     controller_depth = Cost::LIMITS.controller_depth;
     /// The 32-bit values that each entity keeps: variables, inputs, states, clocks and the channels
-    /// that expressions move. Default: 8,192.
+    /// that expressions move. The structs and arrays that Molang gives it may take as much memory again.
+    /// Default: 8,192.
     entity_values = 8192;
     /// The events that one entity sets off in one step. Default: 1,024.
     entity_events = 1024;
@@ -42,7 +43,7 @@ limits! {
     /// The 32-bit values that a scene's emitters, particles and instances hold. Default: 2^27.
     particle_values = 1 << 27;
     /// The work of one step or one drawing of a scene's particles, in units of about one cheap
-    /// instruction. Each effect may take half of what is left. Default: 2^28.
+    /// instruction. One effect may do half of it. Default: 2^28.
     particle_work = 1 << 28;
 }
 

@@ -36,6 +36,7 @@ impl<T: Scalar> Vec3<T> {
     }
 
     /// The vector that has these parts along `axes`.
+    #[inline]
     pub fn along(self, [x, y, z]: [Self; 3]) -> Self {
         x * self.0[0] + y * self.0[1] + z * self.0[2]
     }
@@ -54,15 +55,18 @@ impl Vec3 {
     ];
 
     /// With 0 for each part that is not finite.
+    #[inline]
     pub fn finite(parts: [f32; 3]) -> Self {
         Self(parts.map(|part| if part.is_finite() { part } else { 0.0 }))
     }
 
+    #[inline]
     pub fn length(self) -> f32 {
         self.dot(self).sqrt()
     }
 
     /// At length 1, if it has a direction.
+    #[inline]
     pub fn normalised(self) -> Option<Self> {
         let length = self.length();
         let parts = self.0.map(|part| part / length);

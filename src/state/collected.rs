@@ -15,10 +15,6 @@ pub(super) const FIRST_POSITION: usize = Cell::TEXT_IDS / 4 * 2;
 #[cfg(feature = "play")]
 const LEAST_GARBAGE: usize = 16 << 10;
 
-/// The bytes that each row adds to the room, so that the limit is no limit on the size of a herd.
-#[cfg(feature = "play")]
-const ROOM_PER_ROW: usize = 1024;
-
 #[derive(Debug, Default)]
 pub(super) struct Collected {
     heap: RwLock<Heap>,
@@ -51,6 +47,17 @@ impl Collected {
         self.read()
             .get(position.checked_sub(FIRST_POSITION)? / 2)
             .cloned()
+    }
+
+    #[cfg(feature = "play")]
+    pub fn bytes_of(&self, position: usize) -> Option<usize> {
+        self.read()
+            .bytes_of(position.checked_sub(FIRST_POSITION)? / 2)
+    }
+
+    #[cfg(feature = "play")]
+    pub fn set_extra_room(&self, bytes: usize) {
+        self.extra_room.store(bytes, Ordering::Relaxed);
     }
 
     pub fn find(&self, text: &str) -> Option<usize> {
@@ -89,9 +96,9 @@ impl Collected {
         new >= LEAST_GARBAGE && new >= self.read().kept_bytes.max(cells() / 4)
     }
 
-    /// Frees all but the entries at some positions, which are those of this many rows.
+    /// Frees all but the entries at some positions.
     #[cfg(feature = "play")]
-    pub fn collect(&self, positions: impl Iterator<Item = usize>, rows: usize) {
+    pub fn collect(&self, positions: impl Iterator<Item = usize>) {
         let mut heap = self.write();
         let mut marks = vec![false; heap.len()];
         for position in positions.filter_map(|position| position.checked_sub(FIRST_POSITION)) {
@@ -101,8 +108,7 @@ impl Collected {
                 .for_each(|mark| *mark = true);
         }
         heap.sweep(&marks);
-        self.extra_room
-            .store(rows.saturating_mul(ROOM_PER_ROW), Ordering::Relaxed);
+
         self.publish(&heap, 0);
     }
 

@@ -28,6 +28,7 @@ pub(super) struct Heap {
 struct Entry {
     /// A text is a string here, whatever its cells make of it.
     value: Value,
+    bytes: usize,
     /// Whether compiled code has its id, so that it must stay.
     is_pinned: bool,
 }
@@ -35,6 +36,11 @@ struct Entry {
 impl Heap {
     pub fn get(&self, index: usize) -> Option<&Value> {
         Some(&self.entries.get(index)?.as_ref()?.value)
+    }
+
+    #[cfg(feature = "play")]
+    pub fn bytes_of(&self, index: usize) -> Option<usize> {
+        Some(self.entries.get(index)?.as_ref()?.bytes)
     }
 
     pub fn find(&self, text: &str) -> Option<usize> {
@@ -63,6 +69,7 @@ impl Heap {
             .resize_with(self.entries.len().max(index as usize + 1), || None);
         self.entries[index as usize] = Some(Entry {
             value,
+            bytes,
             is_pinned: false,
         });
         Some(index as usize)
@@ -78,8 +85,9 @@ impl Heap {
     #[cfg(feature = "play")]
     pub fn sweep(&mut self, marks: &[bool]) {
         for ((slot, &is_marked), index) in self.entries.iter_mut().zip(marks).zip(0..) {
-            if let Some(Entry { value, .. }) = slot.take_if(|it| !is_marked && !it.is_pinned) {
-                self.bytes -= cost(&value);
+            if let Some(Entry { value, bytes, .. }) = slot.take_if(|it| !is_marked && !it.is_pinned)
+            {
+                self.bytes -= bytes;
                 match value {
                     Value::String(text) => _ = self.by_text.remove(&text),
                     _ => self.boxes -= 1,

@@ -77,6 +77,24 @@ impl Texts {
         self.has_heap() && self.position_of(cell).is_some_and(Collected::is_box)
     }
 
+    /// The memory of the box that a cell stands for, or 0.
+    #[inline]
+    #[cfg(feature = "play")]
+    pub fn box_bytes(&self, cell: Cell) -> usize {
+        let position = self.position_of(cell).filter(|&it| Collected::is_box(it));
+        position
+            .and_then(|it| self.collected.as_ref()?.bytes_of(it))
+            .unwrap_or(0)
+    }
+
+    /// Lets the heap hold this many bytes more than the `text_bytes` limit.
+    #[cfg(feature = "play")]
+    pub fn set_extra_room(&self, bytes: usize) {
+        self.collected
+            .iter()
+            .for_each(|it| it.set_extra_room(bytes));
+    }
+
     /// Whether it is time to [`collect`](Self::collect), given how many cells that would look at.
     #[inline]
     #[cfg(feature = "play")]
@@ -84,11 +102,11 @@ impl Texts {
         self.collected.as_ref().is_some_and(|it| it.is_due(cells))
     }
 
-    /// Frees all of the heap that none of some cells stands for. They are those of this many rows.
+    /// Frees all of the heap that none of some cells stands for.
     #[cfg(feature = "play")]
-    pub fn collect(&self, cells: impl Iterator<Item = Cell>, rows: usize) {
+    pub fn collect(&self, cells: impl Iterator<Item = Cell>) {
         if let Some(collected) = &self.collected {
-            collected.collect(cells.filter_map(|cell| self.position_of(cell)), rows);
+            collected.collect(cells.filter_map(|cell| self.position_of(cell)));
         }
     }
 

@@ -186,3 +186,49 @@ fn a_scene_forgets_the_herds_that_are_gone() {
     play(10);
     assert!(BYTES.get() - before < 1000, "{}", BYTES.get() - before);
 }
+
+#[test]
+fn starting_an_effect_that_reads_its_entity_allocates_nothing_once_warm() {
+    let _turn = turn();
+    let components = json!({
+        "minecraft:emitter_initialization": { "creation_expression": "v.shade = q.variant ?? 1;" },
+        "minecraft:emitter_lifetime_once": { "active_time": 0.1 },
+        "minecraft:emitter_rate_instant": { "num_particles": "v.count + t.more" },
+        "minecraft:particle_lifetime_expression": { "max_lifetime": 0.05 },
+    });
+    let cue = json!({ "effect": "puff", "pre_effect_script": "v.count = v.puffs;" });
+    let clip = json!({ "loop": true, "animation_length": 0.3, "particle_effects": { "0": cue } });
+    let entity = json!({
+        "identifier": "t:mob",
+        "animations": { "clip": "animation.puff" },
+        "particle_effects": { "puff": "t:puff" },
+        "scripts": { "pre_animation": ["v.puffs = 3; t.more = 2;"], "animate": ["clip"] },
+    });
+    let mut stack = Stack::new();
+    stack.add_files([
+        effect("t:puff", components, json!({})),
+        (
+            "clip.json".into(),
+            json!({ "animations": { "animation.puff": clip } }).to_string(),
+        ),
+        (
+            "mob.json".into(),
+            json!({ "minecraft:client_entity": { "description": entity } }).to_string(),
+        ),
+    ]);
+    let library = Library::new(stack);
+    let (mut herd, mut scene) = (library.herd("t:mob").unwrap(), library.particles());
+    herd.spawn();
+    let mut most_particles = || {
+        let counts = (0..30).map(|_| {
+            herd.step(0.05).unwrap();
+            scene.follow(&herd, |_| [0.0; 3]);
+            scene.step(0.05, &mut ()).unwrap();
+            scene.count()
+        });
+        counts.max()
+    };
+    most_particles();
+    let before = ALLOCATIONS.get();
+    assert_eq!((most_particles(), ALLOCATIONS.get()), (Some(5), before));
+}

@@ -46,6 +46,24 @@ pub(crate) trait Simd:
     fn quad(self, index: usize) -> Quad;
     /// Transposes each square that the four values' quads with one index make.
     fn transpose(rows: [Self; 4]) -> [Self; 4];
+    /// The first quad of each of the four values, then the second of each, and so on.
+    fn interleave(values: [Self; 4]) -> [Self; 4];
+    /// Takes a quad for each lane, and gives the first number of all those, the second, and so on.
+    #[inline(always)]
+    fn unzip(self, quad: impl Fn(usize) -> Quad) -> [Self; 4] {
+        // Arrays that a loop fills would go through memory, and stall the wide loads that follow.
+        macro_rules! joined {
+            ($($lane:literal)*) => {
+                self.join([$(quad($lane % Self::LANES)),*])
+            };
+        }
+        Self::transpose([
+            joined!(0 4 8 12),
+            joined!(1 5 9 13),
+            joined!(2 6 10 14),
+            joined!(3 7 11 15),
+        ])
+    }
     /// In each quad, four copies of the lane with an index below 4.
     fn spread(self, index: usize) -> Self;
 
@@ -112,7 +130,7 @@ mod tests {
             let number = |at: usize| (at * at % 23) as f32 * 1.000_001 - 9.0;
             let numbers: Vec<f32> = (0..64).map(number).collect();
             let cells: Vec<Cell> = numbers.iter().map(|&it| Cell::from(it)).collect();
-            let mut results = vec![[0.0; 16]; 20];
+            let mut results = vec![[0.0; 16]; 24];
             for at in (0..16).step_by(V::LANES) {
                 let [a, b, c, d] = [0, 16, 32, 48].map(|first| lanes.load(&numbers[first + at..]));
                 let quads = [0, 1, 2, 3].map(|index| b.quad(index % (V::LANES / 4)));
@@ -120,6 +138,7 @@ mod tests {
                 let all = [
                     [a + b, a - b, a * b, -a],
                     V::transpose([a, b, c, d]),
+                    lanes.unzip(|lane| Quad::new(numbers.as_chunks().0[at + lane])),
                     [0, 1, 2, 3].map(|index| a.spread(index)),
                     [a.at_most(b), nan.at_least(b), a.if_positive(b, c), a.and(b)],
                     [
@@ -133,6 +152,16 @@ mod tests {
                     value.store(&mut result[at..]);
                 }
             }
+            let (quads, mut interleaved) = (numbers.as_chunks::<4>().0, Vec::new());
+            for first in (0..4).step_by(V::LANES / 4) {
+                let values = [0, 4, 8, 12].map(|at| lanes.load(quads[at + first..].as_flattened()));
+                for value in V::interleave(values) {
+                    let mut numbers = [0.0; 16];
+                    value.store(&mut numbers);
+                    interleaved.extend_from_slice(&numbers[..V::LANES]);
+                }
+            }
+            results.extend(interleaved.as_chunks::<16>().0);
             results
                 .as_flattened()
                 .iter()

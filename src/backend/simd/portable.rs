@@ -79,6 +79,7 @@ impl Simd for Quad {
         fn repeat(self, quad: super::Quad) -> Self = Self(quad.to_array());
         fn quad(self, _index: usize) -> super::Quad = super::Quad::new(self.0);
         fn transpose(rows: [Self; 4]) -> [Self; 4] = from_fn(|at| Self(rows.map(|row| row.0[at])));
+        fn interleave(values: [Self; 4]) -> [Self; 4] = values;
         fn spread(self, index: usize) -> Self = Self([self.0[index]; 4]);
         fn at_most(self, high: Self) -> Self = self.zip(high, |a, b| if a < b { a } else { b });
         fn at_least(self, low: Self) -> Self = self.zip(low, |a, b| if a > b { a } else { b });

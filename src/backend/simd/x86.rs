@@ -142,6 +142,7 @@ simd! {
     _mm_castps_si128 _mm_castsi128_ps _mm_slli_epi32;
 
     fn narrow(self) -> Quad = self;
+    fn interleave(values: [Self; 4]) -> [Self; 4] = values;
     fn join(self, quads: [Quad; 4]) -> Self = quads[0];
     fn repeat(self, quad: Quad) -> Self = quad;
     fn quad(self, _index: usize) -> Quad = self;
@@ -158,6 +159,15 @@ simd! {
     _mm256_castps_si256 _mm256_castsi256_ps _mm256_slli_epi32;
 
     fn narrow(self) -> Avx2 = self;
+    fn interleave(values: [Self; 4]) -> [Self; 4] = {
+        let [Self(a), Self(b), Self(c), Self(d)] = values;
+        [
+            Self(_mm256_permute2f128_ps::<0x20>(a, b)),
+            Self(_mm256_permute2f128_ps::<0x20>(c, d)),
+            Self(_mm256_permute2f128_ps::<0x31>(a, b)),
+            Self(_mm256_permute2f128_ps::<0x31>(c, d)),
+        ]
+    };
     fn join(self, quads: [Quad; 4]) -> Self = Self(_mm256_set_m128(quads[1].0, quads[0].0));
     fn repeat(self, quad: Quad) -> Self = Self(_mm256_set_m128(quad.0, quad.0));
     fn quad(self, index: usize) -> Quad = Quad(match index {
@@ -177,6 +187,17 @@ simd! {
     _mm512_castps_si512 _mm512_castsi512_ps _mm512_slli_epi32;
 
     fn narrow(self) -> Avx2 = Avx2(_mm512_castps512_ps256(self.0));
+    fn interleave(values: [Self; 4]) -> [Self; 4] = {
+        let [Self(a), Self(b), Self(c), Self(d)] = values;
+        let (low_ab, low_cd) = (_mm512_shuffle_f32x4::<0x44>(a, b), _mm512_shuffle_f32x4::<0x44>(c, d));
+        let (high_ab, high_cd) = (_mm512_shuffle_f32x4::<0xEE>(a, b), _mm512_shuffle_f32x4::<0xEE>(c, d));
+        [
+            Self(_mm512_shuffle_f32x4::<0x88>(low_ab, low_cd)),
+            Self(_mm512_shuffle_f32x4::<0xDD>(low_ab, low_cd)),
+            Self(_mm512_shuffle_f32x4::<0x88>(high_ab, high_cd)),
+            Self(_mm512_shuffle_f32x4::<0xDD>(high_ab, high_cd)),
+        ]
+    };
     fn join(self, quads: [Quad; 4]) -> Self = {
         let low = _mm512_insertf32x4::<1>(_mm512_castps128_ps512(quads[0].0), quads[1].0);
         Self(_mm512_insertf32x4::<3>(_mm512_insertf32x4::<2>(low, quads[2].0), quads[3].0))

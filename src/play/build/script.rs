@@ -104,7 +104,7 @@ impl Script {
     fn evaluate(&mut self, mut caller: Caller, seed: u64) -> Result<Value, Error> {
         let (texts, cells) = (&self.context.registry.texts, &self.context.cells);
         if texts.is_collection_due(|| cells.len()) {
-            texts.collect(cells.iter().copied(), 1);
+            texts.collect(cells.iter().copied());
         }
         self.context.seed(seed);
         for name in &self.names {

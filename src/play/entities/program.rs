@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::event::EventDefinition;
 use super::rig::{Joints, Rig, RigValue};
@@ -81,6 +81,9 @@ pub(super) struct Stage {
     pub is_metered: bool,
     /// How many columns it is bound to.
     pub columns: usize,
+    /// Those of them in the table that may have a box, and those of these that it assigns.
+    pub boxable: Box<[u32]>,
+    pub assigned: Box<[u32]>,
     /// What to blame if an entity cannot pay.
     pub place: Place,
     /// The scratch that it writes without reading. That is 0 in the rows that do not run.
@@ -351,8 +354,8 @@ pub(super) struct Drawing {
     /// For each of the controller's rules, unless that is faulty.
     pub materials: Vec<Option<Operand>>,
     pub visibility: Vec<Option<Operand>>,
-    /// For each rig that it may draw.
-    pub parts: HashMap<usize, Vec<Part>>,
+    /// For each rig that it may draw, in the order of their indices.
+    pub parts: Vec<(usize, Vec<Part>)>,
     /// Its four colours, its UV offset and scale, and its light.
     pub numbers: Vec<Operand>,
 }
@@ -365,6 +368,14 @@ pub(super) struct Part {
 }
 
 impl Drawing {
+    /// Those of the rig with an index, if it may draw that.
+    #[inline]
+    pub fn parts(&self, rig: usize) -> Option<&[Part]> {
+        // It may draw either one rig or all.
+        let (index, parts) = self.parts.get(rig).or(self.parts.first())?;
+        (*index == rig).then_some(parts)
+    }
+
     /// One for each bone.
     pub fn parts_of(&self, geometry: &Geometry) -> Vec<Part> {
         let RenderController {

@@ -1,5 +1,6 @@
 //! A herd's values: a table with a row for each entity, and one of scratch for a tile of them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::backend::simd::differing_lanes;
@@ -66,6 +67,8 @@ pub(super) struct Store {
     pub scratch: Table,
     /// For each of the table's columns, whether later frames depend on it, and so it is saved.
     is_saved: Vec<bool>,
+    /// The table's columns in which Molang may put a box.
+    pub assigned: BTreeSet<u32>,
 }
 
 impl Store {
@@ -127,7 +130,7 @@ impl Store {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, column: ColumnId, row: usize) -> Cell {
         match column {
             ColumnId::Own(index) => self.table.cell(index as usize, row),
@@ -140,7 +143,7 @@ impl Store {
         self.cells_mut(column, row..row + 1)[0] = cell.into();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, operand: Operand, row: usize) -> Cell {
         match operand {
             Operand::Constant(cell) => cell,
@@ -176,6 +179,23 @@ impl Store {
     #[inline(always)]
     pub fn is_any_other_than(&self, usual: Cell, column: ColumnId, rows: Range<usize>) -> bool {
         chunks(rows).any(|chunk| self.other_than(usual, column, chunk).0 != 0)
+    }
+
+    /// The first stretch of chunks in each of which a gate is open for some row. It leaves in `rows` what
+    /// comes after that.
+    #[inline(always)]
+    pub fn next_open_chunks(&self, gate: Operand, rows: &mut Range<usize>) -> Option<Range<usize>> {
+        let mut start = None;
+        while rows.start < rows.end {
+            let chunk = rows.start..rows.end.min(rows.start + LANES);
+            rows.start = chunk.end;
+            match (self.open(gate, chunk.clone()).0 != 0, start) {
+                (true, None) => start = Some(chunk.start),
+                (false, Some(start)) => return Some(start..chunk.start),
+                _ => {}
+            }
+        }
+        Some(start?..rows.end)
     }
 
     /// Fills a column of the scratch for this many rows, and up to a whole chunk.

@@ -13,6 +13,7 @@ use crate::backend::simd::prefetch;
 use crate::base::error::Error;
 use crate::play::runtime::is_wasteful;
 use crate::play::vector::Vec3;
+use crate::value::cell::Cell;
 
 /// For each slot, whether the particles' copies of it are out of date.
 pub(super) struct Stale(Vec<bool>);
@@ -67,6 +68,8 @@ pub(super) struct Lists {
     pub emitting: usize,
     /// Scratch.
     pub rows: Vec<u32>,
+    /// The slot, the row and the value of each cell that is put aside while a script runs.
+    pub hidden: Vec<(u32, usize, Cell)>,
     /// Those of ended emitters that were on entities, so that the next need not allocate.
     #[expect(clippy::vec_box, reason = "it is the boxes that are used again")]
     spare_extras: Vec<Box<Extras>>,

@@ -228,21 +228,25 @@ impl Starter {
         stepper.turn(index, |effect, shared| -> Result<Emitter, Error> {
             shared.budget.spend(START_WORK + READ_WORK * reads)?;
             let (emitter, row) = effect.emit(at, shared);
-            let cells = |effect: &Effect, names: &[(String, u32)]| {
-                let values = names.iter().map(|(name, slot)| (*slot, holder.value(name)));
-                let values = values.filter(|it| it.1 != Value::Missing);
-                Vec::from_iter(
-                    values
-                        .flat_map(|(slot, value)| effect.cells(slot, &value))
-                        .flatten(),
-                )
+            let cells = |effect: &Effect, (name, slot): &(String, u32)| {
+                let value = Some(holder.value(name)).filter(|it| *it != Value::Missing);
+                value
+                    .and_then(|it| effect.cells(*slot, &it).ok())
+                    .into_iter()
+                    .flatten()
             };
-            for (slot, cell) in cells(effect, &self.temporaries) {
-                effect.set(row, slot, cell);
+            for name in &self.temporaries {
+                cells(effect, name).for_each(|(slot, cell)| effect.set(row, slot, cell));
             }
-            let script_inputs = cells(effect, &self.script_inputs);
             effect.emitters.records[row].script = self.script;
-            effect.emitters.put_on_entity(row).script_inputs = script_inputs;
+            effect.emitters.put_on_entity(row);
+            for name in &self.script_inputs {
+                let cells = cells(effect, name);
+                effect.emitters.records[row]
+                    .entity_mut()
+                    .script_inputs
+                    .extend(cells);
+            }
             holder.answer(effect, row, &queries);
             Ok(emitter)
         })

@@ -8,6 +8,9 @@ use crate::base::error::Error;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
+/// The bytes that each emitter adds to the heap's room, so that its limit is no limit on their number.
+const ROOM_PER_EMITTER: usize = 1024;
+
 impl Effect {
     /// The cells that a value gives to a slot and to its members. A struct's own cell has a box with
     /// the members that have no slot.
@@ -90,8 +93,8 @@ impl Effect {
                     .flat_map(|table| table.values())
                     .chain(kept)
                     .chain(memos),
-                self.emitters.table.len(),
             );
+            texts.set_extra_room(self.emitters.table.len().saturating_mul(ROOM_PER_EMITTER));
         }
     }
 

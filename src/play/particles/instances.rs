@@ -118,21 +118,18 @@ fn transpose<'a, V: Simd>(
         }
         *square = V::transpose(*square);
     }
-    let last = &column(FIELDS - 1)[..V::LANES];
-    for quad in 0..V::LANES / 4 {
-        for row in 0..4 {
-            let Some(record) = records.get_mut(4 * quad + row) else {
-                return;
-            };
-            let mut quads = [squares[0][row].quad(quad); 4];
-            for first in (0..4).step_by(V::LANES / 4) {
-                for (part, square) in quads.iter_mut().zip(&squares[first..]) {
-                    *part = square[row].quad(quad);
-                }
-                lanes.join(quads).store(&mut record[4 * first..]);
+    let [a, b, c, d] = squares;
+    for row in 0..4 {
+        let parts = V::interleave([a[row], b[row], c[row], d[row]]);
+        for (index, part) in parts.iter().enumerate() {
+            let (quad, first) = (index * V::LANES / 16, index * V::LANES % 16);
+            if let Some(record) = records.get_mut(4 * quad + row) {
+                part.store(&mut record[first..]);
             }
-            record[FIELDS - 1] = last[4 * quad + row].float();
         }
+    }
+    for (last, record) in column(FIELDS - 1)[..V::LANES].iter().zip(records) {
+        record[FIELDS - 1] = last.float();
     }
 }
 

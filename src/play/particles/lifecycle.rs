@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use super::emitters::Emitters;
+use super::emitters::{Emitters, Lists};
 use super::firing::Cause;
-use super::record::State;
+use super::record::{Record, State};
 use super::rules::time_at;
 use super::slots::signal;
 use super::turn::Turn;
@@ -41,12 +41,13 @@ pub(super) fn create(emitters: &mut Emitters, rows: &[u32], turn: &mut Turn) -> 
         table,
         passes,
         records,
+        lists: Lists { hidden, .. },
         ..
     } = emitters;
     passes.start.run_each(table, rows, turn)?;
     if let Some(pass) = &mut passes.create {
         // `creation_expression` does not see the queries of an entity.
-        let mut hidden = Vec::new();
+        hidden.clear();
         for row in rows.iter().map(|&row| row as usize) {
             let queries = turn
                 .rules
@@ -63,7 +64,7 @@ pub(super) fn create(emitters: &mut Emitters, rows: &[u32], turn: &mut Turn) -> 
         }
         pass.run_each(table, rows, turn)?;
         hidden
-            .into_iter()
+            .drain(..)
             .for_each(|(slot, row, cell)| table.set(slot, row, cell));
     }
     for &row in rows {
@@ -84,16 +85,23 @@ fn run_pre_effect_script(
     row: usize,
     turn: &mut Turn,
 ) -> Result<(), Error> {
-    let lent = emitters.records[row]
-        .entity()
-        .map_or(Vec::new(), |it| it.script_inputs.clone());
-    let own = Vec::from_iter(lent.iter().map(|it| emitters.table.get(it.0, row)));
-    for &(slot, cell) in &lent {
+    fn lent(record: &Record) -> &[(u32, Cell)] {
+        record.entity().map_or(&[], |it| &it.script_inputs)
+    }
+    emitters.lists.hidden.clear();
+    for &(slot, cell) in lent(&emitters.records[row]) {
+        emitters
+            .lists
+            .hidden
+            .push((slot, row, emitters.table.get(slot, row)));
         emitters.table.set(slot, row, cell);
     }
     emitters.run_script(script, row, turn)?;
     let assigned = &emitters.passes.scripts[script].slots.surely_assigned;
-    for ((slot, cell), own) in lent.into_iter().zip(own) {
+    for (&(slot, cell), &(.., own)) in lent(&emitters.records[row])
+        .iter()
+        .zip(&emitters.lists.hidden)
+    {
         if emitters.table.get(slot, row) == cell && !assigned.contains(&slot) {
             emitters.table.set(slot, row, own);
         }

@@ -40,9 +40,19 @@ impl Placement {
         }
     }
 
+    /// The same for axes that are at right angles and of length 1 already.
+    #[inline]
+    pub(in crate::play) fn with_unit_axes(position: Vec3, axes: [Vec3; 3]) -> Self {
+        Self {
+            axes,
+            ..Self::from(position.0)
+        }
+    }
+
     /// Says that the emitter is on an entity, whose box has these corners as the emitter sees
     /// them. `emitter_shape_entity_aabb` fills that box.
     #[must_use]
+    #[inline]
     pub fn on_entity(self, low: [f32; 3], high: [f32; 3]) -> Self {
         let entity_box = Some([low, high].map(Vec3::finite));
         Self { entity_box, ..self }
@@ -51,6 +61,7 @@ impl Placement {
     /// Scales an emitter's shape and its parametric motion, but neither speeds nor sizes. For an
     /// entity that a scene [follows](super::Particles::follow), it is the scale that the server gives.
     #[must_use]
+    #[inline]
     pub fn scaled(self, factor: f32) -> Self {
         let scale = Vec3::finite((self.scale * factor).0);
         Self { scale, ..self }
@@ -75,6 +86,7 @@ impl Placement {
 }
 
 impl From<[f32; 3]> for Placement {
+    #[inline]
     fn from(position: [f32; 3]) -> Self {
         Self {
             position: Vec3::finite(position),

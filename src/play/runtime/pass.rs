@@ -115,13 +115,6 @@ impl<const N: usize> Pass<N> {
         self.0.run_standalone(blocks, rows.start, rows.len())
     }
 
-    /// Whether the first of some rows has a box in any of its columns, and so must run by itself.
-    pub fn holds_box(&self, rows: [Rows; N], workspace: &Workspace) -> bool {
-        let blocks = rows.map(|rows| rows.table.block(rows.range.start));
-        self.0
-            .holds_box(&blocks, 0, &workspace.context.registry.texts)
-    }
-
     /// Runs ranges of equal length, of the tables that it was bound to. If the first ends with its
     /// table, which is fastest, the rest of the last vector is overwritten in all of them.
     ///

@@ -252,15 +252,13 @@ impl Table {
         let Some(index) = self.index(slot) else {
             return;
         };
-        for first in range.clone().step_by(64) {
-            let (count, mut mask) = ((range.end - first).min(64), 0);
-            for lane in (0..count).step_by(LANES) {
-                mask |= u64::from(differing_lanes(
-                    self.padded(index, first + lane),
-                    Cell::ZERO,
-                )) << lane;
-            }
-            mask &= u64::MAX >> (64 - count);
+        let cells = &self.cells[self.start + index * self.stride + range.start..];
+        let chunks = &cells.as_chunks::<LANES>().0[..range.len().div_ceil(LANES)];
+        for (four, first) in chunks.chunks(4).zip((range.start..).step_by(4 * LANES)) {
+            let add =
+                |mask: u64, chunk| mask << LANES | u64::from(differing_lanes(chunk, Cell::ZERO));
+            let mut mask = four.iter().rfold(0, add)
+                & u64::MAX >> (first + 4 * LANES).saturating_sub(range.end);
             while mask != 0 {
                 rows.push(first as u32 + mask.trailing_zeros());
                 mask &= mask - 1;

@@ -154,7 +154,7 @@ impl Actor {
     }
 
     /// Its right, its up and what is behind it.
-    #[inline]
+    #[inline(always)]
     fn axes(&self) -> [Vec3; 3] {
         let [_, sine, cosine] = self.heading;
         let [right, up, back] =
@@ -162,6 +162,7 @@ impl Actor {
         let Some(ticks) = self.death else {
             return [right, up, back];
         };
+        std::hint::cold_path();
         let (sine, cosine) = sin_cos((ticks / FALL_TICKS).min(1.0).sqrt() * 90.0);
         [right * cosine + up * sine, up * cosine - right * sine, back]
     }
@@ -188,7 +189,7 @@ impl Actor {
     /// The same as particles take it. They apply the scale of the geometry's own type themselves.
     pub fn placement(&self, origin: [f64; 3], fit: Fit) -> Placement {
         let (axes, [width, height]) = (self.axes(), self.size);
-        let placement = Placement::new(self.place(origin, fit, axes).0, axes.map(|it| it.0));
+        let placement = Placement::with_unit_axes(self.place(origin, fit, axes), axes);
         let [low, high] = [
             [-width / 2.0, 0.0, -width / 2.0],
             [width / 2.0, height, width / 2.0],
@@ -198,7 +199,7 @@ impl Actor {
             .scaled(self.scale * fit.scale.0[1])
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, origin: [f64; 3], fit: Fit, axes: [Vec3; 3]) -> Vec3 {
         let shift = fit.shift.zip(TO_BLOCKS, |a, b| a * b * self.scale);
         offset(origin, self.travel.now.position) + shift.along(axes)
@@ -213,6 +214,7 @@ pub(super) struct Fit {
 }
 
 impl Fit {
+    #[inline]
     pub fn scaled(scale: [f32; 3]) -> Self {
         Self {
             scale: Vec3(scale),

@@ -211,6 +211,7 @@ impl<'a> Part<'a> {
         &self.population.actors[self.row]
     }
 
+    #[inline]
     fn transform(&self, eye: [f64; 3]) -> Matrix {
         let (actor, scale) = (self.actor(), self.look.scale());
         let fit = match self.slot {
@@ -249,6 +250,7 @@ impl<'a> MeshInstance<'a> {
     }
 
     /// What turns the [draw's own matrices](Draw::matrices) into those, for a shader that would rather do so.
+    #[inline]
     pub fn transform(&self) -> Matrix {
         self.part.transform(self.scene.eye)
     }

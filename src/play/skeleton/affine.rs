@@ -86,6 +86,7 @@ pub(in crate::play) fn product<T: Scalar>(
 }
 
 /// A transform that first moves by `offset`, and then does as `matrix` does.
+#[inline]
 pub(in crate::play) fn shifted(matrix: &Matrix, offset: [f32; 3]) -> Matrix {
     let origin = apply(matrix, offset);
     from_fn(|row| [matrix[row][0], matrix[row][1], matrix[row][2], origin[row]])

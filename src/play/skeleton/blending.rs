@@ -7,9 +7,6 @@ use crate::pack::assets::animation::Property;
 /// The joint of each bone that no clip names. Nothing is ever blended into it.
 pub(in crate::play) const STILL_JOINT: u32 = 0;
 
-/// The moves of a pose of the usual size, at rest.
-static AT_REST: [[f32; 4]; 258] = [[0.0; 4]; 258];
-
 /// One number of a pose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(in crate::play) struct PoseChannel {
@@ -75,8 +72,8 @@ pub(in crate::play) fn target(joint: u32, property: Property) -> u32 {
 #[derive(Clone, Default)]
 pub(in crate::play) struct LocalPose {
     /// Each joint's position and rotation, or none if nothing has been blended. The fourth lane of
-    /// the rotation is [`PoseChannel::DETACHED`].
-    pub(super) moves: Vec<[f32; 4]>,
+    /// the rotation is [`PoseChannel::DETACHED`]. They are not kept as quads, which take far longer to zero.
+    moves: Vec<f32>,
     /// Each joint's scale, or none if all are 1.
     pub(super) scales: Vec<[f32; 4]>,
     /// Whether any joint may be detached.
@@ -87,7 +84,7 @@ impl LocalPose {
     /// One that has the memory for this many joints.
     pub fn with_room(joints: usize, is_scaled: bool) -> Self {
         Self {
-            moves: Vec::with_capacity(2 * joints),
+            moves: Vec::with_capacity(8 * joints),
             scales: Vec::with_capacity(if is_scaled { joints } else { 0 }),
             has_detached: false,
         }
@@ -96,9 +93,19 @@ impl LocalPose {
     /// Makes room for this many joints in all.
     pub fn reserve(&mut self, joints: usize) {
         self.moves
-            .reserve((2 * joints).saturating_sub(self.moves.len()));
+            .reserve((8 * joints).saturating_sub(self.moves.len()));
         self.scales
             .reserve(joints.saturating_sub(self.scales.len()));
+    }
+
+    #[inline(always)]
+    pub(super) fn moves(&self) -> &[[f32; 4]] {
+        self.moves.as_chunks().0
+    }
+
+    #[inline(always)]
+    pub(super) fn moves_mut(&mut self) -> &mut [[f32; 4]] {
+        self.moves.as_chunks_mut().0
     }
 
     /// Whether nothing has been blended since it was cleared.
@@ -117,12 +124,8 @@ impl LocalPose {
     /// Makes sure that it has this many joints, of which new ones are at rest.
     #[inline]
     pub fn extend_to(&mut self, joints: usize) {
-        if self.moves.len() < 2 * joints {
-            // Copying takes a tenth of the instructions that filling does.
-            match AT_REST.get(self.moves.len()..2 * joints) {
-                Some(rest) => self.moves.extend_from_slice(rest),
-                None => self.moves.resize(2 * joints, [0.0; 4]),
-            }
+        if self.moves.len() < 8 * joints {
+            self.moves.resize(8 * joints, 0.0);
             if !self.scales.is_empty() {
                 self.extend_scales();
             }
@@ -139,13 +142,11 @@ impl LocalPose {
     /// Adds a table of positions and rotations.
     #[inline(always)]
     pub fn add(&mut self, table: &KeyTable, targets: &[u32], time: f32, weight: f32) {
-        let (weight, moves) = (
-            Quad::new([weight, weight, weight, 0.0]),
-            &mut self.moves[..],
-        );
+        let (weight, moves) = (Quad::new([weight, weight, weight, 0.0]), self.moves_mut());
         table.sample(time, targets, move |target, value| {
-            if let Some(sum) = moves.get_mut(target as usize) {
-                (Quad::new(*sum) + value * weight).store(sum);
+            match moves.get_mut(target as usize) {
+                Some(sum) => (Quad::new(*sum) + value * weight).store(sum),
+                None => std::hint::cold_path(),
             }
         });
     }
@@ -166,7 +167,7 @@ impl LocalPose {
 
     /// Becomes the pose that is a fraction of the way from an older one to itself.
     pub fn mix(&mut self, old: &Self, progress: f32) {
-        for joint in 0..(self.moves.len() / 2) as u32 {
+        for joint in 0..(self.moves.len() / 8) as u32 {
             for channel in PoseChannel::nine(joint) {
                 self.set(
                     channel,
@@ -180,7 +181,7 @@ impl LocalPose {
     #[inline]
     pub fn get(&self, channel: PoseChannel) -> f32 {
         let (list, at, lane) = Self::locate(channel);
-        let quad = [&self.moves, &self.scales][list].get(at);
+        let quad = [self.moves(), &self.scales][list].get(at);
         quad.map_or(channel.neutral(), |quad| quad[lane])
     }
 
@@ -188,9 +189,9 @@ impl LocalPose {
     #[inline]
     pub fn set(&mut self, channel: PoseChannel, value: f32) {
         match Self::locate(channel) {
-            _ if 2 * channel.joint as usize >= self.moves.len() => {}
+            _ if 8 * channel.joint as usize >= self.moves.len() => {}
             (0, at, lane) => {
-                self.moves[at][lane] = value;
+                self.moves_mut()[at][lane] = value;
                 self.has_detached |= lane == 3 && value > 0.0;
             }
             _ if value == 1.0 && self.scales.is_empty() => {}
@@ -215,8 +216,8 @@ impl LocalPose {
 
     #[inline]
     pub(super) fn extend_scales(&mut self) {
-        if self.scales.len() < self.moves.len() / 2 {
-            self.scales.resize(self.moves.len() / 2, [1.0; 4]);
+        if self.scales.len() < self.moves.len() / 8 {
+            self.scales.resize(self.moves.len() / 8, [1.0; 4]);
         }
     }
 }
@@ -255,6 +256,6 @@ mod tests {
         let mut pose = LocalPose::default();
         pose.extend_to(2);
         pose.add(&table([1.0; 3]), &[target(2, Property::Position)], 0.0, 1.0);
-        assert_eq!(pose.moves, [[0.0; 4]; 4]);
+        assert_eq!(pose.moves(), [[0.0; 4]; 4]);
     }
 }

@@ -3,6 +3,7 @@
 use super::blending::{LocalPose, PoseChannel};
 use crate::backend::simd::{Quad, Simd};
 use crate::play::runtime::Table;
+use crate::value::cell::Cell;
 
 /// Which column of a table holds which channel. A channel that has none is neutral.
 #[derive(Default)]
@@ -36,9 +37,9 @@ impl JointColumns {
 
 impl QuadColumns {
     #[inline(always)]
-    fn load(&self, table: &Table, row: usize) -> Quad {
+    fn load(&self, cells: &[Cell], stride: usize) -> Quad {
         let ([x, y, z, w], number) = (self.indices, |index: u32| {
-            table.cell(index as usize, row).float()
+            cells[index as usize * stride].float()
         });
         Quad::new([number(x), number(y), number(z), number(w)]).and(Quad::new(self.mask))
     }
@@ -97,10 +98,11 @@ impl PoseColumns {
     /// Blends one row into a pose, for the joints that this has.
     #[inline]
     pub fn blend_into(&self, pose: &mut LocalPose, table: &Table, row: usize) {
-        let [moves, scales] = &self.quads;
+        let ([moves, scales], (cells, stride)) = (&self.quads, table.cells());
+        let (cells, sums) = (&cells[row..], pose.moves_mut());
         for columns in moves {
-            if let Some(sum) = pose.moves.get_mut(columns.target) {
-                (Quad::new(*sum) + columns.load(table, row)).store(sum);
+            if let Some(sum) = sums.get_mut(columns.target) {
+                (Quad::new(*sum) + columns.load(cells, stride)).store(sum);
             }
         }
         pose.has_detached |= self.has_detached;
@@ -111,7 +113,7 @@ impl PoseColumns {
         for columns in scales {
             if let Some(product) = pose.scales.get_mut(columns.target) {
                 let neutral = one - one.and(Quad::new(columns.mask));
-                (Quad::new(*product) * (columns.load(table, row) + neutral)).store(product);
+                (Quad::new(*product) * (columns.load(cells, stride) + neutral)).store(product);
             }
         }
     }

@@ -94,9 +94,8 @@ impl KeyTable {
         let (now, lines) = (Quad::new([time; 4]), &self.lines[..]);
         for group in &self.groups {
             let stretch = group.times.count_up_to(time);
-            let count = group.channels.len();
-            let row = &group.index[stretch * count..][..count];
             let targets = &targets[group.channels.clone()];
+            let row = &group.index[stretch * targets.len()..][..targets.len()];
             if group.is_curved {
                 self.sample_curves(time, targets, row, &mut take);
                 continue;

@@ -4,6 +4,7 @@ use molang_jit::ErrorKind;
 use molang_jit::play::{Entity, Herd};
 use serde_json::{Value as Json, json};
 
+use super::values::{hoarding_script, many};
 use super::{ID, Mob, assert_near, back_ends, moved, problems};
 
 struct Pair {
@@ -127,4 +128,21 @@ fn a_bone_hangs_from_the_holders_that_its_binding_or_its_own_name_gives() {
         let backwards = pair.mobs.hold(pair.mob, &mut pair.items, pair.item);
         assert_eq!(backwards.unwrap_err().kind(), ErrorKind::Usage);
     }
+}
+
+#[test]
+fn parent_setup_cannot_give_a_holder_more_arrays_than_it_may_keep() {
+    let scripts = json!({ "parent_setup": hoarding_script() });
+    let mut pair = pairs(Mob::new(), json!([]), scripts).next().unwrap();
+    pair.mobs.set_value(pair.mob, "q.is_greedy", 1.0).unwrap();
+    pair.mobs.set_value(pair.mob, "q.many", many()).unwrap();
+    for step in 0..60 {
+        pair.mobs
+            .set_value(pair.mob, "q.step", step as f32)
+            .unwrap();
+        pair.step();
+    }
+    let kept = |name: &str| pair.mobs.value(pair.mob, name).unwrap() == many();
+    assert_eq!(["v.copy9", "v.copy59"].map(kept), [true, false]);
+    assert!(problems(&mut pair.items)[0].contains("`entity_values`"));
 }

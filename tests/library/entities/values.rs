@@ -4,7 +4,7 @@ use molang_jit::play::{Library, LibraryBuilder};
 use molang_jit::{Engine, Limits, Value};
 use serde_json::json;
 
-use super::{ID, Mob, portrait};
+use super::{ID, Mob, portrait, problems};
 
 fn point(arguments: &[Value]) -> Value {
     Value::structure([("x", Value::from(1.0)), ("y", arguments[0].clone())])
@@ -146,10 +146,9 @@ fn one_entitys_array_changes_nothing_for_the_others() {
 }
 
 #[test]
-fn strings_that_nobody_has_are_freed_and_the_others_stay_themselves() {
+fn strings_stay_themselves_while_the_ids_of_others_are_used_again() {
     let script = "v.is_toast = q.name == 'Toast'; v.is_same = q.name == q.other; v.title = q.title(q.number);";
-    let builder = Library::builder().molang_limits(Limits::new().text_bytes(8192));
-    let builder = builder.function("query.title", |_, with| {
+    let builder = Library::builder().function("query.title", |_, with| {
         format!("Title {}", with[0].number())
     });
     let mut herd = builder
@@ -202,4 +201,63 @@ fn a_string_that_later_code_spells_is_kept_for_that_code() {
     };
     assert!((0..1000).all(|number| turn(number.to_string()) == 0.0));
     assert_eq!(turn("Late".into()), 90.0);
+}
+
+/// Each step keeps another copy of an array of a hundred numbers, in an entity that is greedy.
+pub fn hoarding_script() -> String {
+    let copies =
+        (0..60).map(|it| format!("q.step == {it} && q.is_greedy ? {{ v.copy{it} = q.many; }};"));
+    String::from_iter(copies)
+}
+
+pub fn many() -> Value {
+    Value::array((0..100).map(|it| Value::from(it as f32)))
+}
+
+#[test]
+fn an_entity_that_hoards_arrays_is_stopped_and_its_neighbour_is_not() {
+    let mob = Mob::new().script(
+        "pre_animation",
+        json!([hoarding_script(), "v.own = q.list(q.step);"]),
+    );
+    let library = with_closures(Library::builder()).build(mob.stack());
+    let mut herd = library.unwrap().herd(ID).unwrap();
+    let [greedy, modest] = [herd.spawn(), herd.spawn()];
+    herd.set_value(greedy, "q.is_greedy", 1.0).unwrap();
+    herd.set_value(greedy, "q.many", many()).unwrap();
+    for step in (0..60).map(|it| it as f32) {
+        for entity in [greedy, modest] {
+            herd.set_value(entity, "q.step", step).unwrap();
+        }
+        herd.step(0.1).unwrap();
+        assert_eq!(herd.value(modest, "v.own").unwrap(), list(&[step.into()]));
+    }
+    let kept = |it: usize| herd.value(greedy, &format!("v.copy{it}")).unwrap();
+    assert_eq!(
+        [kept(0), kept(9), kept(59)],
+        [many(), many(), Value::Missing]
+    );
+    let problems = problems(&mut herd);
+    assert!(
+        matches!(&problems[..], [only] if only.contains("`entity_values`")),
+        "{problems:?}"
+    );
+}
+
+#[test]
+fn what_an_entity_may_keep_does_not_depend_on_the_size_of_its_herd() {
+    let mob = Mob::new().script("pre_animation", json!(["v.copy = q.many;"]));
+    let builder = Library::builder().molang_limits(Limits::new().text_bytes(20_000));
+    let mut herd = builder.build(mob.stack()).unwrap().herd(ID).unwrap();
+    let entities = Vec::from_iter((0..600).map(|_| herd.spawn()));
+    for &entity in &entities {
+        herd.set_value(entity, "q.many", many()).unwrap();
+    }
+    (0..3).for_each(|_| herd.step(0.1).unwrap());
+    assert!(
+        entities
+            .iter()
+            .all(|&it| herd.value(it, "v.copy").unwrap() == many())
+    );
+    assert_eq!(problems(&mut herd), [""; 0]);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::Herd;
 use super::input::Inputs;
@@ -17,7 +17,7 @@ use crate::play::build::{BuildContext, Script};
 use crate::play::entities::definition::Definition;
 use crate::play::entities::lower::{Options, Target, TypeCode};
 use crate::play::entities::program::{CommonSlots, Layout, Program, Rigs};
-use crate::play::entities::run::{Bodies, Meter, Server, State};
+use crate::play::entities::run::{Bodies, Meter, Poses, Server, State};
 use crate::play::entities::skin::Skin;
 use crate::play::entities::store::Store;
 use crate::play::library::Library;
@@ -30,8 +30,6 @@ pub(super) struct Compilation {
     /// The joints whose channels the code lacks, since none of the type's geometries has their bones.
     pub left_out: HashSet<u32>,
     temporaries: BTreeSet<String>,
-    /// Each texture's path and each material's name, by its resource.
-    pub resources: HashMap<Cell, Arc<str>>,
     /// The resource that a skin's texture stands in for.
     pub default_texture: Cell,
 }
@@ -161,7 +159,6 @@ impl Herd {
             options: Options::default(),
             left_out,
             temporaries: cx.temporaries.clone(),
-            resources: resources.collect::<Result<_, Error>>()?,
             default_texture: resource("texture.default")?,
         };
         let engine = cx.engine.clone();
@@ -174,17 +171,19 @@ impl Herd {
         };
         let mut problems = cx.take_problems();
         problems.sort_by(|a, b| (a.file(), a.line()).cmp(&(b.file(), b.line())));
+        let width = Width::widest(cx.library.options().max_vector_bits);
+        program.engine.registry.texts.set_extra_room(usize::MAX);
         let state = State {
             handles: Default::default(),
             store,
-            poses: Default::default(),
-            bodies: Bodies::new(
-                &program,
-                Width::widest(cx.library.options().max_vector_bits),
-            ),
+            poses: Poses::new(width),
+            bodies: Bodies::new(&program, width),
             workspace: cx.workspace(),
             meter: Meter::new(cx.library.limits(), problems),
             has_boxes: false,
+            may_have_garbage: false,
+            resources: resources.collect::<Result<_, Error>>()?,
+            undo: Vec::new(),
             events: Vec::new(),
             setups: Vec::new(),
         };

@@ -13,6 +13,7 @@ use crate::play::entities::run::Mode;
 use crate::play::entities::store::Operand;
 use crate::play::skeleton::blending::PoseChannel;
 use crate::play::skeleton::{Geometry, Matrix};
+use crate::value::cell::Cell;
 
 /// Where each value starts among a drawing's numbers.
 mod at {
@@ -58,6 +59,7 @@ pub struct Draw<'a> {
 
 impl<'a> Look<'a> {
     /// What to draw, in order.
+    #[inline]
     pub fn draws(self) -> impl Iterator<Item = Draw<'a>> {
         let (program, bodies) = (&self.herd.program, &self.herd.state.bodies);
         program
@@ -66,10 +68,10 @@ impl<'a> Look<'a> {
             .iter()
             .enumerate()
             .filter_map(move |(position, drawing)| {
-                let index = (self.number(drawing.rig) as usize).checked_sub(1)?;
+                let index = self.rig_of(drawing)?;
                 let parts = match bodies.worn(self.row) {
                     Some(worn) if index == program.rigs.default => &worn.parts[position],
-                    _ => drawing.parts.get(&index)?,
+                    _ => drawing.parts(index)?,
                 };
                 Some(Draw {
                     look: self,
@@ -95,12 +97,10 @@ impl<'a> Look<'a> {
     }
 
     /// The scale of the whole entity about its origin, which the host applies with its place.
+    #[inline]
     pub fn scale(self) -> [f32; 3] {
-        self.herd
-            .program
-            .outputs
-            .scale
-            .map(|axis| self.number(axis))
+        let [x, y, z] = self.herd.program.outputs.scale;
+        [self.number(x), self.number(y), self.number(z)]
     }
 
     /// The pose of the bone of [`geometry`](Self::geometry) with this index.
@@ -176,9 +176,10 @@ impl<'a> Look<'a> {
     }
 
     /// Its own rig and then each that is drawn, with their matrices.
+    #[inline]
     pub(super) fn rigs(self) -> impl Iterator<Item = (&'a Rig, &'a [Matrix])> {
         let (own, drawings) = (self.own_rig(), self.herd.program.outputs.drawings.iter());
-        let drawn = drawings.filter_map(move |it| (self.number(it.rig) as usize).checked_sub(1));
+        let drawn = drawings.filter_map(move |it| self.rig_of(it));
         let indices = [own].into_iter().chain(drawn.filter(move |&it| it != own));
         indices.filter_map(move |index| Some((self.rig(index)?, self.matrices_of(index))))
     }
@@ -187,9 +188,18 @@ impl<'a> Look<'a> {
         self.rigs().map(|(rig, matrices)| (&rig.geometry, matrices))
     }
 
+    /// The index of the rig that a render controller draws, if any.
+    #[inline(always)]
+    fn rig_of(self, drawing: &Drawing) -> Option<usize> {
+        let number = self.herd.state.store.read(drawing.rig, self.row);
+        (number != Cell::ZERO)
+            .then(|| (number.float() as u32).checked_sub(1))?
+            .map(|it| it as usize)
+    }
+
     #[inline]
     fn own_rig(self) -> usize {
-        self.number(self.herd.program.outputs.rig) as usize
+        self.number(self.herd.program.outputs.rig) as u32 as usize
     }
 
     #[inline]
@@ -224,7 +234,7 @@ impl<'a> Look<'a> {
         let cell = state.store.read(operand, self.row);
         match state.bodies.worn(self.row) {
             Some(worn) if cell == compilation.default_texture => Some(&worn.skin.texture),
-            _ => compilation
+            _ => state
                 .resources
                 .get(&cell)
                 .or_else(|| program.engine.registry.texts.string(cell)),
@@ -244,6 +254,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Like [`Look::matrices`], for this geometry.
+    #[inline]
     pub fn matrices(self) -> &'a [Matrix] {
         self.look.matrices_of(self.index)
     }

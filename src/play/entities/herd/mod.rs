@@ -145,11 +145,10 @@ impl Herd {
     /// If `seconds` is negative or not finite. Nothing that a pack does is an error here: see
     /// [`take_problems`](Self::take_problems).
     pub fn step(&mut self, seconds: f32) -> Result<(), Error> {
-        if !(seconds >= 0.0 && seconds.is_finite()) {
+        if !(0.0..=f32::MAX).contains(&seconds) {
             let message = format!("a step must be a finite time from 0 up, not {seconds}");
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        self.collect_if_due();
         self.state.events.clear();
         if !self.pending.is_empty() {
             self.state.events.append(&mut self.pending);

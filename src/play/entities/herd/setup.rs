@@ -49,7 +49,9 @@ impl Herd {
             registry.add_name(None, &format!("{PENDING}{name}>"))?,
         ];
         let is_new = state.store.table.index(slots[1]).is_none();
-        let [variable, pending] = slots.map(|slot| ColumnId::Own(state.store.add_variable(slot)));
+        let indices = slots.map(|slot| state.store.add_variable(slot));
+        state.store.assigned.insert(indices[0]);
+        let [variable, pending] = indices.map(ColumnId::Own);
         state
             .setups
             .extend(is_new.then_some(SetupColumns { variable, pending }));
@@ -110,18 +112,39 @@ impl Herd {
         if script.run(caller, seed, read, problems).is_none() {
             return Ok(());
         }
-        let assign = |(name, source): (&ScriptName, &Source)| {
-            if let (Source::Assigned(_, columns), false) =
-                (source, matches!(name.after, Value::Missing))
-            {
-                let cell = holders.cell(&name.after)?;
-                holders.state.store.set(columns.variable, theirs, cell);
-                holders.state.store.set(columns.pending, theirs, cell);
-            }
-            Ok(())
-        };
-        if let Err(error) = script.names().iter().zip(sources).try_for_each(assign) {
+        if let Err(error) = holders.take_assignments(theirs, script.names(), sources) {
             script.report(&error, problems);
+        }
+        Ok(())
+    }
+
+    /// Gives a holder what a script has assigned, as far as it has the memory.
+    #[inline]
+    fn take_assignments(
+        &mut self,
+        row: usize,
+        names: &[ScriptName],
+        sources: &[Source],
+    ) -> Result<(), Error> {
+        let mut held: Option<usize> = None;
+        for (name, source) in names.iter().zip(sources) {
+            let (Source::Assigned(_, columns), false) =
+                (source, matches!(name.after, Value::Missing))
+            else {
+                continue;
+            };
+            let (cell, state) = (self.cell(&name.after)?, &mut self.state);
+            if state.has_boxes {
+                let [old, new] = [state.store.get(columns.variable, row), cell]
+                    .map(|it| state.texts().box_bytes(it));
+                let held = held.get_or_insert_with(|| state.box_bytes(&state.store.assigned, row));
+                *held = (*held + new).saturating_sub(old);
+                state
+                    .meter
+                    .check_memory(if new > old { *held } else { 0 })?;
+            }
+            state.store.set(columns.variable, row, cell);
+            state.store.set(columns.pending, row, cell);
         }
         Ok(())
     }

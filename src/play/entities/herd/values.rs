@@ -8,7 +8,6 @@ use std::sync::Arc;
 use super::Herd;
 use crate::base::error::Error;
 use crate::play::build::members;
-use crate::play::entities::run::Held;
 use crate::value::Value;
 use crate::value::cell::Cell;
 
@@ -116,9 +115,13 @@ impl Herd {
     /// A cell that is good until the next collection, unless it is put in a column. A string may be a
     /// texture's path, which a [`Draw`](super::Draw) must then be able to lend.
     pub(super) fn cell(&mut self, value: &Value) -> Result<Cell, Error> {
-        let cell = self.program.engine.registry.hold(value)?;
+        let cell = self.program.engine.registry.hold(value);
+        if !matches!(value, Value::Number(_) | Value::Missing) {
+            self.state.note_new_values();
+        }
+        let cell = cell?;
         if let Value::String(text) = value {
-            self.compilation
+            self.state
                 .resources
                 .entry(cell)
                 .or_insert_with(|| text.clone());
@@ -131,36 +134,11 @@ impl Herd {
         &mut self,
         mut make: impl FnMut(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.collect_if_due();
+        self.state.collect_if_due();
         make(self).or_else(|_| {
-            self.collect_if_due();
+            self.state.collect_if_due();
             make(self)
         })
-    }
-
-    #[inline]
-    pub(super) fn collect_if_due(&mut self) {
-        let table = &self.state.store.table;
-        if self
-            .program
-            .engine
-            .registry
-            .texts
-            .is_collection_due(|| table.len() * table.columns().len())
-        {
-            self.collect();
-        }
-    }
-
-    /// Frees the strings and the boxes that no entity has any longer.
-    #[cold]
-    fn collect(&mut self) {
-        let (texts, table) = (&self.program.engine.registry.texts, &self.state.store.table);
-        texts.collect(table.values(), table.len());
-        self.compilation
-            .resources
-            .retain(|&cell, _| texts.knows(cell));
-        self.state.bodies.all_held().for_each(Held::forget);
     }
 }
 

@@ -70,8 +70,7 @@ impl Herd {
 
     fn fit(&self, skin: &Skin) -> Worn {
         let (geometry, drawings) = (&skin.geometry, &self.program.outputs.drawings);
-        let parts = |drawing: &Drawing| match drawing.parts.contains_key(&self.program.rigs.default)
-        {
+        let parts = |drawing: &Drawing| match drawing.parts(self.program.rigs.default).is_some() {
             true => drawing.parts_of(geometry),
             false => Vec::new(),
         };

@@ -44,7 +44,19 @@ pub(super) fn assemble(mut b: Builder, place: &Place, runs_often: bool) -> Resul
         // A struct has a column only for code that takes it whole.
         let is_bound =
             |&(slot, _): &(u32, bool)| b.layout.bound.contains(&slot) || is_leaf(slot, b.cx);
+        let boxable = |(slot, _): (u32, bool)| {
+            let index = table
+                .index(slot)
+                .filter(|&it| !table.columns()[it].is_numbers)?;
+            Some(index as u32)
+        };
         Stage {
+            boxable: slots.all().filter(is_bound).filter_map(boxable).collect(),
+            assigned: slots
+                .all()
+                .filter(|it| it.1 && is_bound(it))
+                .filter_map(boxable)
+                .collect(),
             pass: Pass::new(
                 b.cx.compiled(draft.function, runs_often),
                 slots.all().filter(is_bound),
@@ -60,6 +72,7 @@ pub(super) fn assemble(mut b: Builder, place: &Place, runs_often: bool) -> Resul
     let mut stages: Vec<Stage> = drafts.into_iter().zip(&uses).map(stage).collect();
     Pass::prepare(stages.iter_mut().map(|stage| &mut stage.pass))?;
     for stage in &mut stages {
+        b.columns.store.assigned.extend(&stage.assigned);
         stage.is_metered |= !stage.pass.can_vectorise();
     }
     let code = Code {

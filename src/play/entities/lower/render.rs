@@ -1,7 +1,5 @@
 //! What the render controllers choose.
 
-use foldhash::HashMap;
-
 use super::builder::Builder;
 use super::columns::Stored;
 use super::hot_path;
@@ -184,7 +182,7 @@ impl<'a> Renderer<'a> {
             textures: Vec::new(),
             materials: Vec::new(),
             visibility: Vec::new(),
-            parts: HashMap::default(),
+            parts: Vec::new(),
             numbers: Vec::new(),
         };
         b.gated(
@@ -209,9 +207,7 @@ impl<'a> Renderer<'a> {
     ) -> Vec<(usize, Operand)> {
         let mut in_use = vec![b.c.constant_truth(false); self.rigs.list.len()];
         for (rig, &skeleton) in self.rigs.skeletons.iter().enumerate() {
-            let drawing_it = drawings
-                .iter()
-                .filter(|(it, _)| it.parts.contains_key(&rig));
+            let drawing_it = drawings.iter().filter(|(it, _)| it.parts(rig).is_some());
             let is_own = in_use[skeleton] | b.get(own).eq(rig as f32);
             in_use[skeleton] = drawing_it.fold(is_own, |so_far, &(_, number)| {
                 so_far | b.get(number).eq(rig as f32 + 1.0)

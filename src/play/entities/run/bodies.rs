@@ -8,14 +8,11 @@ use crate::backend::kernels::Width;
 use crate::play::entities::program::{Part, Program};
 use crate::play::entities::rig::Rig;
 use crate::play::entities::skin::Skin;
-use crate::play::entities::store::{Lanes, Store, TILE, chunks};
+use crate::play::entities::store::{Lanes, Operand, Store, TILE, chunks};
 use crate::play::skeleton::Matrix;
 use crate::play::skeleton::affine::IDENTITY;
-use crate::play::skeleton::local_to_model::{ByBone, ByEntity, Scratch};
+use crate::play::skeleton::local_to_model::{BoundSkeleton, ByBone, ByEntity, Scratch};
 use crate::value::cell::Cell;
-
-/// From this many entities of a chunk on, an entity in each lane is faster than a bone in each.
-const BY_ENTITY: usize = 3;
 
 /// A skin on one entity.
 pub(in crate::play::entities) struct Worn {
@@ -33,10 +30,24 @@ struct Extras {
     held: Option<Held>,
 }
 
+#[derive(Default)]
+struct Posed {
+    skeleton: BoundSkeleton,
+    /// By tile, the matrices of one row after another. A tile has room for a multiple of four rows.
+    tiles: Vec<Vec<Matrix>>,
+}
+
+impl Posed {
+    /// The matrices from a row on to the end of its tile.
+    #[inline(always)]
+    fn starting_at(&mut self, row: usize) -> &mut [Matrix] {
+        &mut self.tiles[row / TILE][row % TILE * self.skeleton.len()..]
+    }
+}
+
 pub(in crate::play::entities) struct Bodies {
-    /// By the index of a rig whose matrices are made and by tile, those of one row after another.
-    /// A tile has room for a multiple of four rows.
-    matrices: Vec<Vec<Vec<Matrix>>>,
+    /// By the index of a rig. Only those whose matrices are made have anything.
+    posed: Vec<Posed>,
     /// By row. None of them has any until one has.
     extras: Vec<Option<Box<Extras>>>,
     /// By row, whether nobody needs its matrices, and of how many that is so.
@@ -51,8 +62,17 @@ pub(in crate::play::entities) struct Bodies {
 
 impl Bodies {
     pub fn new(program: &Program, width: Width) -> Self {
+        let mut posed = Vec::from_iter(program.rigs.list.iter().map(|_| Posed::default()));
+        for &(index, _) in &program.outputs.skeletons {
+            let rig = &program.rigs.list[index];
+            posed[index].skeleton = BoundSkeleton::new(
+                &rig.geometry.skeleton,
+                &rig.joints,
+                &program.layout.pose_columns,
+            );
+        }
         Self {
-            matrices: vec![Vec::new(); program.rigs.list.len()],
+            posed,
             extras: Vec::new(),
             is_hidden: Vec::new(),
             hidden_count: 0,
@@ -71,10 +91,8 @@ impl Bodies {
             self.extras.push(None);
         }
         for &(rig, _) in &program.outputs.skeletons {
-            let (tiles, bones) = (
-                &mut self.matrices[rig],
-                program.rigs.list[rig].geometry.bones().len(),
-            );
+            let Posed { skeleton, tiles } = &mut self.posed[rig];
+            let bones = skeleton.len();
             tiles.resize_with(tiles.len().max(row / TILE + 1), Vec::new);
             let (tile, room) = (
                 &mut tiles[row / TILE],
@@ -85,7 +103,7 @@ impl Bodies {
                 tile.resize(room, IDENTITY);
             }
             tile[row % TILE * bones..][..bones].fill(IDENTITY);
-            self.scratch.reserve(bones, row + 1 >= BY_ENTITY);
+            self.scratch.reserve(bones, true);
         }
     }
 
@@ -98,10 +116,8 @@ impl Bodies {
         }
         let last = self.bound.len();
         for &(rig, _) in &program.outputs.skeletons {
-            let (tiles, bones) = (
-                &mut self.matrices[rig],
-                program.rigs.list[rig].geometry.bones().len(),
-            );
+            let Posed { skeleton, tiles } = &mut self.posed[rig];
+            let bones = skeleton.len();
             for bone in 0..bones {
                 tiles[row / TILE][row % TILE * bones + bone] =
                     tiles[last / TILE][last % TILE * bones + bone];
@@ -164,10 +180,8 @@ impl Bodies {
         let Some(&skeleton) = program.rigs.skeletons.get(index) else {
             return &[];
         };
-        let (tile, bones) = (
-            self.matrices[skeleton].get(row / TILE),
-            program.rigs.list[index].geometry.bones().len(),
-        );
+        let Posed { skeleton, tiles } = &self.posed[skeleton];
+        let (tile, bones) = (tiles.get(row / TILE), skeleton.len());
         tile.map_or(&[], |tile| &tile[row % TILE * bones..][..bones])
     }
 
@@ -206,7 +220,7 @@ impl Bodies {
         }
     }
 
-    /// Makes the matrices of some rows of one tile.
+    /// Makes the matrices of the rows of one tile.
     #[inline]
     pub fn pose(
         &mut self,
@@ -215,58 +229,85 @@ impl Bodies {
         poses: &mut Poses,
         rows: Range<usize>,
     ) {
-        if rows.len() >= BY_ENTITY || !self.extras.is_empty() || self.hidden_count > 0 {
-            return self.pose_many(program, store, poses, rows);
+        let is_plain = self.extras.is_empty() && self.hidden_count == 0;
+        for &(rig, gate) in &program.outputs.skeletons {
+            if is_plain && rows.len() == 1 {
+                if store.read(gate, rows.start) != Cell::ZERO {
+                    self.by_bone_alone(program, store, poses, rig, rows.start);
+                }
+            } else if is_plain && !poses.is_used() {
+                self.pose_together(program, store, poses, (rig, gate), rows.clone());
+            } else {
+                self.pose_mixed(program, store, poses, (rig, gate), rows.clone());
+            }
         }
-        for row in rows {
-            for &(rig, gate) in &program.outputs.skeletons {
-                if store.read(gate, row) != Cell::ZERO {
-                    self.by_bone_alone(program, store, poses, rig, row);
+        if !self.extras.is_empty() {
+            self.pose_skins(program, store, poses, rows);
+        }
+    }
+
+    /// For entities whose poses are all in the herd's columns. It takes each stretch of chunks in which
+    /// any needs a rig's matrices.
+    #[inline(always)]
+    fn pose_together(
+        &mut self,
+        program: &Program,
+        store: &Store,
+        poses: &mut Poses,
+        (rig, gate): (usize, Operand),
+        mut rows: Range<usize>,
+    ) {
+        while let Some(stretch) = store.next_open_chunks(gate, &mut rows) {
+            if !self.by_entity(store, rig, stretch.clone()) {
+                std::hint::cold_path();
+                stretch.for_each(|row| self.by_bone_alone(program, store, poses, rig, row));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn pose_mixed(
+        &mut self,
+        program: &Program,
+        store: &Store,
+        poses: &mut Poses,
+        (rig, gate): (usize, Operand),
+        rows: Range<usize>,
+    ) {
+        for chunk in chunks(rows) {
+            let open = store.open(gate, chunk.clone()).0;
+            let (mut needed, own) = self.sort_rows(program, rig, poses, open, chunk.start);
+            let shared = needed & !own;
+            // For one entity, a bone in each lane is faster.
+            if shared.count_ones() as usize > 1 && self.by_entity(store, rig, chunk.clone()) {
+                needed &= own;
+            }
+            for row in Lanes(needed).map(|lane| chunk.start + lane) {
+                match self.extras.is_empty() {
+                    true => self.by_bone_alone(program, store, poses, rig, row),
+                    false => self.by_bone(program, store, poses, Some(rig), row),
                 }
             }
         }
     }
 
     #[inline(never)]
-    fn pose_many(
+    fn pose_skins(
         &mut self,
         program: &Program,
         store: &Store,
         poses: &mut Poses,
         rows: Range<usize>,
     ) {
-        for &(rig, gate) in &program.outputs.skeletons {
-            for chunk in chunks(rows.clone()) {
-                let open = store.open(gate, chunk.clone()).0;
-                let (mut needed, own) = self.sort_rows(program, rig, poses, open, chunk.start);
-                let shared = needed & !own;
-                if shared.count_ones() as usize >= BY_ENTITY
-                    && self.by_entity(program, store, rig, chunk.clone())
-                {
-                    needed &= own;
-                }
-                for row in Lanes(needed).map(|lane| chunk.start + lane) {
-                    match self.extras.is_empty() {
-                        true => self.by_bone_alone(program, store, poses, rig, row),
-                        false => self.by_bone(program, store, poses, Some(rig), row),
-                    }
-                }
-            }
-        }
-        if !self.extras.is_empty() {
-            for row in rows {
-                if self.extras[row]
-                    .as_ref()
-                    .is_some_and(|it| it.worn.is_some() && !self.is_hidden[row])
-                {
-                    self.by_bone(program, store, poses, None, row);
-                }
+        for row in rows {
+            if self.worn(row).is_some() && !self.is_hidden[row] {
+                self.by_bone(program, store, poses, None, row);
             }
         }
     }
 
     /// For an entity that has no skin and no holder.
-    #[inline(always)]
+    #[inline(never)]
     fn by_bone_alone(
         &mut self,
         program: &Program,
@@ -283,8 +324,7 @@ impl Bodies {
             pose: poses.total(row, &program.layout, store),
             anchors: &[],
             scratch: &mut self.scratch,
-            matrices: &mut self.matrices[index][row / TILE][row % TILE * skeleton.len()..]
-                [..skeleton.len()],
+            matrices: self.posed[index].starting_at(row),
         });
     }
 
@@ -300,7 +340,7 @@ impl Bodies {
         first: usize,
     ) -> (u32, u32) {
         let (mut needed, mut own, mut left) = (open, 0, open);
-        while left != 0 && (poses.is_used() || !self.extras.is_empty() || self.hidden_count > 0) {
+        while left != 0 {
             let (bit, row) = (
                 left & left.wrapping_neg(),
                 first + left.trailing_zeros() as usize,
@@ -318,23 +358,14 @@ impl Bodies {
     }
 
     /// Gives false if something overflowed.
-    fn by_entity(
-        &mut self,
-        program: &Program,
-        store: &Store,
-        index: usize,
-        rows: Range<usize>,
-    ) -> bool {
-        let rig = &program.rigs.list[index];
-        let skeleton = &rig.geometry.skeleton;
+    #[inline]
+    fn by_entity(&mut self, store: &Store, index: usize, rows: Range<usize>) -> bool {
+        let Posed { skeleton, tiles } = &mut self.posed[index];
         self.width.run(ByEntity {
             skeleton,
-            joints: &rig.joints,
             table: &store.table,
-            columns: &program.layout.pose_columns,
             scratch: &mut self.scratch,
-            matrices: &mut self.matrices[index][rows.start / TILE]
-                [rows.start % TILE * skeleton.len()..],
+            matrices: &mut tiles[rows.start / TILE][rows.start % TILE * skeleton.len()..],
             rows,
         })
     }
@@ -352,14 +383,10 @@ impl Bodies {
         let extras = self.extras.get_mut(row).and_then(Option::as_deref_mut);
         let (worn, held) = extras.map_or((None, None), |it| (it.worn.as_mut(), it.held.as_mut()));
         let (rig, matrices) = match (index, worn) {
-            (Some(index), _) => {
-                let rig = &program.rigs.list[index];
-                let bones = rig.geometry.skeleton.len();
-                (
-                    rig,
-                    &mut self.matrices[index][row / TILE][row % TILE * bones..][..bones],
-                )
-            }
+            (Some(index), _) => (
+                &program.rigs.list[index],
+                self.posed[index].starting_at(row),
+            ),
             (None, Some(worn)) => (&worn.rig, &mut worn.matrices[..]),
             (None, None) => return,
         };

@@ -182,10 +182,14 @@ impl<'a> Frame<'a> {
     /// Runs steps on each stretch of chunks that have an open row.
     fn where_open(&mut self, gated: &'a Gated) {
         let (all, outer) = (self.rows.clone(), self.gate.replace(gated.gate));
-        let mut chunks = chunks(all.clone());
-        while let Some(first) = chunks.find(|chunk| self.is_any_open(gated.gate, chunk.clone())) {
-            let closed = chunks.find(|chunk| !self.is_any_open(gated.gate, chunk.clone()));
-            self.rows = first.start..closed.map_or(all.end, |chunk| chunk.start);
+        let mut left = all.clone();
+        while let Some(stretch) = self
+            .runner
+            .state
+            .store
+            .next_open_chunks(Operand::Column(gated.gate), &mut left)
+        {
+            self.rows = stretch;
             self.steps(&gated.steps);
         }
         (self.rows, self.gate) = (all, outer);
@@ -216,18 +220,13 @@ impl<'a> Frame<'a> {
             meter,
             ..
         } = self.runner.state;
-        let price = sample.price.as_ref().filter(|_| self.is_metered);
-        for chunk in chunks(self.rows.clone()) {
-            for row in store
-                .open(sample.weight, chunk.clone())
-                .map(|lane| chunk.start + lane)
-            {
-                if price.is_none_or(|(work, place)| meter.pay_gated(row, *work, place)) {
-                    let (time, weight) =
-                        (store.read(sample.time, row), store.read(sample.weight, row));
-                    poses.sample(row, &sample.keyframes, time.float(), weight.float());
-                }
-            }
+        let meter = Some(meter).filter(|_| self.is_metered);
+        if sample
+            .weight
+            .column()
+            .is_none_or(|it| store.is_any_other_than(Cell::ZERO, it, self.rows.clone()))
+        {
+            poses.sample(self.rows.clone(), sample, store, meter);
         }
     }
 

@@ -98,10 +98,12 @@ impl Held {
             } else {
                 bone.pivot
             };
-            Some(shifted(
-                &self.matrices[matrix],
-                (Vec3(pivot) - Vec3(origin)).0,
-            ))
+            let matrix = &self.matrices[matrix];
+            // Armour mostly has its holder's pivots.
+            Some(match pivot == origin {
+                true => *matrix,
+                false => shifted(matrix, (Vec3(pivot) - Vec3(origin)).0),
+            })
         };
         anchors.clear();
         anchors.extend(rig.geometry.asset.bones.iter().enumerate().map(anchor));

@@ -23,6 +23,8 @@ struct Account {
 
 pub(in crate::play::entities) struct Meter {
     full: Account,
+    /// The `entity_values` limit.
+    most_values: usize,
     /// By row in the tile.
     accounts: Vec<Account>,
     pub problems: Vec<Problem>,
@@ -39,6 +41,7 @@ impl Meter {
                 scripts: budget,
                 events: limits.entity_events,
             },
+            most_values: limits.entity_values,
             accounts: Vec::new(),
             problems,
             reported: HashSet::default(),
@@ -88,6 +91,18 @@ impl Meter {
         }
         *left -= 1;
         true
+    }
+
+    /// An entity's structs and arrays may take as much memory as its columns may.
+    pub fn check_memory(&self, box_bytes: usize) -> Result<(), Error> {
+        match box_bytes / size_of::<f32>() <= self.most_values {
+            true => Ok(()),
+            false => Err(exceeded(
+                "the memory of an entity's structs and arrays",
+                "entity_values",
+                self.most_values,
+            )),
+        }
     }
 
     /// Gives false.

@@ -3,6 +3,7 @@
 mod actions;
 mod bodies;
 mod frame;
+mod heap;
 mod held;
 mod meter;
 mod poses;
@@ -12,8 +13,8 @@ mod state;
 mod step;
 
 pub(super) use bodies::{Bodies, Worn};
-pub(super) use held::Held;
 pub(super) use meter::Meter;
+pub(super) use poses::Poses;
 pub(super) use server::{Layer, Mode, Next, Playback, Playing, Server, Stop};
 pub(super) use state::{SetupColumns, State};
 pub(super) use step::step;

@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 
+use super::meter::Meter;
+use crate::backend::kernels::Width;
+use crate::backend::simd::{Routine, Simd};
 use crate::math::sanitise_one;
-use crate::play::entities::program::{Code, Keyframes, Layout, ShortestPath};
+use crate::play::entities::program::{Code, Keyframes, Layout, Sample, ShortestPath};
 use crate::play::entities::store::{ColumnId, Store, TILE};
 use crate::play::skeleton::blending::{LocalPose, PoseChannel};
 use crate::play::skeleton::local_to_model::JointMap;
+use crate::value::cell::Cell;
 
 struct Sampled {
     pose: LocalPose,
@@ -14,8 +18,8 @@ struct Sampled {
     joints: usize,
 }
 
-#[derive(Default)]
 pub(in crate::play::entities) struct Poses {
+    width: Width,
     /// By row.
     rows: Vec<Sampled>,
     /// Whether anything has been sampled in the last step, and in this one.
@@ -29,6 +33,18 @@ pub(in crate::play::entities) struct Poses {
 }
 
 impl Poses {
+    pub fn new(width: Width) -> Self {
+        Self {
+            width,
+            rows: Vec::new(),
+            was_used: false,
+            is_used: false,
+            total: LocalPose::default(),
+            spares: Vec::new(),
+            spares_in_use: 0,
+        }
+    }
+
     /// Adds a row, with all the memory that the type's own code will need for it.
     pub fn push(&mut self, joints: usize, code: &Code) {
         let joints = JointMap::padded(joints);
@@ -80,7 +96,7 @@ impl Poses {
         !self.rows[row].pose.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, row: usize) -> &mut LocalPose {
         let Sampled { pose, joints } = &mut self.rows[row];
         self.is_used = true;
@@ -88,13 +104,22 @@ impl Poses {
         pose
     }
 
-    #[inline(never)]
-    pub fn sample(&mut self, row: usize, keyframes: &Keyframes, time: f32, weight: f32) {
-        let (pose, tables) = (self.open(row), &keyframes.tables);
-        pose.add(&tables.moves.keys, &keyframes.move_targets, time, weight);
-        if !tables.scales.keys.is_empty() {
-            pose.multiply(&tables.scales.keys, &keyframes.scale_targets, time, weight);
-        }
+    /// Blends a clip into those of some rows in which it has a weight, and that can pay if there is a meter.
+    #[inline]
+    pub fn sample(
+        &mut self,
+        rows: Range<usize>,
+        sample: &Sample,
+        store: &Store,
+        meter: Option<&mut Meter>,
+    ) {
+        self.width.run(Sampling {
+            poses: self,
+            rows,
+            sample,
+            store,
+            meter,
+        });
     }
 
     /// Gives an entity's own part of a channel, and leaves that at rest.
@@ -199,6 +224,45 @@ impl Poses {
         if !old.is_empty() || !pose.is_empty() {
             pose.extend_to(*joints);
             pose.mix(old, progress);
+        }
+    }
+}
+
+struct Sampling<'a> {
+    poses: &'a mut Poses,
+    rows: Range<usize>,
+    sample: &'a Sample,
+    store: &'a Store,
+    meter: Option<&'a mut Meter>,
+}
+
+impl Routine for Sampling<'_> {
+    type Output = ();
+
+    /// It works on quads at any width, but a wider CPU has shorter instructions for those.
+    #[inline(always)]
+    fn run<V: Simd>(mut self, _: V) {
+        let (sample, store) = (self.sample, self.store);
+        for row in self.rows {
+            let weight = store.read(sample.weight, row);
+            if weight == Cell::ZERO {
+                continue;
+            }
+            if let (Some(meter), Some((work, place))) = (&mut self.meter, &sample.price)
+                && !meter.pay_gated(row, *work, place)
+            {
+                continue;
+            }
+            let (pose, time) = (self.poses.open(row), store.read(sample.time, row).float());
+            let Keyframes {
+                tables,
+                move_targets,
+                scale_targets,
+            } = &*sample.keyframes;
+            pose.add(&tables.moves.keys, move_targets, time, weight.float());
+            if !tables.scales.keys.is_empty() {
+                pose.multiply(&tables.scales.keys, scale_targets, time, weight.float());
+            }
         }
     }
 }

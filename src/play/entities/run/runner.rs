@@ -20,6 +20,9 @@ const CELLS_PER_UNIT: usize = 64;
 const COLUMN_WORK: usize = 16;
 const CACHED_COLUMNS: usize = 64;
 
+/// It unpacks the row's boxes, and packs them again.
+const BOX_BYTES_PER_UNIT: usize = 4;
+
 pub(super) struct Runner<'a> {
     pub program: &'a Program,
     pub stages: &'a mut [Stage],
@@ -88,7 +91,7 @@ impl Runner<'_> {
 fn run_slowly(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: Option<ColumnId>) {
     if stage.is_metered || state.has_boxes {
         run_metered(stage, state, rows, gate);
-        state.has_boxes = state.workspace.context.registry.texts.has_boxes();
+        state.note_new_values();
     } else {
         _ = run(&mut stage.pass, state, rows, None, None);
     }
@@ -113,6 +116,37 @@ fn run(
     pass.run(state.store.rows(rows), run)
 }
 
+/// Runs one row, and undoes that if it leaves the entity with more memory than it may have.
+fn run_alone(
+    pass: &mut Pass<2>,
+    assigned: &[u32],
+    state: &mut State,
+    row: usize,
+) -> Result<(), Error> {
+    state.undo.clear();
+    state.undo.extend(
+        assigned
+            .iter()
+            .map(|&it| state.store.table.cell(it as usize, row)),
+    );
+    let outcome = run(pass, state, row..row + 1, Some(&[0]), Some(row));
+    if !state.texts().has_boxes() || state.box_bytes(assigned, row) == 0 {
+        return outcome;
+    }
+    let paid = state.meter.scripts(row).spend(state.store.assigned.len());
+    paid.and_then(|()| {
+        state
+            .meter
+            .check_memory(state.box_bytes(&state.store.assigned, row))
+    })
+    .inspect_err(|_| {
+        for (&column, &cell) in assigned.iter().zip(&state.undo) {
+            state.store.table.at_mut(column as usize)[row] = cell;
+        }
+    })?;
+    outcome
+}
+
 /// Runs a stage that is metered, or whose rows may have boxes. A row that has one runs by itself, and pays.
 fn run_metered(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: Option<ColumnId>) {
     let Stage { pass, place, .. } = stage;
@@ -126,22 +160,26 @@ fn run_metered(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: O
     let (mut list, mut count, mut must_list) =
         ([0; TILE], 0, price.is_some_and(|(_, calls)| calls));
     for row in rows.clone() {
-        let has_box =
-            state.has_boxes && pass.holds_box(state.store.rows(row..row + 1), &state.workspace);
+        let box_bytes = match state.has_boxes {
+            true => state.box_bytes(&stage.boxable, row),
+            false => 0,
+        };
+        let has_box = box_bytes > 0;
         must_list |= has_box;
         if gate.is_some_and(|gate| !is_open(state.store.get(gate, row))) {
             continue;
         }
         let price = price.filter(|_| !has_box);
         let alone = state.workspace.context.cells.len() / CELLS_PER_UNIT
-            + COLUMN_WORK * stage.columns.saturating_sub(CACHED_COLUMNS);
+            + COLUMN_WORK * stage.columns.saturating_sub(CACHED_COLUMNS)
+            + box_bytes / BOX_BYTES_PER_UNIT;
         let work = price.map_or(alone, |it| it.0 as usize);
         if !state.meter.pay_script(row, work, place) {
             must_list = true;
         } else if price.is_some() {
             list[count] = (row - rows.start) as u32;
             count += 1;
-        } else if let Err(error) = run(pass, state, row..row + 1, Some(&[0]), Some(row)) {
+        } else if let Err(error) = run_alone(pass, &stage.assigned, state, row) {
             state
                 .meter
                 .report(place, error.diagnostic().code(), || error);

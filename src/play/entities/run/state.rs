@@ -1,5 +1,9 @@
 //! All that a herd keeps for its entities.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
 use super::bodies::Bodies;
 use super::meter::Meter;
 use super::poses::Poses;
@@ -7,6 +11,7 @@ use crate::play::entities::event::Fired;
 use crate::play::entities::handle::Handles;
 use crate::play::entities::store::{ColumnId, Store};
 use crate::play::runtime::Workspace;
+use crate::value::cell::Cell;
 
 pub(in crate::play::entities) struct State {
     pub handles: Handles,
@@ -17,6 +22,12 @@ pub(in crate::play::entities) struct State {
     pub meter: Meter,
     /// Whether any column may have a box, as the engine's heap last said.
     pub has_boxes: bool,
+    /// Whether that heap may have grown since it was last looked at.
+    pub may_have_garbage: bool,
+    /// Each texture's path and each material's name by its resource, and each string that the host has given.
+    pub resources: HashMap<Cell, Arc<str>>,
+    /// What a row that runs by itself had in the columns that it assigns.
+    pub undo: Vec<Cell>,
     /// Of the last step.
     pub events: Vec<Fired>,
     pub setups: Vec<SetupColumns>,

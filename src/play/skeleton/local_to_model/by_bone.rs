@@ -1,11 +1,14 @@
 //! The matrices of one entity, with a bone in each lane.
 
-use super::{JointMap, Link, NO_PARENT, Scratch, Skeleton, detached, is_sum_finite, local};
-use crate::backend::simd::{Quad, Routine, Simd};
+use super::{
+    Chunk, ELEMENTS, JointMap, Link, NO_PARENT, Scratch, Skeleton, detached, is_sum_finite, local,
+};
+use crate::backend::simd::{Quad, Routine, Simd, prefetch};
 use crate::math::sanitise_one;
 use crate::play::runtime::LANES;
 use crate::play::skeleton::affine::{IDENTITY, Matrix, sin_cos};
 use crate::play::skeleton::blending::LocalPose;
+use crate::play::vector::Vec3;
 
 pub(in crate::play) struct ByBone<'a> {
     pub skeleton: &'a Skeleton,
@@ -15,7 +18,7 @@ pub(in crate::play) struct ByBone<'a> {
     /// For each bone, what takes the place of its parent's matrix. It may be empty.
     pub anchors: &'a [Option<Matrix>],
     pub scratch: &'a mut Scratch,
-    /// One for each bone. An element that overflows becomes 0.
+    /// It writes the first, one for each bone. An element that overflows becomes 0.
     pub matrices: &'a mut [Matrix],
 }
 
@@ -23,18 +26,12 @@ impl Routine for ByBone<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<V: Simd>(self, lanes: V) {
-        match V::LANES > V::Narrow::LANES && self.skeleton.len() <= V::Narrow::LANES {
-            true => self.run_with(lanes.narrow()),
-            false => self.run_with(lanes),
-        }
-    }
-}
-
-impl ByBone<'_> {
-    #[inline(always)]
-    fn run_with<V: Simd>(mut self, lanes: V) {
-        let are_near = self.make_locals(lanes);
+    fn run<V: Simd>(mut self, lanes: V) {
+        let are_near = match V::LANES > V::Narrow::LANES && self.skeleton.len() <= V::Narrow::LANES
+        {
+            true => self.make_locals(lanes.narrow()),
+            false => self.make_locals(lanes),
+        };
         let is_plain =
             self.pose.scales.is_empty() && !self.pose.has_detached && self.anchors.is_empty();
         // Turns and moves alone cannot overflow from there, however many bones there are.
@@ -44,22 +41,29 @@ impl ByBone<'_> {
         }
         self.inherit_scales();
         if !self.concatenate::<V, true>(lanes) {
-            let elements = self.matrices.as_flattened_mut().as_flattened_mut();
+            let elements = self.matrices[..self.skeleton.len()]
+                .as_flattened_mut()
+                .as_flattened_mut();
             elements.iter_mut().for_each(|it| *it = sanitise_one(*it));
         }
     }
+}
 
+impl ByBone<'_> {
     /// Leaves each bone's local transform in the scratch, from its [`first_quad`] on. Gives whether
     /// none moves so far that the square of the distance overflows.
     #[inline(always)]
     fn make_locals<V: Simd>(&mut self, lanes: V) -> bool {
-        let ((locals, _), mut squares) =
-            (self.scratch.chunks.as_chunks_mut::<12>(), lanes.splat(0.0));
-        let (moves, _) = self.pose.moves.as_chunks::<2>();
+        let ((locals, _), mut squares) = (
+            self.scratch.chunks.as_chunks_mut::<ELEMENTS>(),
+            lanes.splat(0.0),
+        );
+        let (moves, _) = self.pose.moves().as_chunks::<2>();
         let (scales, _) = self.pose.scales.as_chunks::<1>();
-        for first in (0..self.skeleton.len()).step_by(V::LANES) {
+        for first in (0..self.skeleton.len().div_ceil(V::LANES)).map(|it| it * V::LANES) {
             let (rest, at) = (&self.skeleton.chunks[first / LANES], first % LANES);
-            let [position, rotation] = gather(lanes, moves, self.joints, first);
+            let position = gather(lanes, moves, 0, self.joints, first);
+            let rotation = gather(lanes, moves, 1, self.joints, first);
             let (mut pivot, mut moved, mut waves) = ([lanes; 3], [lanes; 3], [[lanes; 3]; 2]);
             for axis in 0..3 {
                 pivot[axis] = lanes.load(&rest[axis].0[at..]);
@@ -70,7 +74,7 @@ impl ByBone<'_> {
             let rows = match scales.is_empty() {
                 true => local(waves, None, pivot, moved),
                 false => {
-                    let [[x, y, z, _]] = gather(lanes, scales, self.joints, first);
+                    let [x, y, z, _] = gather(lanes, scales, 0, self.joints, first);
                     local(waves, Some([x, y, z]), pivot, moved)
                 }
             };
@@ -92,9 +96,15 @@ impl ByBone<'_> {
     /// special run finds that out, and looks for anchors and detached bones.
     #[inline(always)]
     fn concatenate<V: Simd, const IS_SPECIAL: bool>(&mut self, lanes: V) -> bool {
-        let locals: &[[f32; 4]] = bytemuck::cast_slice(&self.scratch.chunks);
-        let (narrow, quad) = (lanes.narrow(), Quad::new([0.0; 4]));
-        let (mut upper_sum, mut lower_sum) = (narrow.splat(0.0), quad);
+        let bones = self.skeleton.len();
+        let (locals, placed) = self.scratch.chunks.split_at_mut(local_chunks(bones));
+        let (locals, placed): (&[[f32; 4]], _) =
+            (bytemuck::cast_slice(locals), &mut placed[..=bones]);
+        let (matrices, mut sum) = (&mut self.matrices[..bones], lanes.splat(0.0));
+        // It stands in for the parent of a root.
+        placed[bones] = Chunk::padding(&IDENTITY);
+        // The next entity's matrices mostly follow these.
+        let next = matrices.as_ptr_range().end;
         for &link in &self.skeleton.order {
             let (bone, first) = (link.bone as usize, link.local as usize);
             let last_row = Quad::new(locals[first + 8]);
@@ -103,74 +113,42 @@ impl ByBone<'_> {
                 Quad::new(locals[first + 4]),
                 last_row,
             ];
-            let mut parent = match self.matrices.get(link.parent as usize) {
-                Some(parent) => parent,
-                None if IS_SPECIAL => &IDENTITY,
-                None => {
-                    // Adding 0 is all that a product with the identity does.
-                    let ([x, y, z], matrix) = (rows, self.matrices[bone].as_flattened_mut());
-                    for part in 0..8 / V::Narrow::LANES {
-                        let upper = narrow.join([[x, y][part], y, y, y]) + narrow.splat(0.0);
-                        upper.store(&mut matrix[part * V::Narrow::LANES..]);
-                    }
-                    (z + quad).store(&mut matrix[8..]);
-                    continue;
-                }
-            };
+            let mut parent = &placed[bones.min(link.parent as usize)];
+            let anchor;
+            let mut apart = None;
             if IS_SPECIAL {
-                if let Some(Some(anchor)) = self.anchors.get(bone) {
-                    parent = anchor;
+                if let Some(Some(matrix)) = self.anchors.get(bone) {
+                    anchor = Chunk::padding(matrix);
+                    parent = &anchor;
                 }
-                if let Some(matrix) = self.if_detached(link, parent, rows) {
-                    lower_sum = lower_sum
-                        + Quad::new(matrix[0])
-                        + Quad::new(matrix[1])
-                        + Quad::new(matrix[2]);
-                    self.matrices[bone] = matrix;
-                    continue;
+                if self.pose.has_detached
+                    && let Some(position) = if_detached(self.pose, self.joints.joint(bone))
+                {
+                    let scale = match link.parent == NO_PARENT || self.pose.scales.is_empty() {
+                        true => [1.0; 3],
+                        false => self.scratch.scales[link.parent as usize],
+                    };
+                    let pivot = self.skeleton.bones[bone].pivot;
+                    apart = Some(detach(parent, scale, rows, pivot, position));
                 }
             }
-            // The first two rows fit one register of eight lanes.
-            let (parent, mut upper) = (parent.as_flattened(), [narrow; 2]);
-            for part in 0..8 / V::Narrow::LANES {
-                upper[part] = times(narrow.load(&parent[part * V::Narrow::LANES..]), rows);
+            // The three rows take one register at the widest.
+            let (mut parts, count) = ([lanes; 3], ELEMENTS.div_ceil(V::LANES));
+            for (index, part) in parts[..count].iter_mut().enumerate() {
+                *part = match &apart {
+                    Some(matrix) => lanes.load(&matrix.0[index * V::LANES..]),
+                    None => times(lanes.load(&parent.0[index * V::LANES..]), rows),
+                };
             }
-            let lower = times(quad.load(&parent[8..]), rows);
-            let matrix = self.matrices[bone].as_flattened_mut();
-            for part in 0..8 / V::Narrow::LANES {
-                upper[part].store(&mut matrix[part * V::Narrow::LANES..]);
-                upper_sum = upper_sum + upper[part];
+            let matrix = matrices[bone].as_flattened_mut();
+            for (index, part) in parts[..count].iter().enumerate() {
+                part.store(&mut placed[bone].0[index * V::LANES..]);
+                store_start(*part, &mut matrix[index * V::LANES..]);
+                sum = sum + *part;
             }
-            lower.store(&mut matrix[8..]);
-            lower_sum = lower_sum + lower;
+            prefetch(next.wrapping_add(bone));
         }
-        !IS_SPECIAL || is_sum_finite(upper_sum + narrow.repeat(lower_sum))
-    }
-
-    #[inline(always)]
-    fn if_detached(&self, link: Link, parent: &Matrix, rows: [Quad; 3]) -> Option<Matrix> {
-        let joint = self
-            .pose
-            .has_detached
-            .then(|| self.joints.joint(link.bone as usize))? as usize;
-        let ([x, y, z, _], [.., flag]) =
-            (self.pose.moves[2 * joint], self.pose.moves[2 * joint + 1]);
-        if flag <= 0.0 || flag.is_nan() {
-            return None;
-        }
-        let pivot = self.skeleton.singles[link.bone as usize].rest.pivot;
-        let scale = match link.parent == NO_PARENT || self.pose.scales.is_empty() {
-            true => [1.0; 3],
-            false => self.scratch.scales[link.parent as usize],
-        };
-        let local = [rows[0].to_array(), rows[1].to_array(), rows[2].to_array()];
-        let moved = [pivot[0] + x, pivot[1] + y, pivot[2] + z];
-        // As in every other product, a zero loses its sign.
-        let mut matrix = detached(parent, scale, &local, [pivot, moved]);
-        for element in matrix.as_flattened_mut() {
-            *element += 0.0;
-        }
-        Some(matrix)
+        !IS_SPECIAL || is_sum_finite(sum)
     }
 
     #[inline]
@@ -187,58 +165,69 @@ impl ByBone<'_> {
     }
 }
 
-/// For each of a joint's `N` quads, its four numbers with a bone from `first` on in each lane.
+/// The position of a joint, if it drops its parents' rotation.
+#[inline(always)]
+fn if_detached(pose: &LocalPose, joint: u32) -> Option<[f32; 3]> {
+    let [[x, y, z, _], [.., flag]] = pose.moves().as_chunks().0[joint as usize];
+    (flag > 0.0).then_some([x, y, z])
+}
+
+#[inline(always)]
+fn detach(
+    parent: &Chunk,
+    scale: [f32; 3],
+    [x, y, z]: [Quad; 3],
+    pivot: [f32; 3],
+    position: [f32; 3],
+) -> Chunk {
+    let [parent @ .., _]: [[f32; 4]; 4] = bytemuck::cast(*parent);
+    let (local, moved) = (
+        [x.to_array(), y.to_array(), z.to_array()],
+        Vec3(pivot) + Vec3(position),
+    );
+    let mut matrix = Chunk::padding(&detached(&parent, scale, &local, [pivot, moved.0]));
+    // As in every other product, a zero loses its sign.
+    for element in &mut matrix.0 {
+        *element += 0.0;
+    }
+    matrix
+}
+
+/// Stores as many of a register's first quads as there is room for.
+#[inline(always)]
+fn store_start<V: Simd>(value: V, numbers: &mut [f32]) {
+    if numbers.len() >= V::LANES {
+        return value.store(numbers);
+    }
+    let narrow = numbers.len() - numbers.len() % V::Narrow::LANES;
+    if narrow > 0 {
+        value.narrow().store(numbers);
+    }
+    value.quad(narrow / 4).store(&mut numbers[narrow..]);
+}
+
+/// One of each joint's `N` quads, as four numbers with a bone from `first` on in each lane.
 #[inline(always)]
 fn gather<V: Simd, const N: usize>(
     lanes: V,
     pose: &[[[f32; 4]; N]],
+    part: usize,
     joints: &JointMap,
     first: usize,
-) -> [[V; 4]; N] {
-    let mut gathered = [[lanes; 4]; N];
-    match pose
-        .get(first + 1..first + 1 + V::LANES)
-        .filter(|_| joints.is_in_order)
-    {
-        Some(in_order) => {
-            for lane in 0..4 {
-                join(lanes, &mut gathered, lane, |quad| {
-                    &in_order[4 * quad + lane]
-                });
-            }
-        }
-        None => {
+) -> [V; 4] {
+    match pose.get(first + 1..first + 1 + V::LANES) {
+        Some(in_order) if joints.is_in_order => lanes.unzip(|lane| Quad::new(in_order[lane][part])),
+        _ => {
             let joints = &joints.chunks.as_flattened()[first..][..V::LANES];
-            for lane in 0..4 {
-                join(lanes, &mut gathered, lane, |quad| {
-                    &pose[joints[4 * quad + lane] as usize]
-                });
-            }
+            lanes.unzip(|lane| Quad::new(pose[joints[lane] as usize][part]))
         }
     }
-    for part in &mut gathered {
-        *part = V::transpose(*part);
-    }
-    gathered
 }
 
-/// Fills one lane's registers with the joint that `joint` gives for each of their quads.
-#[inline(always)]
-fn join<'a, V: Simd, const N: usize>(
-    lanes: V,
-    gathered: &mut [[V; 4]; N],
-    lane: usize,
-    joint: impl Fn(usize) -> &'a [[f32; 4]; N],
-) {
-    let mut quads = [[Quad::new([0.0; 4]); 4]; N];
-    for quad in 0..V::LANES / 4 {
-        for (quads, &part) in quads.iter_mut().zip(joint(quad)) {
-            quads[quad] = Quad::new(part);
-        }
-    }
-    for part in 0..N {
-        gathered[part][lane] = lanes.join(quads[part]);
-    }
+/// The chunks of the scratch that hold local transforms. After them comes one for each bone's matrix, and one more.
+#[inline]
+pub(super) fn local_chunks(bones: usize) -> usize {
+    ELEMENTS * bones.div_ceil(LANES)
 }
 
 /// Where a bone's local transform starts. Transposing leaves its rows a chunk apart.

@@ -2,31 +2,26 @@
 
 use std::ops::Range;
 
-use super::{Chunk, JointMap, Link, Scratch, Single, Skeleton, detached, is_sum_finite, local};
-use crate::backend::simd::{Routine, Simd};
+use super::bound::{BoundBone, BoundSkeleton, Motion, SCALE};
+use super::{ELEMENTS, Scratch, detached, is_sum_finite, local};
+use crate::backend::simd::{Quad, Routine, Simd, prefetch};
 use crate::play::runtime::Table;
 use crate::play::skeleton::affine::{IDENTITY, Matrix, product, sin_cos};
 use crate::play::skeleton::blending::PoseChannel;
-use crate::play::skeleton::pose_columns::{JointColumns, PoseColumns};
+use crate::play::skeleton::pose_columns::JointColumns;
+use crate::value::cell::Cell;
 
 /// A bone's matrix, and for detached bones the product of its own scale and its ancestors'.
-pub(super) const CHUNKS_PER_BONE: usize = 15;
-
-/// Among the bits of the channels that a joint has: its scale, and its position and turn about x.
-const SCALE: u16 = 0b111 << 6;
-const HINGE: u16 = 0b1111;
+pub(super) const CHUNKS_PER_BONE: usize = ELEMENTS + 3;
 
 const LANE_NUMBERS: [f32; 16] = [
     0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.,
 ];
 
 pub(in crate::play) struct ByEntity<'a> {
-    pub skeleton: &'a Skeleton,
-    pub joints: &'a JointMap,
+    pub skeleton: &'a BoundSkeleton,
     pub table: &'a Table,
-    /// It has all those joints.
-    pub columns: &'a PoseColumns,
-    /// No more than a chunk. It may run on to a multiple of four.
+    /// They start with a chunk, and it may run on to a multiple of four.
     pub rows: Range<usize>,
     pub scratch: &'a mut Scratch,
     /// Those of each row in turn, with room for a multiple of four rows.
@@ -42,98 +37,180 @@ impl Routine for ByEntity<'_> {
 
     #[inline(always)]
     fn run<V: Simd>(self, lanes: V) -> bool {
-        match V::LANES > V::Narrow::LANES && self.rows.len() <= V::Narrow::LANES {
-            true => self.run_with(lanes.narrow()),
-            false => self.run_with(lanes),
+        match self.rows.len() {
+            ..=4 if V::LANES > 4 => self.run_with(Quad::new([0.0; 4]), lanes),
+            ..=8 if V::LANES > 8 => self.run_with(lanes.narrow(), lanes),
+            _ => self.run_with(lanes, lanes),
         }
     }
 }
 
 impl ByEntity<'_> {
+    /// The entities are in registers like `lanes`, and their matrices are written in ones like `widest`.
     #[inline(always)]
-    fn run_with<V: Simd>(mut self, lanes: V) -> bool {
+    fn run_with<V: Simd, W: Simd>(mut self, lanes: V, widest: W) -> bool {
         let mut is_finite = true;
-        for first in (0..self.rows.len()).step_by(V::LANES) {
+        for first in (0..self.rows.len().div_ceil(V::LANES)).map(|it| it * V::LANES) {
             let count = (self.rows.len() - first).min(V::LANES);
             // The lanes past the last row hold anything.
             let is_row = lanes.splat(count as f32) - lanes.load(&LANE_NUMBERS);
-            is_finite &= is_sum_finite(
-                is_row.if_positive(self.run_register(lanes, first, count), lanes.splat(0.0)),
-            );
+            let sums = self.place_all(lanes, self.rows.start + first);
+            is_finite &= is_sum_finite(is_row.if_positive(sums, lanes.splat(0.0)));
+            match self.skeleton.len() * ELEMENTS >= W::LANES {
+                true => self.write::<V, W>(widest, first, count),
+                false => self.write::<V, Quad>(Quad::new([0.0; 4]), first, count),
+            }
         }
         is_finite
     }
 
+    /// Leaves a register in the scratch for each element of each bone's matrix, for the rows from one on.
     /// Gives a sum in each lane that is finite if all of that entity's elements are.
     #[inline(always)]
-    fn run_register<V: Simd>(&mut self, lanes: V, first: usize, count: usize) -> V {
-        let (bones, row) = (self.skeleton.len(), self.rows.start + first);
-        let (placed, _) = self.scratch.chunks.as_chunks_mut::<CHUNKS_PER_BONE>();
-        let matrices = &mut self.matrices[first * bones..][..count.next_multiple_of(4) * bones];
-        let (mut sum, mut is_scaled) = (lanes.splat(0.0), false);
-        for &Link { bone, parent, .. } in &self.skeleton.order {
-            let (bone, single) = (bone as usize, &self.skeleton.singles[bone as usize]);
-            let columns = self.columns.of_joint(self.joints.joint(bone));
+    fn place_all<V: Simd>(&mut self, lanes: V, row: usize) -> V {
+        let numbers: &mut [f32] = bytemuck::cast_slice_mut(&mut self.scratch.chunks);
+        let (placed, scales) = numbers.split_at_mut(self.skeleton.len() * ELEMENTS * V::LANES);
+        let (cells, stride) = self.table.cells();
+        let cells = &cells[row..];
+        let mut sum = lanes.splat(0.0);
+        for bone in &self.skeleton.bones {
+            let columns = &bone.columns;
             let channels = Channels {
-                table: self.table,
+                cells,
+                stride,
                 columns,
-                row,
                 lanes,
             };
-            let own @ [x, y, z] = channels.place(single, placed.get(parent as usize));
+            let parent = Parent {
+                placed,
+                scales,
+                bone: bone.parent,
+                is_scaled: bone.is_parent_scaled,
+            };
+            let own @ [x, y, z] = channels.place(bone, parent);
             sum = sum + ((x[3] + y[3]) + z[3]);
             // Without a scale, only a translation can overflow.
-            is_scaled |= channels.is_scaled();
-            if is_scaled {
+            if bone.inherits_scale {
                 for [x, y, z, _] in own {
                     sum = sum + ((x + y) + z);
                 }
             }
-            if single.has_children {
-                for (element, chunk) in own.as_flattened().iter().zip(&mut placed[bone]) {
-                    element.store(&mut chunk.0);
+            if self.skeleton.has_detached && bone.inherits_scale {
+                let mut scale = parent.scale(lanes);
+                for (axis, scale) in scale.iter_mut().enumerate() {
+                    *scale = *scale * channels.get(6 + axis).unwrap_or(lanes.splat(1.0));
                 }
-                if self.columns.has_detached {
-                    let above = inherited_scale(lanes, placed.get(parent as usize));
-                    for axis in 0..3 {
-                        let scale = channels.get(6 + axis).unwrap_or(lanes.splat(1.0));
-                        (above[axis] * scale).store(&mut placed[bone][12 + axis].0);
-                    }
-                }
+                store(&scale, scales, bone.index);
             }
-            let rows = [V::transpose(x), V::transpose(y), V::transpose(z)];
-            for quad in 0..V::LANES / 4 {
-                if 4 * quad >= count {
-                    break;
-                }
-                for lane in 0..4 {
-                    for (row, elements) in matrices[(4 * quad + lane) * bones + bone]
-                        .iter_mut()
-                        .enumerate()
-                    {
-                        rows[row][lane].quad(quad).store(elements);
-                    }
-                }
-            }
+            store(own.as_flattened(), placed, bone.index);
         }
         sum
+    }
+
+    /// Writes the matrices of some entities from `first` on, from the registers in the scratch.
+    #[inline(always)]
+    fn write<V: Simd, W: Simd>(&mut self, widest: W, first: usize, count: usize) {
+        let (bones, step) = (self.skeleton.len(), V::LANES / 4);
+        let size = bones * ELEMENTS;
+        let quads: &[[f32; 4]] = bytemuck::cast_slice(&self.scratch.chunks);
+        let all = self.matrices[first * bones..]
+            .as_flattened_mut()
+            .as_flattened_mut();
+        for quad in 0..count.div_ceil(4) {
+            let four = &mut all[4 * quad * size..][..4 * size];
+            let (low, high) = four.split_at_mut(2 * size);
+            let ((a, b), (c, d)) = (low.split_at_mut(size), high.split_at_mut(size));
+            let (mut rows, mut start) = ([a, b, c, &mut d[..size]], 0);
+            while start < size {
+                // The last register may overlap the one before.
+                let end = size.min(start + W::LANES);
+                start = end - W::LANES;
+                let quads = &quads[start * step + quad..][..W::LANES * step];
+                let parts = widest.unzip(|lane| Quad::new(quads[lane * step]));
+                for (part, row) in parts.iter().zip(&mut rows) {
+                    part.store(&mut row[start..end]);
+                    // A CPU is slow to foresee four streams that are as short as these.
+                    prefetch(row.as_ptr().wrapping_add(start + 8 * size));
+                }
+                start = end;
+            }
+        }
+    }
+}
+
+/// Where a bone finds its parent's registers.
+#[derive(Clone, Copy)]
+struct Parent<'a> {
+    placed: &'a [f32],
+    scales: &'a [f32],
+    bone: Option<u32>,
+    is_scaled: bool,
+}
+
+impl Parent<'_> {
+    #[inline(always)]
+    fn matrix<V: Simd>(self, lanes: V) -> Placed<V> {
+        let mut matrix = [[lanes; 4]; 3];
+        load(
+            matrix.as_flattened_mut(),
+            self.placed,
+            self.bone,
+            IDENTITY.as_flattened(),
+        );
+        matrix
+    }
+
+    /// The product of its own scale and its ancestors'.
+    #[inline(always)]
+    fn scale<V: Simd>(self, lanes: V) -> [V; 3] {
+        let mut scale = [lanes; 3];
+        load(
+            &mut scale,
+            self.scales,
+            self.bone.filter(|_| self.is_scaled),
+            &[1.0; 3],
+        );
+        scale
+    }
+}
+
+/// Fills some registers with a bone's, or without one with what the entity itself has.
+#[inline(always)]
+fn load<V: Simd>(registers: &mut [V], numbers: &[f32], bone: Option<u32>, otherwise: &[f32]) {
+    let size = registers.len() * V::LANES;
+    let numbers = bone.map(|bone| &numbers[bone as usize * size..][..size]);
+    for (at, register) in registers.iter_mut().enumerate() {
+        *register = match numbers {
+            Some(numbers) => register.load(&numbers[at * V::LANES..]),
+            None => register.splat(otherwise[at]),
+        };
+    }
+}
+
+#[inline(always)]
+fn store<V: Simd>(registers: &[V], numbers: &mut [f32], bone: u32) {
+    let size = registers.len() * V::LANES;
+    let numbers = &mut numbers[bone as usize * size..][..size];
+    for (at, register) in registers.iter().enumerate() {
+        register.store(&mut numbers[at * V::LANES..]);
     }
 }
 
 /// One joint's part of the pose, from a row on.
 #[derive(Clone, Copy)]
 struct Channels<'a, V> {
-    table: &'a Table,
+    /// The first column, with each of the others `stride` after the last.
+    cells: &'a [Cell],
+    stride: usize,
     columns: &'a JointColumns,
-    row: usize,
     lanes: V,
 }
 
 impl<V: Simd> Channels<'_, V> {
     #[inline(always)]
     fn get(self, index: usize) -> Option<V> {
-        let column = self.columns.get(index)? as usize;
-        Some(self.lanes.load_cells(self.table.padded(column, self.row)))
+        let start = self.columns.get(index)? as usize * self.stride;
+        Some(self.lanes.load_cells(&self.cells[start..start + V::LANES]))
     }
 
     #[inline(always)]
@@ -142,20 +219,18 @@ impl<V: Simd> Channels<'_, V> {
     }
 
     #[inline(always)]
-    fn place(self, bone: &Single, parent: Option<&[Chunk; CHUNKS_PER_BONE]>) -> Placed<V> {
+    fn place(self, bone: &BoundBone, parent: Parent) -> Placed<V> {
         let lanes = self.lanes;
-        // A bone that never moves shares its parent's matrix.
-        if self.columns.present == 0 && bone.is_turned == [false; 2] {
-            return load(lanes, parent);
-        }
-        if self.columns.present & !HINGE == 0 && !bone.is_turned[1] {
-            return self.place_hinge(bone, load(lanes, parent));
+        match bone.motion {
+            Motion::Still => return parent.matrix(lanes),
+            Motion::Hinge => return self.place_hinge(bone, parent.matrix(lanes)),
+            Motion::Free => {}
         }
         let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
         let (mut pivot, mut moved, mut scale) = ([zero; 3], [zero; 3], [one; 3]);
         let mut waves = [[zero; 3]; 2];
         for axis in 0..3 {
-            pivot[axis] = lanes.splat(bone.rest.pivot[axis]);
+            pivot[axis] = lanes.splat(bone.pivot[axis]);
             moved[axis] = pivot[axis] + self.get(axis).unwrap_or(zero);
             (waves[0][axis], waves[1][axis]) = self.wave(bone, axis);
             scale[axis] = self.get(6 + axis).unwrap_or(one);
@@ -164,16 +239,11 @@ impl<V: Simd> Channels<'_, V> {
             true => local(waves, Some(scale), pivot, moved),
             false => local(waves, None, pivot, moved),
         };
-        if parent.is_some() {
-            let (above, local) = (load(lanes, parent), matrix);
+        if parent.bone.is_some() {
+            let (above, local) = (parent.matrix(lanes), matrix);
             matrix = product(&above, &local);
             if let Some(flag) = self.get(PoseChannel::DETACHED.into()) {
-                let apart = detached(
-                    &above,
-                    inherited_scale(lanes, parent),
-                    &local,
-                    [pivot, moved],
-                );
+                let apart = detached(&above, parent.scale(lanes), &local, [pivot, moved]);
                 for (element, &apart) in matrix
                     .as_flattened_mut()
                     .iter_mut()
@@ -190,13 +260,13 @@ impl<V: Simd> Channels<'_, V> {
         matrix
     }
 
-    /// The same for a bone that turns only about x, as most limbs do, without the products with 0 and 1.
+    /// The same for a hinge, without the products with 0 and 1.
     #[inline(always)]
-    fn place_hinge(self, bone: &Single, mut placed: Placed<V>) -> Placed<V> {
+    fn place_hinge(self, bone: &BoundBone, mut placed: Placed<V>) -> Placed<V> {
         let (zero, (sine, cosine)) = (self.lanes.splat(0.0), self.wave(bone, 0));
         let (mut pivot, mut moved) = ([zero; 3], [zero; 3]);
         for axis in 0..3 {
-            pivot[axis] = zero.splat(bone.rest.pivot[axis]);
+            pivot[axis] = zero.splat(bone.pivot[axis]);
             moved[axis] = pivot[axis] + self.get(axis).unwrap_or(zero);
         }
         let x = moved[0] - pivot[0];
@@ -214,35 +284,14 @@ impl<V: Simd> Channels<'_, V> {
 
     /// The sine and the cosine of a bone's whole turn about an axis.
     #[inline(always)]
-    fn wave(self, bone: &Single, axis: usize) -> (V, V) {
+    fn wave(self, bone: &BoundBone, axis: usize) -> (V, V) {
         let lanes = self.lanes;
         match self.get(3 + axis) {
-            Some(degrees) => sin_cos(degrees + lanes.splat(bone.rest.rotation[axis])),
+            Some(degrees) => sin_cos(degrees + lanes.splat(bone.rotation[axis])),
             None => (
                 lanes.splat(bone.sines[axis]),
                 lanes.splat(bone.cosines[axis]),
             ),
         }
-    }
-}
-
-/// Without a bone's chunks, these give what the entity itself has.
-#[inline(always)]
-fn load<V: Simd>(lanes: V, chunks: Option<&[Chunk; CHUNKS_PER_BONE]>) -> Placed<V> {
-    let mut matrix = [[lanes; 4]; 3];
-    for (at, element) in matrix.as_flattened_mut().iter_mut().enumerate() {
-        *element = match chunks {
-            Some(chunks) => lanes.load(&chunks[at].0),
-            None => lanes.splat(IDENTITY[at / 4][at % 4]),
-        };
-    }
-    matrix
-}
-
-#[inline(always)]
-fn inherited_scale<V: Simd>(lanes: V, chunks: Option<&[Chunk; CHUNKS_PER_BONE]>) -> [V; 3] {
-    match chunks {
-        Some([.., x, y, z]) => [lanes.load(&x.0), lanes.load(&y.0), lanes.load(&z.0)],
-        None => [lanes.splat(1.0); 3],
     }
 }

@@ -4,6 +4,7 @@
 //! can have [an entity in each lane](by_entity), which needs no gathering and skips what never moves.
 //! Both work out the formulas of this file in the same order, and so give the same bits.
 
+mod bound;
 mod by_bone;
 mod by_entity;
 #[cfg(test)]
@@ -11,17 +12,21 @@ mod tests;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::affine::{apply, dot, rotation, sin_cos};
+use super::affine::{Matrix, apply, dot, rotation};
 use super::blending::STILL_JOINT;
-use crate::backend::simd::{Quad, Simd};
+use crate::backend::simd::Simd;
 use crate::play::runtime::LANES;
 use crate::play::vector::Scalar;
 
+pub(in crate::play) use bound::BoundSkeleton;
 pub(in crate::play) use by_bone::ByBone;
 pub(in crate::play) use by_entity::ByEntity;
 
 /// The parent of a root.
 const NO_PARENT: u32 = u32::MAX;
+
+/// The numbers of a matrix.
+const ELEMENTS: usize = 12;
 
 /// A bone at rest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +40,17 @@ pub(in crate::play) struct RestBone {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Chunk([f32; LANES]);
+
+impl Chunk {
+    /// A matrix, and a row of zeros.
+    #[inline(always)]
+    const fn padding(&[x, y, z]: &Matrix) -> Self {
+        Self([
+            x[0], x[1], x[2], x[3], y[0], y[1], y[2], y[3], z[0], z[1], z[2], z[3], 0.0, 0.0, 0.0,
+            0.0,
+        ])
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Link {
@@ -51,44 +67,18 @@ pub(in crate::play) struct Skeleton {
     order: Vec<Link>,
     /// For each [`LANES`] bones: the x, y and z of their pivots, and then of their rotations.
     chunks: Vec<[Chunk; 6]>,
-    /// By bone.
-    singles: Vec<Single>,
-}
-
-#[derive(Debug)]
-struct Single {
-    rest: RestBone,
-    /// Of its rotation at rest.
-    sines: [f32; 3],
-    cosines: [f32; 3],
-    /// Whether it is turned at rest about x, and about y or z.
-    is_turned: [bool; 2],
-    has_children: bool,
+    bones: Vec<RestBone>,
 }
 
 impl Skeleton {
     /// `order` has each bone's index once, after its parent's.
     pub fn new(bones: &[RestBone], order: &[usize]) -> Self {
         let mut chunks = vec![[Chunk::default(); 6]; bones.len().div_ceil(LANES)];
-        let mut singles = Vec::with_capacity(bones.len());
         for (index, &rest) in bones.iter().enumerate() {
             let numbers = rest.pivot.into_iter().chain(rest.rotation);
             for (chunk, number) in chunks[index / LANES].iter_mut().zip(numbers) {
                 chunk.0[index % LANES] = number;
             }
-            let [x, y, z] = rest.rotation;
-            let (sines, cosines) = sin_cos(Quad::new([x, y, z, 0.0]));
-            let [sines, cosines] = [sines, cosines].map(|it| [0, 1, 2].map(|at| it.to_array()[at]));
-            singles.push(Single {
-                rest,
-                sines,
-                cosines,
-                is_turned: [x != 0.0, y != 0.0 || z != 0.0],
-                has_children: false,
-            });
-        }
-        for parent in bones.iter().filter_map(|bone| bone.parent) {
-            singles[parent].has_children = true;
         }
         let link = |&bone: &usize| Link {
             bone: bone as u32,
@@ -104,7 +94,7 @@ impl Skeleton {
         Self {
             order,
             chunks,
-            singles,
+            bones: bones.to_vec(),
         }
     }
 
@@ -161,10 +151,10 @@ impl Scratch {
     /// Makes room for a skeleton of this many bones, for one routine or for both.
     pub fn reserve(&mut self, bones: usize, is_by_entity: bool) {
         let chunks = match is_by_entity {
-            true => by_entity::CHUNKS_PER_BONE * bones,
+            true => by_entity::CHUNKS_PER_BONE * bones.max(1),
             false => 0,
         };
-        let chunks = chunks.max(12 * bones.div_ceil(LANES));
+        let chunks = chunks.max(by_bone::local_chunks(bones) + bones + 1);
         self.chunks
             .resize(chunks.max(self.chunks.len()), Chunk::default());
         self.scales.resize(bones.max(self.scales.len()), [1.0; 3]);

@@ -104,10 +104,8 @@ impl Herd {
         let (mut scratch, mut matrices) = (Scratch::default(), vec![IDENTITY; 16 * 21]);
         scratch.reserve(21, true);
         let is_finite = Width::widest(bits).run(ByEntity {
-            skeleton: &self.skeleton,
-            joints: &self.joints,
+            skeleton: &BoundSkeleton::new(&self.skeleton, &self.joints, &self.columns),
             table: &self.table,
-            columns: &self.columns,
             rows: 0..ROWS,
             scratch: &mut scratch,
             matrices: &mut matrices,
