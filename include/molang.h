@@ -1054,6 +1054,8 @@ typedef struct {
   bool masks_tint;
   // Whether it takes the overlay colour.
   bool takes_overlay;
+  // Whether a draw's later textures lie over its first, as a horse's markings do.
+  bool is_layered;
 } molang_material;
 
 // Where a scene is seen from. All that it gives to draw is measured from here, along the world's axes.
@@ -2282,8 +2284,8 @@ molang_status molang_scene_move_to(molang_scene *scene,
                                    const molang_motion *motion,
                                    molang_error **error);
 
-// Gives an entity the scale that the server sends. Until then it is 1, or 0.5 for one of Mojang's types
-// while `q.is_baby` is set.
+// Gives an entity the scale that the server sends. Until then one of Mojang's types has the scale that
+// Mojang's server gives it, which is less for a baby, and any other type has 1.
 molang_status molang_scene_set_scale(molang_scene *scene,
                                      molang_entity_id entity,
                                      float scale,
@@ -2396,6 +2398,29 @@ molang_status molang_scene_set_emitter_value(molang_scene *scene,
 molang_status molang_scene_stop(molang_scene *scene,
                                 molang_emitter_id emitter,
                                 molang_error **error);
+
+// Moves an emitter to a place in the world. `position` is three numbers.
+molang_status molang_scene_move_emitter(molang_scene *scene,
+                                        molang_emitter_id emitter,
+                                        const double *position,
+                                        molang_error **error);
+
+// Asks a manual emitter for particles. It gives as many as its `max_particles` allows.
+molang_status molang_scene_ask(molang_scene *scene,
+                               molang_emitter_id emitter,
+                               uint32_t count,
+                               molang_error **error);
+
+// Takes an emitter away with its particles, firing no event.
+molang_status molang_scene_remove_emitter(molang_scene *scene,
+                                          molang_emitter_id emitter,
+                                          molang_error **error);
+
+// Tells whether an emitter may still emit, or has particles or bound emitters.
+molang_status molang_scene_is_emitter_alive(molang_scene *scene,
+                                            molang_emitter_id emitter,
+                                            bool *is_alive,
+                                            molang_error **error);
 
 // Lists what the view of the last step may see, type by type. An entity's attachables come right after it.
 // Use the list before you next change the scene, which may free a geometry that nobody has any more.

@@ -143,6 +143,20 @@ static void effects_play_far_out(molang_library *library) {
     OK(molang_scene_layers(scene, &layers, &count, &error));
     EXPECT(count == 2 && layers[0].instance_count + layers[1].instance_count == 0);
     OK(molang_scene_stop(scene, dust, &error));
+
+    const double further[] = {place[0] + 10, place[1], place[2]};
+    bool is_alive;
+    OK(molang_scene_start(scene, "example:sparks", place, &sparks, &error));
+    OK(molang_scene_move_emitter(scene, sparks, further, &error));
+    OK(molang_scene_ask(scene, sparks, 1, &error));
+    for (int frame = 0; frame < 6; frame++) OK(molang_scene_step(scene, 0.02f, &VIEW, NULL, &error));
+    OK(molang_scene_layers(scene, &layers, &count, &error));
+    EXPECT(layers[0].instance_count > 0 && fabs(layers[0].instances[0].position[0] - 30) < 2);
+    OK(molang_scene_is_emitter_alive(scene, sparks, &is_alive, &error));
+    EXPECT(is_alive);
+    OK(molang_scene_remove_emitter(scene, sparks, &error));
+    OK(molang_scene_is_emitter_alive(scene, sparks, &is_alive, &error));
+    EXPECT(!is_alive);
     OK(molang_scene_free(scene));
 }
 

@@ -324,6 +324,7 @@ fn a_material_has_the_flags_that_it_inherits_and_changes() {
             (it.writes_depth(), "depth"),
             (it.is_emissive(), "emissive"),
             (it.masks_tint(), "mask"),
+            (it.is_layered(), "layers"),
             (it.takes_overlay(), "overlay"),
         ];
         Some(Vec::from_iter(flags.iter().filter(|it| it.0).map(|it| it.1)).join(" "))
@@ -334,6 +335,7 @@ fn a_material_has_the_flags_that_it_inherits_and_changes() {
             "charged_creeper",
             "blended additive cut-out two-sided depth",
         ),
+        ("llama", "depth layers overlay"),
         ("Ghost", "blended depth overlay"),
         ("glow", "blended additive two-sided"),
         ("halo", "blended additive"),

@@ -148,7 +148,7 @@ impl DrawLists {
         self.textures
             .extend(draw.shared_textures().map(|it| names.lend_shared(it)));
         molang_draw {
-            controller: names.lend(draw.controller()),
+            controller: names.lend_shared(draw.shared_controller()),
             geometry: molang_geometry::lend(draw.geometry()),
             matrices: in_place(draw.matrices()).start,
             parts: List::of(&self.parts).start,

@@ -26,6 +26,8 @@ pub struct molang_material {
     pub masks_tint: bool,
     /// Whether it takes the overlay colour.
     pub takes_overlay: bool,
+    /// Whether a draw's later textures lie over its first, as a horse's markings do.
+    pub is_layered: bool,
 }
 
 impl molang_material {
@@ -43,6 +45,7 @@ impl molang_material {
             is_emissive: material.is_emissive(),
             masks_tint: material.masks_tint(),
             takes_overlay: material.takes_overlay(),
+            is_layered: material.is_layered(),
         }
     }
 }

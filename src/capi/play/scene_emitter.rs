@@ -8,19 +8,19 @@ use crate::Error;
 use crate::capi::error::{misuse, molang_error, molang_status};
 use crate::capi::pointer::{answer, give, handle, one, text};
 use crate::capi::value::molang_value;
-use crate::play::{Emitter, Particles};
+use crate::play::{Emitter, Scene};
 
 impl molang_scene {
     /// An emitter that has ended is no fault, but another scene's is.
     fn with_emitter<T>(
         &self,
         id: molang_emitter_id,
-        act: impl FnOnce(&mut Particles, Emitter) -> T,
+        act: impl FnOnce(&mut Scene, Emitter) -> T,
     ) -> Result<T, Error> {
         let (mut state, emitter) = (self.enter()?, Emitter::from_id(id));
-        match state.scene.particles() {
-            particles if particles.has_had(emitter) => Ok(act(particles, emitter)),
-            _ => Err(misuse("the emitter is not of this scene")),
+        match state.scene.particles().has_had(emitter) {
+            true => Ok(act(&mut state.scene, emitter)),
+            false => Err(misuse("the emitter is not of this scene")),
         }
     }
 }
@@ -88,8 +88,8 @@ pub unsafe extern "C" fn molang_scene_set_emitter_value(
     unsafe {
         answer(error, || {
             let (name, value) = (text(name, "the name")?, value.read()?);
-            handle(scene)?.with_emitter(emitter, |particles, it| {
-                particles.set_value(it, name, value)
+            handle(scene)?.with_emitter(emitter, |scene, it| {
+                scene.particles().set_value(it, name, value)
             })?
         })
     }
@@ -105,7 +105,71 @@ pub unsafe extern "C" fn molang_scene_stop(
     // SAFETY: the rules for pointers.
     unsafe {
         answer(error, || {
-            handle(scene)?.with_emitter(emitter, Particles::stop)
+            handle(scene)?.with_emitter(emitter, |scene, it| scene.particles().stop(it))
+        })
+    }
+}
+
+/// Moves an emitter to a place in the world. `position` is three numbers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_scene_move_emitter(
+    scene: *mut molang_scene,
+    emitter: molang_emitter_id,
+    position: *const f64,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            let &position = one(position.cast(), "`position`")?;
+            handle(scene)?.with_emitter(emitter, |scene, it| scene.move_emitter(it, position))
+        })
+    }
+}
+
+/// Asks a manual emitter for particles. It gives as many as its `max_particles` allows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_scene_ask(
+    scene: *mut molang_scene,
+    emitter: molang_emitter_id,
+    count: u32,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(scene)?.with_emitter(emitter, |scene, it| scene.particles().ask(it, count))
+        })
+    }
+}
+
+/// Takes an emitter away with its particles, firing no event.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_scene_remove_emitter(
+    scene: *mut molang_scene,
+    emitter: molang_emitter_id,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        answer(error, || {
+            handle(scene)?.with_emitter(emitter, |scene, it| scene.particles().remove(it))
+        })
+    }
+}
+
+/// Tells whether an emitter may still emit, or has particles or bound emitters.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn molang_scene_is_emitter_alive(
+    scene: *mut molang_scene,
+    emitter: molang_emitter_id,
+    is_alive: *mut bool,
+    error: *mut *mut molang_error,
+) -> molang_status {
+    // SAFETY: the rules for pointers.
+    unsafe {
+        give(is_alive, error, || {
+            handle(scene)?.with_emitter(emitter, |scene, it| scene.particles().is_alive(it))
         })
     }
 }

@@ -71,8 +71,8 @@ pub unsafe extern "C" fn molang_scene_move_to(
     }
 }
 
-/// Gives an entity the scale that the server sends. Until then it is 1, or 0.5 for one of Mojang's types
-/// while `q.is_baby` is set.
+/// Gives an entity the scale that the server sends. Until then one of Mojang's types has the scale that
+/// Mojang's server gives it, which is less for a baby, and any other type has 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn molang_scene_set_scale(
     scene: *mut molang_scene,

@@ -10,24 +10,27 @@ use crate::pack::field::{Field, Object};
 /// How many ancestors are followed. The game's own materials have up to five.
 const MOST_ANCESTORS: usize = 32;
 
-const ALPHA_TEST: u8 = 1;
-const EMISSIVE: u8 = 1 << 1;
-const COLOR_MASK: u8 = 1 << 2;
-const OVERLAY: u8 = 1 << 3;
-const BLENDING: u8 = 1 << 4;
-const TWO_SIDED: u8 = 1 << 5;
-const NO_DEPTH_WRITE: u8 = 1 << 6;
+const ALPHA_TEST: u16 = 1;
+const EMISSIVE: u16 = 1 << 1;
+const COLOR_MASK: u16 = 1 << 2;
+const OVERLAY: u16 = 1 << 3;
+const BLENDING: u16 = 1 << 4;
+const TWO_SIDED: u16 = 1 << 5;
+const NO_DEPTH_WRITE: u16 = 1 << 6;
 /// Its `blendDst` is `One`, so blending keeps all that is behind it.
-const ADDS: u8 = 1 << 7;
+const ADDS: u16 = 1 << 7;
+const LAYERED: u16 = 1 << 8;
 
-const DEFINES: [(&str, u8); 4] = [
+const DEFINES: [(&str, u16); 6] = [
     ("ALPHA_TEST", ALPHA_TEST),
     ("USE_EMISSIVE", EMISSIVE),
     ("USE_COLOR_MASK", COLOR_MASK),
     ("USE_OVERLAY", OVERLAY),
+    ("USE_MULTITEXTURE", LAYERED),
+    ("MASKED_MULTITEXTURE", LAYERED),
 ];
 
-const STATES: [(&str, u8); 3] = [
+const STATES: [(&str, u16); 3] = [
     ("Blending", BLENDING),
     ("DisableCulling", TWO_SIDED),
     ("DisableDepthWrite", NO_DEPTH_WRITE),
@@ -37,7 +40,7 @@ const STATES: [(&str, u8); 3] = [
 ///
 /// The default is for a material that nobody defines. It is that of most mobs: cut out and two-sided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Material(u8);
+pub struct Material(u16);
 
 impl Material {
     /// Whether it is mixed with what is behind it, by its alpha unless it [is additive](Self::is_additive).
@@ -81,7 +84,13 @@ impl Material {
         self.has(OVERLAY)
     }
 
-    fn has(self, flags: u8) -> bool {
+    /// Whether a draw's later textures lie over its first, as a horse's markings do. Other materials take
+    /// them as masks or as a glint.
+    pub fn is_layered(self) -> bool {
+        self.has(LAYERED)
+    }
+
+    fn has(self, flags: u16) -> bool {
         self.0 & flags == flags
     }
 
@@ -119,13 +128,15 @@ static OF_THE_GAME: LazyLock<BTreeMap<&str, Material>> = LazyLock::new(|| {
             .and_then(|line| line.strip_suffix(']'))
         {
             Some(heading) => flags = heading.split_whitespace().map(flag_named).sum(),
-            None => materials.extend(line.split_whitespace().map(|name| (name, Material(flags)))),
+            None => line
+                .split_whitespace()
+                .for_each(|name| materials.entry(name).or_insert(Material(0)).0 |= flags),
         }
     }
     materials
 });
 
-fn flag_named(word: &str) -> u8 {
+fn flag_named(word: &str) -> u16 {
     match word {
         "opaque" => 0,
         "cut-out" => ALPHA_TEST,
@@ -136,6 +147,7 @@ fn flag_named(word: &str) -> u8 {
         "emissive" => EMISSIVE,
         "tint-mask" => COLOR_MASK,
         "overlay" => OVERLAY,
+        "layered" => LAYERED,
         _ => panic!("materials.txt has the unknown flag `{word}`"),
     }
 }
@@ -144,8 +156,8 @@ fn flag_named(word: &str) -> u8 {
 #[derive(Debug)]
 pub(in crate::pack) struct MaterialDefinition {
     parent: Option<Name>,
-    cleared: u8,
-    set: u8,
+    cleared: u16,
+    set: u16,
 }
 
 impl Asset for MaterialDefinition {
@@ -179,7 +191,7 @@ impl Asset for MaterialDefinition {
 
 impl MaterialDefinition {
     /// The three keys replace the inherited list, add to it and take from it.
-    fn apply(&mut self, material: &Object<'_>, keys: [&'static str; 3], known: &[(&str, u8)]) {
+    fn apply(&mut self, material: &Object<'_>, keys: [&'static str; 3], known: &[(&str, u16)]) {
         let [whole, added, removed] = keys.map(|key| material.get(key));
         let flags = |list: Field| {
             let flag = |word: &str| known.iter().find(|it| it.0.eq_ignore_ascii_case(word));
@@ -187,7 +199,7 @@ impl MaterialDefinition {
             flags.fold(0, |flags, it| flags | it.1)
         };
         if whole.exists() {
-            self.cleared |= known.iter().map(|it| it.1).sum::<u8>();
+            self.cleared |= known.iter().fold(0, |all, it| all | it.1);
         }
         let removed = flags(removed);
         self.cleared |= removed;

@@ -34,6 +34,8 @@ pub(super) struct Layout {
     /// The pack's names that any code uses, and those of them that it assigns other than a default.
     pub used: HashSet<u32>,
     pub assigned: HashSet<u32>,
+    /// The variables to which `initialize` gives a constant.
+    pub defaulted: HashSet<u32>,
     /// The pack's names whose columns code is bound to.
     pub bound: HashSet<u32>,
 }

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use super::effect::Effect;
 use super::placement::Placement;
+use crate::play::skeleton::affine::TO_BLOCKS;
 use crate::play::vector::Vec3;
 use crate::play::{Entity, Herd, Look};
 use crate::value::Value;
-
-/// From a geometry's axes and units to blocks in a right-handed world.
-const TO_BLOCKS: [f32; 3] = [-1.0 / 16.0, 1.0 / 16.0, 1.0 / 16.0];
 
 /// The entity that an emitter is on.
 pub(super) struct Holder<'a> {
@@ -49,12 +47,13 @@ impl Holder<'_> {
         let scale = Vec3(self.look.scale()).zip(entity.scale, |pack, server| pack * server);
         let column = |column: usize| {
             Vec3(from_fn(|axis| {
-                matrix[axis][column] * scale.0[axis] * TO_BLOCKS[axis]
+                matrix[axis][column] * scale.0[axis] * TO_BLOCKS.0[axis]
             }))
             .along(entity.axes)
         };
         // A locator at rest has the entity's axes, with a half turn about z.
-        let axes = [0, 1, 2].map(|axis| column(axis) * ([-1.0, -1.0, 1.0][axis] / TO_BLOCKS[axis]));
+        let axes =
+            [0, 1, 2].map(|axis| column(axis) * ([-1.0, -1.0, 1.0][axis] / TO_BLOCKS.0[axis]));
         Placement {
             scale: Vec3::finite(if ignores_scale {
                 [1.0; 3]

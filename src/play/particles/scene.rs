@@ -1,7 +1,9 @@
 //! All of a scene's particle effects, and what the host does with them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::mem;
+use std::sync::Arc;
 
 use super::camera::Camera;
 use super::contact::{QueryBuffers, Surroundings};
@@ -300,6 +302,38 @@ impl Particles {
     /// Every particle as the next [`draw`](Self::draw) would show it. No variable changes.
     pub fn list(&mut self, camera: &Camera) -> Vec<Particle> {
         draw::list(&mut self.stepper, camera)
+    }
+
+    /// The queries that the effects which a herd starts take from their entities. It compiles those effects.
+    pub(in crate::play) fn queries_of(&mut self, herd: &Herd) -> BTreeSet<Arc<str>> {
+        let (catalog, mut names) = (&mut self.stepper.catalog, BTreeSet::new());
+        for id in BTreeSet::from_iter(herd.effect_ids()) {
+            if let Ok(effect) = catalog.load(id) {
+                names.extend(catalog.queries(effect).iter().cloned());
+            }
+        }
+        // In an effect these are 0, unless the host sets them.
+        names.retain(|it| !matches!(&**it, "query.delta_time" | "query.life_time"));
+        names
+    }
+
+    /// Where an emitter is, if it is there.
+    pub(in crate::play) fn position(&self, emitter: Emitter) -> Option<Vec3> {
+        Some(self.stepper.record(emitter)?.placement.position)
+    }
+
+    /// Moves an emitter without turning it.
+    pub(in crate::play) fn set_position(&mut self, emitter: Emitter, position: Vec3) {
+        self.stepper.with(emitter, |effect, row| {
+            let position = Vec3::finite(position.0);
+            effect.place(
+                row,
+                Placement {
+                    position,
+                    ..effect.emitters.records[row].placement
+                },
+            );
+        });
     }
 
     fn effects(&self) -> impl Iterator<Item = &Effect> {

@@ -8,6 +8,7 @@ use super::given::Given;
 use super::motion::{Travel, offset};
 use super::slot::ItemSlot;
 use super::view::sin_cos;
+use crate::play::skeleton::affine::TO_BLOCKS;
 use crate::play::vector::Vec3;
 use crate::play::{Entity, Matrix, Placement};
 
@@ -17,9 +18,6 @@ const HURT_TICKS: f32 = 10.0;
 
 /// In how many ticks a dying entity falls on its side.
 const FALL_TICKS: f32 = 12.5;
-
-/// From a geometry's axes and units to blocks in a right-handed world.
-const TO_BLOCKS: Vec3 = Vec3([-1.0 / 16.0, 1.0 / 16.0, 1.0 / 16.0]);
 
 pub(super) struct Actor {
     pub travel: Travel,

@@ -62,6 +62,10 @@ impl Answers {
             return Ok(input);
         }
         let name = InputName::of(name);
+        // A variable that the type assigns is no input, even if another entity reads it.
+        if name.name().starts_with("variable.") && herd.assigns(input) {
+            return Ok(input);
+        }
         if let Some(rule) = Measure::find(&name) {
             self.measures.push(Answer { input, rule });
             self.is_contested |= self.ever_given.contains(&input);
@@ -73,13 +77,11 @@ impl Answers {
             let default = self
                 .defaults
                 .of(&name, self.library.stack())
+                .filter(|_| !herd.has_default(input))
                 .map(Fact::Constant);
             self.facts
                 .extend(default.map(|rule| Answer { input, rule }));
-            // A variable that the type assigns is no input, even if another entity reads it.
-            if !name.name().starts_with("variable.") || !herd.assigns(input) {
-                self.left.push(name);
-            }
+            self.left.push(name);
         }
         actors.iter_mut().for_each(|actor| actor.is_stale = true);
         Ok(input)

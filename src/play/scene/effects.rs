@@ -37,15 +37,29 @@ impl Effects {
         Ok(emitter)
     }
 
+    pub fn move_emitter(&mut self, emitter: Emitter, position: [f64; 3]) {
+        let position = finite(position);
+        self.particles
+            .set_position(emitter, offset(self.origin, position));
+        self.placed.push((emitter, position));
+    }
+
     /// Brings the origin near the camera.
     pub fn recentre(&mut self, view: &View) {
         let [x, _, z] = view.position;
         if (x - self.origin[0]).abs().max((z - self.origin[2]).abs()) > REACH {
             let origin = [x.round(), 0.0, z.round()];
+            // The host may have moved some again, through the particles themselves.
+            self.placed.retain(|&(emitter, position)| {
+                self.particles
+                    .position(emitter)
+                    .is_some_and(|it| it.0 == offset(self.origin, position).0)
+            });
             self.particles.shift_origin(offset(self.origin, origin).0);
             self.origin = origin;
             for &(emitter, position) in &self.placed {
-                self.particles.place(emitter, offset(origin, position).0);
+                self.particles
+                    .set_position(emitter, offset(origin, position));
             }
         }
         self.placed.clear();

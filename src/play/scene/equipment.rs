@@ -6,12 +6,12 @@ use super::actor::{Actor, Attached, Equipped, Fit, Sight};
 use super::condition::{Condition, Subject};
 use super::population::{Population, report};
 use super::slot::ItemSlot;
-use super::wardrobe::{Attachables, Wardrobe};
+use super::wardrobe::{Attachables, Sources, Wardrobe};
 use crate::base::error::Error;
 use crate::pack::Problem;
 use crate::play::skeleton::affine::apply;
 use crate::play::vector::Vec3;
-use crate::play::{Library, Look};
+use crate::play::{Herd, Look};
 
 /// For each item that one type's entities have had, the attachables that may draw it on them.
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Population {
         slot: ItemSlot,
         item: &str,
         wardrobe: &mut Wardrobe,
-        library: &Library,
+        sources: Sources,
         problems: &mut Vec<Problem>,
     ) -> Result<(), Error> {
         if self.actors[row].equipped(slot).map_or("", |it| &it.item) == item {
@@ -43,7 +43,7 @@ impl Population {
         let description = self.herd.description();
         let candidates =
             match description.enable_attachables && (slot.is_hand() || !description.hide_armor) {
-                true => self.find_candidates(item, wardrobe, library, problems)?,
+                true => self.find_candidates(item, wardrobe, sources, problems)?,
                 false => None,
             };
         let actor = &mut self.actors[row];
@@ -75,7 +75,7 @@ impl Population {
         &mut self,
         item: &str,
         wardrobe: &mut Wardrobe,
-        library: &Library,
+        Sources { library, particles }: Sources,
         problems: &mut Vec<Problem>,
     ) -> Result<Option<usize>, Error> {
         if let Some(&known) = self.candidates.by_item.get(item) {
@@ -83,12 +83,17 @@ impl Population {
         }
         let mut list = Vec::new();
         for claim in wardrobe.claims(item, library).to_vec() {
-            let kind = wardrobe.kind(&claim.attachable, library)?;
+            let kind =
+                wardrobe.kind(&claim.attachable, Sources { library, particles }, problems)?;
             for name in wardrobe.kinds[kind].herd.names_of_holder(&self.herd) {
                 self.want(&name)?;
             }
-            let condition =
-                Condition::new(&claim.condition, library, |name| self.want(name), problems);
+            let condition = Condition::new(
+                &claim.condition,
+                library,
+                |name| self.want(&Herd::as_holder_has_it(name)),
+                problems,
+            );
             list.extend(condition.map(|condition| Candidate { kind, condition }));
         }
         if list.is_empty() {
@@ -137,7 +142,7 @@ impl Population {
             let new =
                 kind.map(|kind| wardrobe.attach(kind, self.herd.entities()[row], slot, actor.seed));
             if let Some(new) = new {
-                let introduced = wardrobe.introduce(new, slot, old);
+                let introduced = wardrobe.introduce(new, old);
                 report(introduced, &wardrobe.kinds[new.kind].herd, problems);
             }
             old.into_iter().for_each(|old| wardrobe.detach(old));

@@ -15,10 +15,12 @@ mod facts;
 mod given;
 mod measures;
 mod motion;
+mod offscreen;
 mod orders;
 mod output;
 mod population;
 mod riding;
+mod server_scale;
 mod slot;
 mod step;
 mod view;
@@ -42,7 +44,7 @@ use super::{Emitter, Entity, Herd, InputName, Library, Particles, Skin};
 use crate::base::error::{Error, ErrorKind};
 use crate::pack::{Material, Problem};
 
-/// Entities that are no values, but through which a scene answers `->`.
+/// A scene answers what is read through these with `->`, so they are no inputs themselves.
 const ANSWERED_BY_ARROWS: [&str; 2] = ["context.owning_entity", "query.get_ride"];
 
 /// All that a client shows of a stack of packs. [`Library::scene`] makes one.
@@ -90,7 +92,7 @@ impl Library {
 }
 
 impl Scene {
-    /// Compiles an entity type now, so that spawning it later is quick.
+    /// Compiles an entity type and its effects now, so that spawning it later is quick.
     ///
     /// # Errors
     ///
@@ -185,6 +187,11 @@ impl Scene {
             .add(position, |particles, at| particles.start(effect, at))
     }
 
+    /// Moves an emitter to a place in the world, without turning it.
+    pub fn move_emitter(&mut self, emitter: Emitter, position: [f64; 3]) {
+        self.effects.move_emitter(emitter, position);
+    }
+
     /// The scene's particles, for all else that can be done with an emitter. Their positions are measured
     /// from the [`origin`](Self::origin). The scene steps, draws and shifts them itself.
     pub fn particles(&mut self) -> &mut Particles {
@@ -259,7 +266,12 @@ impl Scene {
 
     fn populate(&mut self, herd: Herd) -> Result<Population, Error> {
         resolve_materials(&herd, &self.library, &mut self.materials);
-        Population::new(herd, &self.library, &mut self.problems)
+        Population::new(
+            herd,
+            &self.library,
+            &mut self.effects.particles,
+            &mut self.problems,
+        )
     }
 
     fn add(&mut self, index: usize) -> Entity {

@@ -5,6 +5,7 @@ use super::actor::Actor;
 use super::facts::in_full;
 use super::motion::Motion;
 use super::slot::ItemSlot;
+use super::wardrobe::Sources;
 use crate::base::error::Error;
 use crate::math::sanitise_one;
 use crate::play::{Animation, Entity, Skin};
@@ -20,7 +21,7 @@ impl Scene {
     }
 
     /// Gives an entity the scale that the server sends, which multiplies that of its file. Until then it is
-    /// 1, or 0.5 for one of Mojang's types while `q.is_baby` is set.
+    /// 1, or what the game's server sends for one of Mojang's types: mostly 0.5 while `q.is_baby` is set.
     pub fn set_scale(&mut self, entity: Entity, scale: f32) -> bool {
         self.change(entity, |actor| {
             (actor.own_scale, actor.is_stale) = (Some(sanitise_one(scale)), true)
@@ -99,9 +100,14 @@ impl Scene {
             library,
             problems,
             materials,
+            effects,
             ..
         } = self;
-        let outcome = populations[index].equip(row, slot, &item, wardrobe, library, problems);
+        let sources = Sources {
+            library,
+            particles: &mut effects.particles,
+        };
+        let outcome = populations[index].equip(row, slot, &item, wardrobe, sources, problems);
         for kind in &wardrobe.kinds[known..] {
             super::resolve_materials(&kind.herd, library, materials);
         }
@@ -153,7 +159,7 @@ impl Scene {
     ) -> Result<(), Error> {
         let (index, _) = self.locate(entity)?;
         let outcome = self.populations[index].herd.set_skin(entity, skin);
-        outcome.and(self.populations[index].catch_up())
+        outcome.and(self.populations[index].catch_up(&mut self.effects.particles))
     }
 
     /// Starts an animation on an entity, as [`Herd::play`](crate::play::Herd::play) does.
@@ -168,7 +174,7 @@ impl Scene {
     ) -> Result<(), Error> {
         let (index, _) = self.locate(entity)?;
         let outcome = self.populations[index].herd.play(entity, animation);
-        outcome.and(self.populations[index].catch_up())
+        outcome.and(self.populations[index].catch_up(&mut self.effects.particles))
     }
 
     #[inline]

@@ -11,15 +11,15 @@ use super::equipment::Candidates;
 use super::facts::in_full;
 use super::measures::Moment;
 use super::motion::offset;
+use super::offscreen::Offscreen;
+use super::server_scale;
 use super::view::View;
+use super::wardrobe::Wardrobe;
 use crate::base::error::Error;
 use crate::pack::assets::Term;
 use crate::pack::{Problem, Problems};
 use crate::play::vector::Vec3;
-use crate::play::{Herd, Input, Library, Look};
-
-/// The scale that a server gives Mojang's babies.
-const BABY_SCALE: f32 = 0.5;
+use crate::play::{Herd, Input, Library, Look, Particles};
 
 /// The clip by which Mojang's thrown items face the camera.
 const BILLBOARD: &str = "animation.actor.billboard";
@@ -44,22 +44,25 @@ pub(super) struct Population {
     keys: Keys,
     /// The herd's [revision](Herd::revision) when its inputs were last looked at.
     revision: Option<usize>,
-    has_effects_on_locators: bool,
-    /// `q.is_baby`, of one of Mojang's types.
-    is_baby: Option<Input>,
+    /// Of one of Mojang's types: `q.is_baby`, and the server's scale for an adult and for a baby.
+    server_scale: Option<(Input, [f32; 2])>,
 }
 
 /// The description's Molang that its herd does not run.
 #[derive(Default)]
 struct Keys {
-    bones_offscreen: Option<Condition>,
-    effects_offscreen: Option<Condition>,
+    offscreen: Offscreen,
     hide_held_items: Option<Condition>,
     held_item_scale: Option<Condition>,
 }
 
 impl Population {
-    pub fn new(herd: Herd, library: &Library, problems: &mut Vec<Problem>) -> Result<Self, Error> {
+    pub fn new(
+        herd: Herd,
+        library: &Library,
+        particles: &mut Particles,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Self, Error> {
         let (id, of_properties): (Arc<str>, _) = (in_full(herd.id()).into(), Problems::default());
         let defaults = Defaults::new(
             &herd.id().to_ascii_lowercase().into(),
@@ -79,12 +82,10 @@ impl Population {
             faces_camera: false,
             keys: Keys::default(),
             revision: None,
-            has_effects_on_locators: false,
-            is_baby: None,
+            server_scale: None,
         };
-        new.catch_up()?;
-        if new.herd.id().starts_with("minecraft:") {
-            new.is_baby = Some(new.herd.input("query.is_baby")?);
+        if let Some(scales) = server_scale::of_type(new.herd.id()) {
+            new.server_scale = Some((new.herd.input("query.is_baby")?, scales));
             new.faces_camera = new
                 .herd
                 .description()
@@ -98,14 +99,13 @@ impl Population {
             Condition::new(term.as_ref()?, library, |name| new.want(name), problems)
         };
         let keys = Keys {
-            bones_offscreen: key(&description
-                .scripts
-                .should_update_bones_and_effects_offscreen),
-            effects_offscreen: key(&description.scripts.should_update_effects_offscreen),
+            offscreen: Offscreen::new(&description, &mut key),
             hide_held_items: key(&description.scripts.hide_held_items),
             held_item_scale: key(&description.held_item_scale),
         };
-        Ok(Self { keys, ..new })
+        new.keys = keys;
+        new.catch_up(particles)?;
+        Ok(new)
     }
 
     /// Has a name answered from now on, if the scene can.
@@ -114,12 +114,15 @@ impl Population {
     }
 
     /// Takes in the code that the herd has gained, such as a server's clip.
-    pub fn catch_up(&mut self) -> Result<(), Error> {
+    pub fn catch_up(&mut self, particles: &mut Particles) -> Result<(), Error> {
         if self.revision != Some(self.herd.revision()) {
             self.starts_effects = self.herd.starts_effects();
-            self.has_effects_on_locators = self.herd.has_effects_on_locators();
+            self.keys.offscreen.has_effects_on_locators = self.herd.has_effects_on_locators();
             for name in self.herd.inputs().to_vec() {
                 self.want(name.text())?;
+            }
+            for name in particles.queries_of(&self.herd) {
+                self.want(&name)?;
             }
             self.revision = Some(self.herd.revision());
         }
@@ -149,18 +152,16 @@ impl Population {
     }
 
     pub fn rescale(&mut self, row: usize) {
-        let is_baby = self
-            .is_baby
-            .is_some_and(|input| self.herd.read(row, input).is_true());
+        let usual = self.server_scale.map_or(1.0, |(is_baby, scales)| {
+            scales[usize::from(self.herd.read(row, is_baby).is_true())]
+        });
         let actor = &mut self.actors[row];
-        actor.scale = actor
-            .own_scale
-            .unwrap_or(if is_baby { BABY_SCALE } else { 1.0 });
+        actor.scale = actor.own_scale.unwrap_or(usual);
     }
 
     /// Finds who is in view, and spares the others their bones as their files allow.
     #[inline]
-    pub fn cull(&mut self, view: &View, problems: &mut Vec<Problem>) {
+    pub fn cull(&mut self, view: &View, wardrobe: &mut Wardrobe, problems: &mut Vec<Problem>) {
         for (row, actor) in self.actors.iter_mut().enumerate() {
             let subject = Subject {
                 herd: &self.herd,
@@ -168,16 +169,12 @@ impl Population {
                 seed: actor.seed,
                 slot: None,
             };
-            let mut asks = |key: &mut Option<Condition>| {
-                key.as_mut()
-                    .is_some_and(|it| it.of(subject, problems).is_true())
-            };
             // Only a step says which geometry a new entity has, and how large it is.
             let sight =
                 if actor.sight == Sight::New || is_in_view(actor, self.herd.look_at(row), view) {
                     Sight::Seen
-                } else if asks(&mut self.keys.bones_offscreen)
-                    || self.has_effects_on_locators && asks(&mut self.keys.effects_offscreen)
+                } else if self.keys.offscreen.needs_bones(subject, problems)
+                    || wardrobe.needs_bones(actor, problems)
                 {
                     Sight::Posed
                 } else {

@@ -57,16 +57,17 @@ impl Scene {
             problems,
             ..
         } = self;
-        for has_relations in [false, true] {
+        for is_last_round in [false, true] {
             for index in 0..populations.len() {
                 let population = &populations[index];
                 let is_idle = !population.is_active && population.actors.is_empty();
-                if is_idle || population.answers.relations.is_empty() == has_relations {
+                let has_relations = !population.answers.relations.is_empty();
+                if is_idle || has_relations != is_last_round {
                     continue;
                 }
                 riding::relate(populations, index, problems);
                 let population = &mut populations[index];
-                population.cull(view, problems);
+                population.cull(view, wardrobe, problems);
                 if population.has_attachables {
                     population.set_up_items(wardrobe, problems);
                 }

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::actor::Attached;
+use super::actor::{Actor, Attached};
+use super::condition::{Condition, Subject};
 use super::facts::in_full;
 use super::given::{Given, Spellings};
+use super::offscreen::Offscreen;
 use super::slot::ItemSlot;
 use crate::base::error::Error;
+use crate::pack::Problem;
 use crate::pack::assets::Term;
-use crate::play::{Entity, Herd, Library, Look};
+use crate::play::{Entity, Herd, Library, Look, Particles};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -21,6 +24,12 @@ pub(super) struct Wardrobe {
     by_entity: HashMap<Entity, usize>,
     /// By the full name of an item. They are read when the first item is equipped.
     claims: Option<HashMap<String, Vec<Claim>>>,
+}
+
+/// Where attachables and their effects are compiled.
+pub(super) struct Sources<'a> {
+    pub library: &'a Library,
+    pub particles: &'a mut Particles,
 }
 
 /// An attachable that draws an item, if a condition is true of the holder.
@@ -36,6 +45,7 @@ pub(super) struct Attachables {
     /// By the herd's rows.
     pub items: Vec<Item>,
     spellings: Spellings,
+    offscreen: Offscreen,
     pub starts_effects: bool,
     /// Whether the last step had it. It needs one more once it is empty, which ends its effects.
     pub is_active: bool,
@@ -86,20 +96,60 @@ impl Wardrobe {
     }
 
     /// The index of a type, which is compiled if it is new.
-    pub fn kind(&mut self, id: &str, library: &Library) -> Result<usize, Error> {
+    pub fn kind(
+        &mut self,
+        id: &str,
+        Sources { library, particles }: Sources,
+        problems: &mut Vec<Problem>,
+    ) -> Result<usize, Error> {
         if let Some(&known) = self.by_id.get(id) {
             return Ok(known);
         }
-        let herd = library.attachable(id)?;
+        let mut herd = library.attachable(id)?;
+        particles
+            .queries_of(&herd)
+            .iter()
+            .try_for_each(|name| herd.borrow(name))?;
+        let mut offscreen = Offscreen::new(&herd.description().clone(), |term| {
+            let want = |name: &str| herd.borrow(name).and_then(|()| herd.input(name));
+            Condition::new(term.as_ref()?, library, want, problems)
+        });
+        offscreen.has_effects_on_locators = herd.has_effects_on_locators();
         self.by_id.insert(id.to_owned(), self.kinds.len());
         self.kinds.push(Attachables {
             starts_effects: herd.starts_effects(),
             herd,
             items: Vec::new(),
             spellings: Spellings::default(),
+            offscreen,
             is_active: false,
         });
         Ok(self.kinds.len() - 1)
+    }
+
+    /// Whether any of an entity's attachables asks to be posed outside the view.
+    #[inline]
+    pub fn needs_bones(&mut self, holder: &Actor, problems: &mut Vec<Problem>) -> bool {
+        holder.equipment.iter().any(|equipped| {
+            let Some(Attached { kind, entity }) = equipped.attached else {
+                return false;
+            };
+            let Attachables {
+                herd, offscreen, ..
+            } = &mut self.kinds[kind];
+            let (seed, slot) = (holder.seed, Some(equipped.slot));
+            herd.row(entity).is_ok_and(|row| {
+                offscreen.needs_bones(
+                    Subject {
+                        herd,
+                        row,
+                        seed,
+                        slot,
+                    },
+                    problems,
+                )
+            })
+        })
     }
 
     pub fn find(&self, entity: Entity) -> Option<Attached> {
@@ -131,14 +181,10 @@ impl Wardrobe {
     }
 
     /// Tells a new attachable where it is, and gives it what the host had set on the one it replaces.
-    pub fn introduce(
-        &mut self,
-        new: Attached,
-        slot: ItemSlot,
-        old: Option<Attached>,
-    ) -> Result<(), Error> {
-        self.set_value(new, "context.item_slot", slot.value())?;
-        self.set_value(new, "query.is_attached", Value::Number(1.0))?;
+    pub fn introduce(&mut self, new: Attached, old: Option<Attached>) -> Result<(), Error> {
+        for name in ["context.item_slot", "query.is_attached"] {
+            self.set_value(new, name, Value::Missing)?;
+        }
         let Some(old) = old else {
             return Ok(());
         };
@@ -160,6 +206,7 @@ impl Wardrobe {
         }
     }
 
+    /// A missing value gives a name back to the scene, which knows two of them without the holder.
     pub fn set_value(
         &mut self,
         Attached { kind, entity }: Attached,
@@ -173,6 +220,15 @@ impl Wardrobe {
             ..
         } = &mut self.kinds[kind];
         let (row, input) = (herd.row(entity)?, spellings.resolve(herd, name)?);
+        let value = match value {
+            Value::Missing if input == spellings.resolve(herd, "context.item_slot")? => {
+                items[row].slot.value()
+            }
+            Value::Missing if input == spellings.resolve(herd, "query.is_attached")? => {
+                Value::Number(1.0)
+            }
+            value => value,
+        };
         items[row].given.set(herd, entity, name, input, value)
     }
 }

@@ -16,6 +16,9 @@ pub(in crate::play) const IDENTITY: Matrix = [
     [0.0, 0.0, 1.0, 0.0],
 ];
 
+/// From a geometry's axes and units to blocks in a right-handed world.
+pub(in crate::play) const TO_BLOCKS: Vec3 = Vec3([-1.0 / 16.0, 1.0 / 16.0, 1.0 / 16.0]);
+
 /// P and Q in sin(x) = x + x³ P(x²) and cos(x) = 1 + x² Q(x²). They are fitted as those of
 /// `math/polynomial.rs` are, for absolute error up to 90.01 degrees: 5e-9 and 6e-8.
 const SINE: [f32; 4] = [-0.16666657, 0.008333009, -0.00019806033, 2.5988602e-6];

@@ -194,3 +194,78 @@ fn the_inputs_are_all_that_is_left_with_those_of_items_and_of_the_servers_clips(
             assert_eq!(stage.point(mob, [0.0; 3]), [0.0, 2.0, 0.0]);
         });
 }
+
+/// Keys by which a type starts `t:dots`, which gives as many particles as the scene's answers add up to.
+fn with_effect(pack: Pack) -> (Pack, serde_json::Value) {
+    let count = "q.is_on_ground + 2 * q.is_item_equipped + 4 * q.is_in_water";
+    let clip = json!({ "particle_effects": { "0.1": { "effect": "dots" } } });
+    let pack = pack
+        .effect(
+            "t:dots",
+            json!({ "minecraft:emitter_rate_instant": { "num_particles": count } }),
+        )
+        .with(json!({ "animations": { "animation.dots": clip } }));
+    let keys = json!({
+        "animations": { "dots": "animation.dots" },
+        "particle_effects": { "dots": "t:dots" },
+        "scripts": { "animate": ["dots"] },
+    });
+    (pack, keys)
+}
+
+#[test]
+fn the_effects_of_an_entity_and_of_its_item_get_the_scenes_answers() {
+    let (pack, keys) = with_effect(Pack::new());
+    for (of_mob, of_fan) in [(keys.clone(), json!({})), (json!({}), keys)] {
+        let pack = pack
+            .clone()
+            .entity("t:mob", of_mob)
+            .attachable("t:fan", of_fan);
+        pack.play(|stage| {
+            let mob = stage.spawn("t:mob");
+            stage.equip(mob, "main_hand", "t:fan");
+            let inputs = stage.scene.inputs(mob);
+            assert!(inputs.iter().any(|it| it.name() == "query.is_in_water"));
+            (0..4).for_each(|_| stage.step(TICK));
+            assert_eq!(stage.scene.particles().count(), 3);
+        });
+    }
+}
+
+#[test]
+fn a_types_own_variables_and_defaults_are_left_alone() {
+    let scripts = json!({
+        "initialize": ["v.player_arm_height = 0.25;"],
+        "pre_animation": ["v.attack_time = (v.attack_time ?? 0) + 1; v.a = v.attack_time; v.b = v.player_arm_height;"],
+        "variables": { "variable.attack_time": "public" },
+    });
+    let fan = json!({ "scripts": { "pre_animation": ["v.a = c.owning_entity->v.attack_time;"] } });
+    let pack = Pack::new().entity("t:mob", json!({ "scripts": scripts }));
+    pack.attachable("t:fan", fan).play(|stage| {
+        let mob = stage.spawn("t:mob");
+        stage.equip(mob, "main_hand", "t:fan");
+        (0..3).for_each(|_| stage.step(TICK));
+        assert_eq!(stage.numbers(mob, b"ab"), [3.0, 0.25]);
+        assert_eq!(stage.numbers(stage.item(mob), b"a"), [3.0]);
+    });
+}
+
+#[test]
+fn mojangs_types_have_the_scales_that_the_games_server_sends() {
+    let cases = [
+        ("minecraft:cow", [1.0, 0.5]),
+        ("minecraft:rabbit", [0.6, 0.4]),
+        ("t:rabbit", [1.0, 1.0]),
+    ];
+    for (id, expected) in cases {
+        Pack::new().entity(id, json!({})).play(|stage| {
+            let mob = stage.spawn(id);
+            let scales = [0.0, 1.0].map(|is_baby| {
+                stage.set(mob, "q.is_baby", is_baby);
+                stage.step(TICK);
+                16.0 * stage.scene.transform(mob).unwrap()[1][1]
+            });
+            assert_eq!(scales, expected);
+        });
+    }
+}

@@ -334,3 +334,23 @@ fn a_type_that_the_game_draws_by_its_own_code_is_drawn_plainly() {
             assert!(stage.scene.meshes().all(|it| it.material(0).is_cut_out()));
         });
 }
+
+#[test]
+fn an_emitter_keeps_its_place_and_its_turn_when_the_origin_moves() {
+    let ahead = json!({ "minecraft:emitter_shape_point": { "offset": [1, 0, 0] } });
+    Pack::new().effect("t:dot", ahead).play(|stage| {
+        let emitter = stage.scene.start("t:dot", [0.0; 3]).unwrap();
+        let turned = [[0.0, 0.0, 1.0], [0.0, 1.0, 0.0], [-1.0, 0.0, 0.0]];
+        stage
+            .scene
+            .particles()
+            .place(emitter, molang_jit::play::Placement::new([0.0; 3], turned));
+        stage.scene.move_emitter(emitter, [1e7 + 0.25, 0.0, 0.0]);
+        stage.view = View::new([1e7, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]);
+        stage.step(TICK);
+        assert_near(
+            stage.scene.layers()[0].instances()[0].position,
+            [0.25, 0.0, 1.0],
+        );
+    });
+}

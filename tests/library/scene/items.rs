@@ -215,3 +215,58 @@ fn a_faulty_condition_is_reported_once_and_the_next_attachable_serves() {
             assert_eq!(stage.drawn()[..2], ["t:mob", "t:fan"]);
         });
 }
+
+#[test]
+fn parent_setup_and_an_items_condition_know_the_holder_as_the_attachable_does() {
+    let scripts =
+        json!({ "initialize": ["v.mood = 7;"], "variables": { "variable.mood": "public" } });
+    let hat = json!({
+        "item": { "t:crown": "c.is_first_person && c.owning_entity->q.is_alive" },
+        "scripts": { "parent_setup": "v.a = c.is_first_person; v.b = c.owning_entity->v.mood; v.c = q.delta_time;" },
+    });
+    holder(json!({ "scripts": scripts }))
+        .attachable("t:hat", hat)
+        .play(|stage| {
+            let mob = stage.spawn("t:mob");
+            stage.equip(mob, "head", "t:crown");
+            stage.step(TICK);
+            assert_eq!(stage.drawn(), ["t:mob"]);
+            stage.set(mob, "v.is_first_person", 1.0);
+            (0..2).for_each(|_| stage.step(TICK));
+            assert_eq!(stage.numbers(mob, b"abc"), [1.0, 7.0, TICK]);
+        });
+}
+
+#[test]
+fn an_attachables_slot_comes_back_when_the_host_unsets_it() {
+    holder(json!({})).play(|stage| {
+        let mob = dressed(stage);
+        let fan = stage.item(mob);
+        stage.set(fan, "c.item_slot", "head");
+        stage.set(fan, "c.item_slot", Value::Missing);
+        assert_eq!(stage.value(fan, "c.item_slot"), Value::from("main_hand"));
+    });
+}
+
+#[test]
+fn an_attachable_may_ask_for_its_holders_bones_outside_the_view() {
+    let clip =
+        json!({ "loop": true, "bones": { "body": { "position": [0, "q.life_time * 20", 0] } } });
+    let keys =
+        json!({ "animations": { "rise": "animation.rise" }, "scripts": { "animate": ["rise"] } });
+    let torch =
+        json!({ "scripts": { "should_update_bones_and_effects_offscreen": "q.is_on_fire" } });
+    let pack = holder(keys).with(json!({ "animations": { "animation.rise": clip } }));
+    pack.attachable("t:torch", torch).play(|stage| {
+        stage.view = stage.view.perspective(70.0, 1.0, 99.0);
+        let heights = [0.0, 1.0].map(|is_on_fire| {
+            let mob = stage.spawn("t:mob");
+            stage.scene.move_to(mob, [0.0, 0.0, 50.0]);
+            stage.equip(mob, "main_hand", "t:torch");
+            stage.set(mob, "q.is_on_fire", is_on_fire);
+            (0..4).for_each(|_| stage.step(TICK));
+            stage.scene.herd(mob).unwrap().matrices(mob)[0][1][3]
+        });
+        assert_near(heights, [1.0, 4.0]);
+    });
+}

@@ -8,7 +8,7 @@ use molang_jit::{Error, Value};
 
 use super::entity_picture::add_mesh;
 use super::entity_report::Report;
-use super::particle::{Entry, add_layers};
+use super::particle::{Entry, add_events, add_layers};
 use super::{Cast, Event, Player, note, refusal};
 use crate::draw::{Polygon, Textures, Vector, View};
 use crate::failure::Failure;
@@ -202,6 +202,10 @@ impl Player for Entities {
                 let name = event.name().to_owned();
                 events.push(Event { time, kind, name });
             }
+        }
+        // An effect's events do not say whose they are.
+        if self.entities.len() == 1 {
+            add_events(self.scene.particles(), time, events);
         }
     }
 

@@ -88,11 +88,17 @@ impl EntityFlags {
 
     /// Each item, after its slot.
     pub fn items(&self) -> Result<Vec<(&str, &str)>, &'static str> {
+        // A slot may be spelled as commands do: `slot.weapon.mainhand`.
+        let plain = |slot: &str| {
+            slot.rsplit('.')
+                .next()
+                .map(|it| it.replace('_', "").to_ascii_lowercase())
+        };
         let is_named = |slot: &str| {
             self.held
                 .iter()
                 .flat_map(|it| &it.slot)
-                .any(|it| it.eq_ignore_ascii_case(slot))
+                .any(|it| plain(it) == plain(slot))
         };
         let mut free = SLOTS.into_iter().filter(|slot| !is_named(slot));
         let placed = self.held.iter().map(|it| {

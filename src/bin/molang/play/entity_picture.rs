@@ -25,10 +25,12 @@ pub fn add_mesh(
         };
         let [corner, second, third] = vertices.map(|it| moved(matrix, it.position));
         let material = instance.material(bone);
-        for (layer, path) in layers(draw.material(bone).unwrap_or_default(), &paths)
-            .iter()
-            .enumerate()
-        {
+        let layers = if material.is_layered() {
+            paths.len()
+        } else {
+            1
+        };
+        for (layer, path) in paths.iter().take(layers).enumerate() {
             let polygon = Polygon {
                 corner: from_fn(|axis| corner[axis] + shift[axis]),
                 across: from_fn(|axis| second[axis] - corner[axis]),
@@ -82,14 +84,4 @@ fn determinant([a, b, c]: &Matrix) -> f32 {
         .into_iter()
         .map(|(i, j, k)| a[i] * (b[j] * c[k] - b[k] * c[j]))
         .sum()
-}
-
-/// Most materials take later textures as masks or as a glint, but these lay them over the first. No flag
-/// says so, so this goes by their names.
-fn layers<'a>(material: &str, paths: &'a [&'a str]) -> &'a [&'a str] {
-    let layered = ["multitexture", "horse", "llama", "villager"];
-    match layered.iter().any(|word| material.contains(word)) {
-        true => paths,
-        false => &paths[..paths.len().min(1)],
-    }
 }

@@ -154,15 +154,7 @@ impl Player for Emitters {
     }
 
     fn events(&mut self, time: f32, events: &mut Vec<Event>) {
-        events.extend(self.particles.events().iter().map(|event| Event {
-            time,
-            kind: match event.kind() {
-                ParticleEventKind::Sound => "sound",
-                ParticleEventKind::Log => "log",
-                _ => "particle",
-            },
-            name: event.name().to_owned(),
-        }));
+        add_events(&self.particles, time, events);
     }
 
     fn problems(&mut self) -> Vec<Problem> {
@@ -172,4 +164,17 @@ impl Player for Emitters {
     fn polygons(&mut self, textures: &mut Textures, polygons: &mut Vec<Polygon>) {
         add_layers(self.particles.layers(), [0.0; 3], textures, polygons);
     }
+}
+
+/// Adds the sounds and log lines of the last step.
+pub fn add_events(particles: &Particles, time: f32, events: &mut Vec<Event>) {
+    events.extend(particles.events().iter().map(|event| Event {
+        time,
+        kind: match event.kind() {
+            ParticleEventKind::Sound => "sound",
+            ParticleEventKind::Log => "log",
+            _ => "particle",
+        },
+        name: event.name().to_owned(),
+    }));
 }

@@ -187,7 +187,7 @@ impl Herd {
             events: Vec::new(),
             setups: Vec::new(),
         };
-        Ok(Self {
+        let mut herd = Self {
             inputs: Inputs::new(&program),
             program,
             unit,
@@ -199,7 +199,16 @@ impl Herd {
             setup,
             links: Vec::new(),
             liveness: Arc::default(),
-        })
+        };
+        let of_setup = herd
+            .setup
+            .iter()
+            .flat_map(Script::names)
+            .map(|it| it.name.clone());
+        for name in Vec::from_iter(of_setup.filter(|it| it.starts_with("context."))) {
+            herd.borrow(&name)?;
+        }
+        Ok(herd)
     }
 
     /// Compiles more code, and gives it with what is faulty in it. Entities keep all that they have.

@@ -83,9 +83,28 @@ impl Herd {
         outcome
     }
 
+    /// Has this attachable take a name from its holders, though its own code does not read it. The name is
+    /// given in full. It must not have been held yet.
+    pub(in crate::play) fn borrow(&mut self, name: &str) -> Result<(), Error> {
+        self.state
+            .store
+            .add_variable(self.program.engine.registry.input_slot(name)?);
+        if self.inputs.all().all(|it| it.text() != name) {
+            self.inputs.borrowed.push(InputName::of(name));
+        }
+        Ok(())
+    }
+
+    /// The holder's own name for what an item's Molang calls this.
+    pub(in crate::play) fn as_holder_has_it(name: &str) -> String {
+        holders_name(&InputName::of(name))
+            .map_or(name, |it| it.0)
+            .to_owned()
+    }
+
     /// The names that this attachable and its `parent_setup` read of a holder.
     pub(in crate::play) fn names_of_holder(&self, holders: &Herd) -> Vec<String> {
-        let shared = self.inputs.names.iter().filter_map(holders_name);
+        let shared = self.inputs.all().filter_map(holders_name);
         let shared = shared
             .filter(|&(name, reading)| reading == Reading::FirstPerson || holders.shows(name));
         let of_setup = self.setup.iter().flat_map(|it| it.names());
@@ -100,8 +119,7 @@ impl Herd {
     pub(in crate::play) fn unheld_inputs(&self) -> impl Iterator<Item = &InputName> {
         let is_offset = |it: &InputName| it.name() == "query.get_root_locator_offset";
         self.inputs
-            .names
-            .iter()
+            .all()
             .filter(move |it| holders_name(it).is_none() && !is_offset(it))
     }
 
@@ -217,7 +235,7 @@ impl Herd {
     fn add_link(&mut self, holders: &mut Herd) -> Result<usize, Error> {
         let setup = self.setup_sources(holders)?;
         let (mut transfers, mut offsets) = (Vec::new(), Vec::new());
-        for input in &self.inputs.names {
+        for input in self.inputs.all() {
             let own = self.program.engine.registry.input_slot(input.text())?;
             if let ("query.get_root_locator_offset", [Value::String(locator), axis]) =
                 (input.name(), input.arguments())

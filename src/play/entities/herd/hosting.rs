@@ -27,6 +27,11 @@ impl Herd {
         self.effects().next().is_some()
     }
 
+    /// The identifiers of those effects.
+    pub(in crate::play) fn effect_ids(&self) -> impl Iterator<Item = &str> {
+        self.effects().map(|it| &*it.name)
+    }
+
     /// Whether any of those is on a locator, and so needs the bones.
     pub(in crate::play) fn has_effects_on_locators(&self) -> bool {
         self.effects().any(|it| it.locator.is_some())
@@ -80,6 +85,12 @@ impl Herd {
     pub(in crate::play) fn assigns(&self, input: Input) -> bool {
         self.input_slot(input)
             .is_some_and(|slot| self.program.layout.assigned.contains(&slot))
+    }
+
+    /// Whether its `initialize` gives a variable a default.
+    pub(in crate::play) fn has_default(&self, input: Input) -> bool {
+        self.input_slot(input)
+            .is_some_and(|slot| self.program.layout.defaulted.contains(&slot))
     }
 
     /// An input's name, in full.

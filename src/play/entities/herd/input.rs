@@ -21,6 +21,8 @@ pub struct Input(pub(crate) Slot);
 
 pub(super) struct Inputs {
     pub names: Vec<InputName>,
+    /// Of an attachable: what is read of it only from outside its code, as by its `parent_setup`.
+    pub borrowed: Vec<InputName>,
     /// That of the herd's first engine, which no other herd has.
     pub stamp: u64,
     /// For each handle that has been given out, its slot and its column.
@@ -32,6 +34,7 @@ impl Inputs {
     pub fn new(program: &Program) -> Self {
         let mut inputs = Self {
             names: Vec::new(),
+            borrowed: Vec::new(),
             stamp: program.engine.registry.stamp,
             handles: Vec::new(),
             by_slot: HashMap::default(),
@@ -51,6 +54,11 @@ impl Inputs {
         names.retain(|name| !name.starts_with("temp."));
         names.sort_unstable();
         self.names = names.iter().map(|name| InputName::of(name)).collect();
+    }
+
+    /// Those, and the borrowed ones.
+    pub fn all(&self) -> impl Iterator<Item = &InputName> {
+        self.names.iter().chain(&self.borrowed)
     }
 
     /// Makes the handles that `old` has given out valid here, once they are given again in order.

@@ -245,6 +245,10 @@ impl<'a> Look<'a> {
 impl<'a> Draw<'a> {
     /// The render controller's identifier.
     pub fn controller(self) -> &'a str {
+        self.shared_controller()
+    }
+
+    pub(crate) fn shared_controller(self) -> &'a Arc<str> {
         &self.drawing.controller.id.written
     }
 

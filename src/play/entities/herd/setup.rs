@@ -16,6 +16,8 @@ pub(super) enum Source {
     /// The attachable's slot, for a `context.`.
     Own(u32),
     Read(u32),
+    /// The length of the holder's last step.
+    DeltaTime,
     Assigned(u32, SetupColumns),
 }
 
@@ -28,6 +30,7 @@ impl Herd {
             let theirs = &holders.program.engine.registry;
             Ok(match (name.starts_with("context."), is_assigned) {
                 (true, _) => Source::Own(self.program.engine.registry.input_slot(name)?),
+                (false, false) if name == "query.delta_time" => Source::DeltaTime,
                 (false, false) => Source::Read(theirs.input_slot(name)?),
                 (false, true) => {
                     Source::Assigned(theirs.input_slot(name)?, holders.open_to_setup(name)?)
@@ -100,6 +103,12 @@ impl Herd {
         };
         let read = |index: usize| match sources[index] {
             Source::Own(slot) => program.engine.value(table.get(slot, row)),
+            Source::DeltaTime => holders
+                .state
+                .store
+                .get(holders.program.common.delta_time_column, 0)
+                .number()
+                .into(),
             Source::Read(slot) | Source::Assigned(slot, _) => holders
                 .program
                 .engine

@@ -147,6 +147,7 @@ fn add_columns(b: &mut Builder, drafts: &[Draft], uses: &[SlotUse], tree: &Tree)
     for (draft, slots) in drafts.iter().zip(uses) {
         // The slots that stand in for the host's closures need no value.
         b.layout.assigned.extend(&draft.function.stand_ins);
+        b.layout.defaulted.extend(&draft.defaults);
         let wholes = taken_whole(&draft.function, tree);
         for (slot, is_assigned) in slots.all() {
             if tree.name(slot).starts_with('<') {
