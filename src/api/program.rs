@@ -104,10 +104,39 @@ impl<H: Host> Program<H> {
         context: &mut Context,
         state: &mut H::State<'_>,
     ) -> Result<Value, Error> {
-        Ok(match self.evaluate(context, state)? {
-            (Cell::BOXED, value) => value,
-            (cell, _) => self.info.compiled.registry.value(cell),
-        })
+        self.evaluate(context, state).map(|it| self.value_of(it))
+    }
+
+    /// The same, with the work that it took.
+    #[cfg(feature = "play")]
+    pub(crate) fn eval_counting(
+        &self,
+        context: &mut Context,
+        state: &mut H::State<'_>,
+    ) -> (Result<Value, Error>, usize) {
+        let (compiled, closures) = (&self.info.compiled, &self.closures);
+        // Only the generic function can tell how much it has counted.
+        let (skips_body, price) = match compiled.generic.is_counted {
+            true => (true, 0),
+            false => (false, compiled.generic.worst_case as usize),
+        };
+        let mut terms = crate::compile::Terms {
+            skips_body,
+            ..compiled.usual_terms(context)
+        };
+        let outcome =
+            compiled.evaluate_on(&mut terms, context, &mut [], &mut Bound { closures, state });
+        (
+            outcome.map(|it| self.value_of(it)),
+            price + terms.work.spent(),
+        )
+    }
+
+    fn value_of(&self, (cell, boxed): (Cell, Value)) -> Value {
+        match cell {
+            Cell::BOXED => boxed,
+            cell => self.info.compiled.registry.value(cell),
+        }
     }
 
     fn evaluate(

@@ -62,13 +62,17 @@ impl Compiled {
         outputs: &mut [f32],
         world: &mut dyn World,
     ) -> Outcome {
-        let mut terms = Terms {
+        self.evaluate_on(&mut self.usual_terms(context), context, outputs, world)
+    }
+
+    #[inline]
+    pub(crate) fn usual_terms(&self, context: &Context) -> Terms {
+        Terms {
             work: Work::new(self.registry.limits.work),
             outputs: Outputs::Numbers,
             skips_body: false,
             row: context.row(),
-        };
-        self.evaluate_on(&mut terms, context, outputs, world)
+        }
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! The data that all of a library's entity types share.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
@@ -8,15 +9,16 @@ use super::Limits;
 use super::skeleton::Geometry;
 use super::skeleton::tables::ClipTables;
 use crate::pack::assets::{Animation, Loaded, MergedGeometry};
-use crate::pack::{Problem, Problems, Stack};
+use crate::pack::{Molang, Problem, Problems, Stack};
 use crate::syntax::TokenCache;
 
-/// Each is built when it is first asked for, and kept by its identifier in lower case.
+/// Each is built when it is first asked for. An asset is kept by its identifier in lower case.
 #[derive(Default)]
 pub(super) struct Cache {
     geometries: OnceMap<(Arc<Geometry>, Arc<[Problem]>)>,
     tables: OnceMap<Arc<ClipTables>>,
-    /// Of the packs' sources.
+    /// Both are of the packs' sources, by their text.
+    temporaries: OnceMap<Arc<BTreeSet<String>>>,
     pub tokens: TokenCache,
 }
 
@@ -57,6 +59,17 @@ impl Cache {
         })?;
         problems.extend(&found);
         Some(geometry)
+    }
+
+    /// The temporaries that a source may read before assigning them.
+    pub fn temporaries(
+        &self,
+        source: &Molang,
+        find: impl FnOnce() -> Option<BTreeSet<String>>,
+    ) -> Arc<BTreeSet<String>> {
+        let key = format!("{:?} {}", source.engine_version(), source.text()).into();
+        let build = || Some(Arc::new(find().unwrap_or_default()));
+        self.temporaries.get(&key, build).unwrap_or_default()
     }
 
     pub fn tables(&self, clip: &Loaded<Animation>) -> Arc<ClipTables> {

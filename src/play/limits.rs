@@ -1,6 +1,7 @@
 //! What a player refuses, so that no pack can exhaust its host.
 
-use crate::base::limits::limits;
+use crate::base::error::Error;
+use crate::base::limits::{exceeded, limits};
 use crate::pack::assets::cost::{BuildBudget, Cost, LibraryLimits};
 
 limits! {
@@ -27,8 +28,8 @@ limits! {
     /// How deep animation controllers nest. Default: 16.
     controller_depth = Cost::LIMITS.controller_depth;
     /// The 32-bit values that each entity keeps: variables, inputs, states, clocks and the channels
-    /// that expressions move. The structs and arrays that Molang gives it may take as much memory again.
-    /// Default: 8,192.
+    /// that expressions move. The structs and arrays that Molang gives it may take as much memory again,
+    /// and so may the names that attachables and effects use on it. Default: 8,192.
     entity_values = 8192;
     /// The events that one entity sets off in one step. Default: 1,024.
     entity_events = 1024;
@@ -48,6 +49,15 @@ limits! {
 }
 
 impl Limits {
+    /// Refuses a script or an attachable that would take so many names of an entity that others had none.
+    pub(super) fn check_guest_names(&self, count: usize) -> Result<(), Error> {
+        let what = "eight times the number of names that this uses of an entity";
+        match count.saturating_mul(8) <= self.entity_values {
+            true => Ok(()),
+            false => Err(exceeded(what, "entity_values", self.entity_values)),
+        }
+    }
+
     pub(super) fn build_budget(&self, definition_bytes: usize) -> BuildBudget {
         let each = Cost {
             instructions: self.instructions,

@@ -11,6 +11,9 @@ use crate::value::cell::Cell;
 /// for a string, and an odd one for a box.
 pub(super) const FIRST_POSITION: usize = Cell::TEXT_IDS / 4 * 2;
 
+/// As many as cells can tell apart.
+pub(super) const MOST_ENTRIES: usize = (Cell::TEXT_IDS - FIRST_POSITION) / 2;
+
 /// No collection is worth making for fewer new bytes.
 #[cfg(feature = "play")]
 const LEAST_GARBAGE: usize = 16 << 10;
@@ -60,6 +63,10 @@ impl Collected {
         self.extra_room.store(bytes, Ordering::Relaxed);
     }
 
+    pub fn is_out_of_ids(&self) -> bool {
+        self.read().count() == MOST_ENTRIES
+    }
+
     pub fn find(&self, text: &str) -> Option<usize> {
         Some(FIRST_POSITION + 2 * self.read().find(text)?)
     }
@@ -81,9 +88,9 @@ impl Collected {
     pub fn add(&self, value: Value, room: usize) -> Option<usize> {
         let (mut heap, is_box) = (self.write(), value.text().is_none());
         let room = room.saturating_add(self.extra_room.load(Ordering::Relaxed));
-        let index = heap.add(value, (Cell::TEXT_IDS - FIRST_POSITION) / 2, room);
-        // Once half of the room that the last collection left is gone, the next is due at any cost.
-        let is_tight = index.is_none() || heap.bytes - heap.kept_bytes > room - heap.bytes;
+        let index = heap.add(value, MOST_ENTRIES, room);
+        // The next collection is then due at any cost.
+        let is_tight = index.is_none() || heap.is_tight(MOST_ENTRIES, room);
         self.publish(&heap, if is_tight { usize::MAX } else { 0 });
         Some(FIRST_POSITION + 2 * index? + usize::from(is_box))
     }

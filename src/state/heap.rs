@@ -21,6 +21,7 @@ pub(super) struct Heap {
     pub bytes: usize,
     /// Of the entries that the last collection kept.
     pub kept_bytes: usize,
+    kept_entries: usize,
     pub boxes: usize,
 }
 
@@ -56,7 +57,7 @@ impl Heap {
     /// Gives the index of a new string or box, unless that would pass either limit.
     pub fn add(&mut self, value: Value, most_entries: usize, most_bytes: usize) -> Option<usize> {
         let bytes = cost(&value);
-        if self.bytes + bytes > most_bytes || self.entries.len() - self.free.len() >= most_entries {
+        if self.bytes + bytes > most_bytes || self.count() >= most_entries {
             return None;
         }
         let index = self.free.pop().unwrap_or(self.entries.len() as u32);
@@ -73,6 +74,16 @@ impl Heap {
             is_pinned: false,
         });
         Some(index as usize)
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len() - self.free.len()
+    }
+
+    /// Whether half of the room that the last collection left is gone, by either limit.
+    pub fn is_tight(&self, most_entries: usize, most_bytes: usize) -> bool {
+        self.bytes - self.kept_bytes > most_bytes.saturating_sub(self.bytes)
+            || self.count() - self.kept_entries > most_entries - self.count()
     }
 
     /// How many indices have been given out.
@@ -95,7 +106,7 @@ impl Heap {
                 self.free.push(index);
             }
         }
-        self.kept_bytes = self.bytes;
+        (self.kept_bytes, self.kept_entries) = (self.bytes, self.count());
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
+use super::collected::MOST_ENTRIES;
 use super::texts::{MOST_BYTES, Texts, cell_of, cost};
 use super::{Draft, INDEX_BITS, Names, Slot, foreign};
 use crate::base::error::{Error, ErrorKind};
@@ -143,7 +144,23 @@ impl Registry {
             Some(Cell::resource(self.texts.id_at(position)))
         };
         let cell = cell_of(value, id).ok().and_then(|cell| cell.or_else(boxed));
-        cell.ok_or_else(|| exceeded("what the variables hold", "text_bytes", self.most_bytes()))
+        cell.ok_or_else(|| self.full_heap())
+    }
+
+    #[cold]
+    fn full_heap(&self) -> Error {
+        if self
+            .texts
+            .collected
+            .as_ref()
+            .is_some_and(|it| it.is_out_of_ids())
+        {
+            let message = format!(
+                "the variables hold {MOST_ENTRIES} strings, structs and arrays, which is the most"
+            );
+            return Error::new(ErrorKind::Limit, message);
+        }
+        exceeded("what the variables hold", "text_bytes", self.most_bytes())
     }
 
     fn add_to_heap(&self, text: &Arc<str>) -> Option<u32> {

@@ -319,7 +319,8 @@ impl<A: Assets> Walk<'_, A> {
                     RENDER_CONTROLLER + controller.instructions + rules + controller.textures.len();
                 self.work += own;
                 // Each geometry's name is compared with what the controller gives.
-                let data = rules
+                let data = controller
+                    .matching_effort()
                     .saturating_mul(bones)
                     .saturating_add(controller.flat_elements);
                 own + self.entity.geometry.list.len() + data / DATA_PER_INSTRUCTION

@@ -94,6 +94,14 @@ impl Asset for RenderController {
 }
 
 impl RenderController {
+    /// What it takes to match its rules against one bone, where a rule without a wildcard takes 1.
+    pub fn matching_effort(&self) -> usize {
+        let rules = self.materials.iter().chain(&self.part_visibility);
+        rules
+            .map(|rule| rule.pattern.lower.split('*').count())
+            .sum()
+    }
+
     /// How to compile one of its sources: as [`Molang::options`], with its arrays.
     pub fn options(&self, source: &Molang) -> Options {
         Options {

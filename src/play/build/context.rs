@@ -107,11 +107,12 @@ impl<'a> BuildContext<'a> {
             let text = source.text().to_ascii_lowercase();
             let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
             if words.any(|word| matches!(word, "t" | "temp")) {
-                let cx = scratch.get_or_insert_with(|| BuildContext::new(library));
-                if let Some(expression) = cx.expression(source) {
-                    names
-                        .extend(expression.inherited_temporaries(&cx.engine.registry.names().tree));
-                }
+                let found = library.cache().temporaries(source, || {
+                    let cx = scratch.get_or_insert_with(|| BuildContext::new(library));
+                    let expression = cx.expression(source)?;
+                    Some(expression.inherited_temporaries(&cx.engine.registry.names().tree))
+                });
+                names.extend(found.iter().cloned());
             }
         }
         names

@@ -9,6 +9,10 @@ use crate::runtime::context::Context;
 use crate::state::Slot;
 use crate::value::Value;
 
+/// What a run costs besides its instructions, and for each of its names.
+const RUN_WORK: usize = 32;
+const NAME_WORK: usize = 16;
+
 /// A source with an engine of its own, so that it can run on an entity of any type: an attachable's
 /// `parent_setup`, or an item's condition. It runs again only if it could give something else.
 pub(in crate::play) struct Script {
@@ -20,6 +24,7 @@ pub(in crate::play) struct Script {
     has_run: bool,
     /// Of the last run, unless that failed.
     result: Option<Value>,
+    spent: usize,
     /// Until a failure has been reported.
     place: Option<Place>,
 }
@@ -47,6 +52,8 @@ impl Script {
         let mut slots = [&reads[..], &writes[..]].concat();
         slots.sort_unstable();
         slots.dedup();
+        let is_few = library.limits().check_guest_names(slots.len());
+        is_few.map_err(|error| source.problem(error.diagnostic()))?;
         let named = |slot| {
             Some(ScriptName {
                 name: engine.name(slot)?,
@@ -64,6 +71,7 @@ impl Script {
             context: engine.context(),
             has_run: false,
             result: None,
+            spent: 0,
             place: Some(source.place()),
             program,
         })
@@ -71,6 +79,11 @@ impl Script {
 
     pub fn names(&self) -> &[ScriptName] {
         &self.names
+    }
+
+    /// What the last run cost, or would have if it had not been spared.
+    pub fn work(&self) -> usize {
+        RUN_WORK + NAME_WORK * self.names.len() + self.spent
     }
 
     /// Gives its value, or nothing if it fails. `read` is asked for each name that it reads, by the
@@ -110,9 +123,9 @@ impl Script {
         for name in &self.names {
             self.context.set_value(name.slot, name.before.clone())?;
         }
-        let result = self
-            .program
-            .eval_value_with(&mut self.context, &mut caller)?;
+        let result;
+        (result, self.spent) = self.program.eval_counting(&mut self.context, &mut caller);
+        let result = result?;
         for name in self.names.iter_mut().filter(|it| it.is_assigned) {
             name.after = self.context.value(name.slot)?;
         }

@@ -5,6 +5,7 @@ use crate::base::error::Error;
 use crate::pack::Problem;
 use crate::pack::assets::Term;
 use crate::play::build::Script;
+use crate::play::runtime::Budget;
 use crate::play::{Caller, Herd, Input, Library};
 use crate::value::Value;
 
@@ -48,6 +49,28 @@ impl Condition {
             .map_err(|error| problems.push(source.problem(error.diagnostic())))
             .ok()?;
         Some(Self::Script(Box::new(script), inputs))
+    }
+
+    /// Whether it is true, as one of several that share a budget. Once that is gone, scripts are false.
+    #[inline]
+    pub fn holds(
+        &mut self,
+        budget: &mut Budget,
+        subject: Subject,
+        problems: &mut Vec<Problem>,
+    ) -> bool {
+        if budget.left == 0 && matches!(self, Self::Script(..)) {
+            return false;
+        }
+        let is_true = self.of(subject, problems).is_true();
+        if let Self::Script(script, _) = self
+            && !is_true
+            && !budget.take(script.work())
+        {
+            budget.left = 0;
+            script.report(&budget.exhausted(), problems);
+        }
+        is_true
     }
 
     /// One that fails gives a missing value.

@@ -9,15 +9,30 @@ use super::slot::ItemSlot;
 use super::wardrobe::{Attachables, Sources, Wardrobe};
 use crate::base::error::Error;
 use crate::pack::Problem;
+use crate::play::runtime::Budget;
 use crate::play::skeleton::affine::apply;
 use crate::play::vector::Vec3;
-use crate::play::{Herd, Look};
+use crate::play::{Herd, Limits, Look};
 
 /// For each item that one type's entities have had, the attachables that may draw it on them.
-#[derive(Default)]
 pub(super) struct Candidates {
     lists: Vec<Vec<Candidate>>,
     by_item: HashMap<Box<str>, usize>,
+    /// The wardrobe's kinds whose names the type answers, and those which have too many.
+    is_admitted: HashMap<usize, bool>,
+    /// What one item's conditions may do in a step.
+    budget: Budget,
+}
+
+impl Candidates {
+    pub fn new(limits: &Limits) -> Self {
+        Self {
+            lists: Vec::new(),
+            by_item: HashMap::default(),
+            is_admitted: HashMap::default(),
+            budget: Budget::new("entity_work", limits.entity_work),
+        }
+    }
 }
 
 struct Candidate {
@@ -85,8 +100,8 @@ impl Population {
         for claim in wardrobe.claims(item, library).to_vec() {
             let kind =
                 wardrobe.kind(&claim.attachable, Sources { library, particles }, problems)?;
-            for name in wardrobe.kinds[kind].herd.names_of_holder(&self.herd) {
-                self.want(&name)?;
+            if !self.admit(kind, &wardrobe.kinds[kind].herd, library.limits(), problems) {
+                continue;
             }
             let condition = Condition::new(
                 &claim.condition,
@@ -99,11 +114,32 @@ impl Population {
         if list.is_empty() {
             return Ok(None);
         }
-        let Candidates { lists, by_item } = &mut self.candidates;
+        let Candidates { lists, by_item, .. } = &mut self.candidates;
         by_item.insert(item.into(), lists.len());
         lists.push(list);
         self.has_attachables = true;
         Ok(Some(lists.len() - 1))
+    }
+
+    /// Has what an attachable reads of a holder answered, or reports that there is no room for it.
+    fn admit(
+        &mut self,
+        kind: usize,
+        items: &Herd,
+        limits: &Limits,
+        problems: &mut Vec<Problem>,
+    ) -> bool {
+        if let Some(&known) = self.candidates.is_admitted.get(&kind) {
+            return known;
+        }
+        let names = items.names_of_holder(&self.herd);
+        let outcome = limits
+            .check_guest_names(names.len())
+            .and_then(|()| names.iter().try_for_each(|name| self.want(name).map(drop)));
+        let is_admitted = outcome.is_ok();
+        report(outcome, items, problems);
+        self.candidates.is_admitted.insert(kind, is_admitted);
+        is_admitted
     }
 
     /// Gives the item with this index among an entity's the first attachable whose condition is true.
@@ -131,11 +167,13 @@ impl Population {
             seed: actor.seed,
             slot: Some(slot),
         };
-        let mut candidates = self.candidates.lists[list].iter_mut();
+        let (mut candidates, mut budget) = (
+            self.candidates.lists[list].iter_mut(),
+            self.candidates.budget,
+        );
         let kind = candidates.find_map(|it| {
             it.condition
-                .of(subject, problems)
-                .is_true()
+                .holds(&mut budget, subject, problems)
                 .then_some(it.kind)
         });
         if kind != old.map(|it| it.kind) {

@@ -75,7 +75,7 @@ impl Population {
             herd,
             actors: Vec::new(),
             answers: Answers::new(library, defaults),
-            candidates: Candidates::default(),
+            candidates: Candidates::new(library.limits()),
             starts_effects: false,
             has_attachables: false,
             is_active: false,
@@ -110,6 +110,7 @@ impl Population {
 
     /// Has a name answered from now on, if the scene can.
     pub fn want(&mut self, name: &str) -> Result<Input, Error> {
+        self.herd.add_guest(name)?;
         self.answers.want(name, &mut self.herd, &mut self.actors)
     }
 

@@ -25,9 +25,10 @@ pub struct Geometry {
     pub(in crate::play) face_count: usize,
     bones: Vec<Bone>,
     locators: HashMap<Arc<str>, Locator>,
-    /// These two are made when they are first asked for.
+    /// These are made when they are first asked for.
     faces: OnceLock<Vec<Face>>,
     mesh: OnceLock<Mesh>,
+    extents: OnceLock<Vec<[f32; 3]>>,
     /// What the C API has made of it.
     #[cfg(feature = "capi")]
     pub(crate) for_c: OnceLock<Box<dyn std::any::Any + Send + Sync>>,
@@ -98,6 +99,7 @@ impl Geometry {
             locators,
             faces: OnceLock::new(),
             mesh: OnceLock::new(),
+            extents: OnceLock::new(),
             #[cfg(feature = "capi")]
             for_c: OnceLock::new(),
             asset,
@@ -146,16 +148,17 @@ impl Geometry {
 
     /// The size of the box around a bone's own faces, at rest.
     pub(in crate::play) fn extent(&self, bone: usize) -> [f32; 3] {
-        let start = self
-            .faces()
-            .partition_point(|face| (face.bone as usize) < bone);
-        let own = self.faces()[start..]
-            .iter()
-            .take_while(|face| face.bone as usize == bone);
-        let corners = own.flat_map(|face| face.corners).map(Vec3);
-        let least = corners.clone().reduce(|a, b| a.zip(b, f32::min));
-        let greatest = corners.reduce(|a, b| a.zip(b, f32::max));
-        (greatest.unwrap_or_default() - least.unwrap_or_default()).0
+        self.extents.get_or_init(|| {
+            let mut extents = vec![[0.0; 3]; self.bones.len()];
+            for own in self.faces().chunk_by(|a, b| a.bone == b.bone) {
+                let corners = own.iter().flat_map(|face| face.corners).map(Vec3);
+                let least = corners.clone().reduce(|a, b| a.zip(b, f32::min));
+                let greatest = corners.reduce(|a, b| a.zip(b, f32::max));
+                extents[own[0].bone as usize] =
+                    (greatest.unwrap_or_default() - least.unwrap_or_default()).0;
+            }
+            extents
+        })[bone]
     }
 
     /// A locator, by its name in lower case.

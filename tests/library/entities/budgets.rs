@@ -1,6 +1,6 @@
 //! What a step may cost, who pays for it, and clocks that run for a month.
 
-use molang_jit::play::{Entity, Herd, Library, Limits};
+use molang_jit::play::{Animation, Entity, Herd, Library, Limits};
 use serde_json::{Value as Json, json};
 
 use super::{ID, Mob, assert_near, portrait, problems, turning};
@@ -126,4 +126,67 @@ fn clocks_keep_time_after_a_month() {
         [look.pose(0).unwrap().position[0]],
         [(f64::from(frame) * 14472.0 % 2.0) as f32],
     );
+}
+
+#[test]
+fn an_entity_with_a_struct_does_not_pay_for_its_neighbours_events() {
+    let cues = vec!["v.n = v.n + 1; v.z = v.copy + v.z;"; 120];
+    let clip = json!({ "loop": true, "animation_length": 1, "timeline": { "0": cues } });
+    let members = String::from_iter((0..20).map(|n| format!("v.s.m{n} = 1;")));
+    let mob = Mob::playing(clip).script(
+        "initialize",
+        json!([format!("v.n = 0; {members} v.copy = v.s;")]),
+    );
+    let counts = [1, 16].map(|size| {
+        let mut herd = mob.herd();
+        let entities = Vec::from_iter((0..size).map(|_| herd.spawn()));
+        herd.step(0.1).unwrap();
+        Vec::from_iter(entities.iter().map(|&it| number(&herd, it, "v.n")))
+    });
+    assert!(counts[0][0] > 20.0);
+    assert_eq!(counts[1], [counts[0][0]; 16]);
+}
+
+#[test]
+fn a_script_with_more_variables_than_an_entity_may_keep_is_left_out() {
+    let many = String::from_iter((0..200).map(|n| format!("v.n{n} = 1;")));
+    let mob = Mob::playing(turning(30)).script("initialize", json!([many]));
+    let builder = Library::builder().limits(Limits::new().entity_values(100));
+    let library = builder.build(mob.script("pre_animation", json!([COUNTING])).stack());
+    let mut herd = library.unwrap().herd(ID).unwrap();
+    let entity = herd.spawn();
+    herd.step(0.1).unwrap();
+    assert_eq!(
+        herd.variables(entity),
+        [("variable.frames".to_owned(), 1.0.into())]
+    );
+    assert!(matches!(&problems(&mut herd)[..], [only] if only.contains("`entity_values` limit")));
+}
+
+#[test]
+fn the_hosts_names_take_nothing_from_a_type_that_is_compiled_again() {
+    let mob = Mob::controlled(json!({ "default": {} })).clip("wave", turning(30));
+    let builder = Library::builder().limits(Limits::new().entity_values(100));
+    let library = builder.build(mob.script("pre_animation", json!([COUNTING])).stack());
+    let mut herd = library.unwrap().herd(ID).unwrap();
+    let entity = herd.spawn();
+    (0..200).for_each(|n| herd.set_value(entity, &format!("q.n{n}"), 1.0).unwrap());
+    herd.play(entity, Animation::new("wave").controller("c"))
+        .unwrap();
+    herd.step(0.1).unwrap();
+    assert_eq!(number(&herd, entity, "v.frames"), 1.0);
+    assert_eq!(problems(&mut herd), [""; 0]);
+}
+
+#[test]
+fn each_wildcard_of_a_render_controller_is_paid_for() {
+    let bones = Json::from_iter((0..1000).map(|n| json!({ "name": format!("b{n}") })));
+    let found = ["b1".to_owned(), "*".repeat(500)].map(|pattern| {
+        let rules = vec![json!({ pattern: false }); 40];
+        let controller = json!({ "geometry": "geometry.default", "part_visibility": rules });
+        let mob = Mob::new().bones(bones.clone()).renderer("r", controller);
+        problems(&mut mob.with("render_controllers", json!(["r"])).herd())
+    });
+    assert_eq!(found[0], [""; 0]);
+    assert!(found[1][0].contains("`instructions` limit"));
 }

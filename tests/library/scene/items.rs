@@ -270,3 +270,55 @@ fn an_attachable_may_ask_for_its_holders_bones_outside_the_view() {
         assert_near(heights, [1.0, 4.0]);
     });
 }
+
+#[test]
+fn an_items_conditions_share_one_budget() {
+    let slow = json!({ "t:cap": "loop(1000, { t.a = math.sin(t.a + q.life_time); }); return 0;" });
+    let drawn = |count: usize, expected: &str| {
+        holder(json!({}))
+            .attachable("t:cap.a", json!({ "item": vec![slow.clone(); count] }))
+            .attachable("t:cap.b", json!({ "item": { "t:cap": "q.is_alive" } }))
+            .play(|stage| {
+                dressed(stage);
+                assert_eq!(stage.drawn(), ["t:mob", "t:fan", expected]);
+                assert_eq!(stage.problems().len(), usize::from(count > 1));
+            });
+    };
+    drawn(1, "t:cap.b");
+    drawn(50, "t:cap");
+}
+
+#[test]
+fn attachables_can_give_a_holder_only_so_many_names() {
+    let setup = |item: usize, count: usize| {
+        let script = String::from_iter((0..count).map(|n| format!("v.i{item}_{n} = 1;")));
+        json!({ "scripts": { "parent_setup": script } })
+    };
+    let counts = [1025, 1000, 1000, 1000, 1000, 1000];
+    let add =
+        |pack: Pack, (item, count)| pack.attachable(&format!("t:i{item}"), setup(item, count));
+    let pack = counts.into_iter().enumerate().fold(holder(json!({})), add);
+    pack.play(|stage| {
+        let mob = stage.spawn("t:mob");
+        let outcomes = [0, 1, 2, 3, 4, 5].map(|item| {
+            stage.equip(mob, "head", &format!("t:i{item}"));
+            stage.step(TICK);
+            assert_eq!(stage.drawn().len(), 2);
+            (
+                stage.value(mob, &format!("v.i{item}_0")).is_true(),
+                stage.problems().len(),
+            )
+        });
+        assert_eq!(
+            outcomes,
+            [
+                (false, 1),
+                (true, 0),
+                (true, 0),
+                (true, 0),
+                (true, 0),
+                (false, 1)
+            ]
+        );
+    });
+}

@@ -1,7 +1,7 @@
 //! Making a herd, and adding code to one.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
@@ -30,6 +30,8 @@ pub(super) struct Compilation {
     /// The joints whose channels the code lacks, since none of the type's geometries has their bones.
     pub left_out: HashSet<u32>,
     temporaries: BTreeSet<String>,
+    /// Its problems as text, so that compiling it again reports only new ones.
+    reported: HashSet<String>,
     /// The resource that a skin's texture stands in for.
     pub default_texture: Cell,
 }
@@ -155,7 +157,10 @@ impl Herd {
         let resources = definition
             .resources()
             .map(|(name, text)| Ok((resource(&name)?, text)));
+        let mut problems = cx.take_problems();
+        problems.sort_by(|a, b| (a.file(), a.line()).cmp(&(b.file(), b.line())));
         let compilation = Compilation {
+            reported: problems.iter().map(Problem::to_string).collect(),
             options: Options::default(),
             left_out,
             temporaries: cx.temporaries.clone(),
@@ -169,8 +174,6 @@ impl Herd {
             rigs,
             outputs,
         };
-        let mut problems = cx.take_problems();
-        problems.sort_by(|a, b| (a.file(), a.line()).cmp(&(b.file(), b.line())));
         let width = Width::widest(cx.library.options().max_vector_bits);
         program.engine.registry.texts.set_extra_room(usize::MAX);
         let state = State {
@@ -198,6 +201,7 @@ impl Herd {
             compilation,
             setup,
             links: Vec::new(),
+            public_variables: OnceLock::new(),
             liveness: Arc::default(),
         };
         let of_setup = herd
@@ -262,8 +266,10 @@ impl Herd {
 
     /// Compiles the type's own code again, to be ready for more. Its columns stay as they are.
     pub(super) fn recompile(&mut self, options: Options) -> Result<(), Error> {
-        let (code, _) =
+        let (code, mut problems) =
             self.extend(|target, definition, _| target.lower_type(definition, &options))?;
+        problems.retain(|it| self.compilation.reported.insert(it.to_string()));
+        self.state.meter.problems.extend(problems);
         (self.unit, self.program.outputs) = (code.unit, code.outputs);
         (self.compilation.options, self.compilation.left_out) = (options, code.left_out);
         (0..self.entities().len()).for_each(|row| self.refit(row));

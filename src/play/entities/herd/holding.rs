@@ -1,7 +1,7 @@
 //! What passes between an attachable and its holder.
 
 use super::Herd;
-use super::input::Input;
+use super::input::{Input, Inputs};
 use super::setup::Source;
 use crate::base::error::{Error, ErrorKind};
 use crate::play::entities::handle::Entity;
@@ -18,7 +18,8 @@ pub(super) struct Link {
     key: (u64, usize),
     transfers: Vec<Transfer>,
     offsets: Vec<RootOffset>,
-    pub setup: Vec<Source>,
+    /// Nothing if the holder has no room for what the script assigns.
+    pub setup: Option<Vec<Source>>,
 }
 
 /// One of the holder's values that an attachable reads, by its slot in each.
@@ -86,11 +87,12 @@ impl Herd {
     /// Has this attachable take a name from its holders, though its own code does not read it. The name is
     /// given in full. It must not have been held yet.
     pub(in crate::play) fn borrow(&mut self, name: &str) -> Result<(), Error> {
-        self.state
-            .store
-            .add_variable(self.program.engine.registry.input_slot(name)?);
-        if self.inputs.all().all(|it| it.text() != name) {
-            self.inputs.borrowed.push(InputName::of(name));
+        self.add_guest(name)?;
+        let Inputs {
+            names, borrowed, ..
+        } = &mut self.inputs;
+        if names.binary_search_by(|it| it.text().cmp(name)).is_err() {
+            borrowed.insert(name.to_owned(), InputName::of(name));
         }
         Ok(())
     }
@@ -125,24 +127,17 @@ impl Herd {
 
     /// Whether `->` may read a name, given in full: any query, or a variable that is listed as public.
     pub(in crate::play) fn shows(&self, name: &str) -> bool {
-        let is_public = |slot: u32| {
-            let root = self.program.engine.registry.names().tree.root(slot);
-            let mut public = self.definition.entity.scripts.public_variables.iter();
-            public.any(|name| {
-                self.program
-                    .engine
-                    .registry
-                    .input_slot(&name.written)
-                    .is_ok_and(|it| it == root)
-            })
+        let path = |name: &str| self.program.engine.registry.parse_input(name).ok();
+        let list = || {
+            let listed = self.definition.entity.scripts.public_variables.iter();
+            let whole = listed
+                .filter_map(|it| path(&it.written))
+                .filter(|it| it.members().is_empty());
+            whole.map(|it| it.root().to_owned()).collect()
         };
         name.starts_with("query.")
-            || self
-                .program
-                .engine
-                .registry
-                .input_slot(name)
-                .is_ok_and(is_public)
+            || path(name)
+                .is_some_and(|it| self.public_variables.get_or_init(list).contains(it.root()))
     }
 
     /// Copies what an item reads of its holder. A scene says which inputs are `kept` from that. Without
@@ -233,7 +228,7 @@ impl Herd {
 
     #[cold]
     fn add_link(&mut self, holders: &mut Herd) -> Result<usize, Error> {
-        let setup = self.setup_sources(holders)?;
+        let setup = self.link_setup(holders);
         let (mut transfers, mut offsets) = (Vec::new(), Vec::new());
         for input in self.inputs.all() {
             let own = self.program.engine.registry.input_slot(input.text())?;

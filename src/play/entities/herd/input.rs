@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::Herd;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::limits::exceeded;
 use crate::play::entities::handle::Entity;
 use crate::play::entities::program::Program;
 use crate::play::input_name::InputName;
@@ -22,7 +23,9 @@ pub struct Input(pub(crate) Slot);
 pub(super) struct Inputs {
     pub names: Vec<InputName>,
     /// Of an attachable: what is read of it only from outside its code, as by its `parent_setup`.
-    pub borrowed: Vec<InputName>,
+    pub borrowed: BTreeMap<String, InputName>,
+    /// How many columns are there only for the sake of other files, such as an attachable's.
+    guests: usize,
     /// That of the herd's first engine, which no other herd has.
     pub stamp: u64,
     /// For each handle that has been given out, its slot and its column.
@@ -34,7 +37,8 @@ impl Inputs {
     pub fn new(program: &Program) -> Self {
         let mut inputs = Self {
             names: Vec::new(),
-            borrowed: Vec::new(),
+            borrowed: BTreeMap::new(),
+            guests: 0,
             stamp: program.engine.registry.stamp,
             handles: Vec::new(),
             by_slot: HashMap::default(),
@@ -58,7 +62,7 @@ impl Inputs {
 
     /// Those, and the borrowed ones.
     pub fn all(&self) -> impl Iterator<Item = &InputName> {
-        self.names.iter().chain(&self.borrowed)
+        self.names.iter().chain(self.borrowed.values())
     }
 
     /// Makes the handles that `old` has given out valid here, once they are given again in order.
@@ -97,6 +101,28 @@ impl Herd {
             inputs.handles.len() - 1
         });
         Ok(Input(Slot(inputs.stamp | index as u64)))
+    }
+
+    /// Makes sure that a name which a pack uses from outside the type's code has a column.
+    pub(in crate::play) fn add_guest(&mut self, name: &str) -> Result<(), Error> {
+        let known = self.known_slot(name)?;
+        if known.is_none_or(|slot| self.state.store.table.index(slot).is_none()) {
+            self.count_guest()?;
+            self.state
+                .store
+                .add_variable(self.program.engine.registry.input_slot(name)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn count_guest(&mut self) -> Result<(), Error> {
+        let limit = self.definition.library.limits().entity_values;
+        if self.inputs.guests == limit {
+            let what = "the number of names that attachables and effects use on one type";
+            return Err(exceeded(what, "entity_values", limit));
+        }
+        self.inputs.guests += 1;
+        Ok(())
     }
 
     /// Sets a number, which stays until it is set again. Gives whether both handles are this herd's.

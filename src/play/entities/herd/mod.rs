@@ -14,7 +14,9 @@ mod values;
 mod wearing;
 
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
+
+use foldhash::HashSet;
 
 pub use input::Input;
 pub use look::{Draw, Look, Pose};
@@ -52,6 +54,8 @@ pub struct Herd {
     /// Of an attachable: its `parent_setup`, and what it takes from each herd that has held it.
     setup: Option<Script>,
     links: Vec<Link>,
+    /// Their names in full, once another entity has asked for one.
+    public_variables: OnceLock<HashSet<String>>,
     liveness: Arc<()>,
 }
 

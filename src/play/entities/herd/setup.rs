@@ -22,8 +22,16 @@ pub(super) enum Source {
 }
 
 impl Herd {
-    /// Finds each name of this attachable's script.
-    pub(super) fn setup_sources(&self, holders: &mut Herd) -> Result<Vec<Source>, Error> {
+    /// Finds each name of this attachable's script, or reports why not.
+    pub(super) fn link_setup(&mut self, holders: &mut Herd) -> Option<Vec<Source>> {
+        let sources = self.setup_sources(holders);
+        let (script, problems) = (self.setup.as_mut()?, &mut self.state.meter.problems);
+        sources
+            .map_err(|error| script.report(&error, problems))
+            .ok()
+    }
+
+    fn setup_sources(&self, holders: &mut Herd) -> Result<Vec<Source>, Error> {
         let source = |ScriptName {
                           name, is_assigned, ..
                       }: &ScriptName| {
@@ -46,12 +54,17 @@ impl Herd {
 
     /// Makes a variable one that attachables may assign.
     fn open_to_setup(&mut self, name: &str) -> Result<SetupColumns, Error> {
-        let (registry, state) = (&self.program.engine.registry, &mut self.state);
+        self.add_guest(name)?;
+        let registry = &self.program.engine.registry;
         let slots = [
             registry.input_slot(name)?,
             registry.add_name(None, &format!("{PENDING}{name}>"))?,
         ];
-        let is_new = state.store.table.index(slots[1]).is_none();
+        let is_new = self.state.store.table.index(slots[1]).is_none();
+        if is_new {
+            self.count_guest()?;
+        }
+        let state = &mut self.state;
         let indices = slots.map(|slot| state.store.add_variable(slot));
         state.store.assigned.insert(indices[0]);
         let [variable, pending] = indices.map(ColumnId::Own);
@@ -91,7 +104,11 @@ impl Herd {
         else {
             return Ok(());
         };
-        let (table, common, sources) = (&state.store.table, program.common, &links[link].setup);
+        let (table, common, Some(sources)) =
+            (&state.store.table, program.common, &links[link].setup)
+        else {
+            return Ok(());
+        };
         let seed = || {
             let words = common
                 .seed

@@ -213,7 +213,7 @@ impl<'a> Builder<'a> {
             .direct
             .saturating_add(self.c.size())
             .saturating_add(more.work);
-        let values = self.columns.store.table.columns().len();
+        let values = self.columns.count() + self.resolver.name_count();
         let (what, name, limit) =
             if self.schedule.size().saturating_add(more.size) > limits.instructions {
                 (

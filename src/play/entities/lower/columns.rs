@@ -3,6 +3,8 @@
 //! Their names are in angle brackets, so no source can spell one. Those that are saved are named
 //! after their place in the tree of animations, which is part of the format of a saved entity.
 
+use foldhash::HashSet;
+
 use crate::base::error::Error;
 use crate::play::build::{BuildContext, Clock};
 use crate::play::entities::program::{CommonSlots, Parameters};
@@ -95,6 +97,8 @@ pub(super) struct Columns<'a> {
     prefix: &'static str,
     scratch_count: usize,
     output_count: usize,
+    /// The slots of the entity's columns that this code has asked for. The table may have others.
+    kept: HashSet<u32>,
     /// The first time that the engine had no room for a name.
     failure: Option<Error>,
 }
@@ -107,6 +111,7 @@ impl<'a> Columns<'a> {
             prefix,
             scratch_count: 0,
             output_count: 0,
+            kept: HashSet::default(),
             failure: None,
         }
     }
@@ -155,7 +160,18 @@ impl<'a> Columns<'a> {
             ..Column::cells(slot)
         };
         self.store.add(column, is_saved);
+        self.note_kept(slot);
         slot
+    }
+
+    /// Counts a column of the table as this code's.
+    pub fn note_kept(&mut self, slot: u32) {
+        self.kept.insert(slot);
+    }
+
+    /// How many values this code has each entity keep, besides the pack's names.
+    pub fn count(&self) -> usize {
+        self.kept.len()
     }
 
     /// The column of a slot that a step uses.

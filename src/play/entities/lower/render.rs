@@ -166,9 +166,9 @@ impl<'a> Renderer<'a> {
         let bones = candidates
             .iter()
             .map(|&it| self.rigs.list[it].geometry.bones().len() + 1);
-        let rules = 1 + layer.materials.len() + layer.visibility.len();
+        let effort = 1 + layer.controller.matching_effort();
         // Matching a wildcard is charged for, though it leaves no instruction.
-        let matching = bones.sum::<usize>().saturating_mul(rules) / 8;
+        let matching = bones.sum::<usize>().saturating_mul(effort) / 8;
         let summary = layer.drawing();
         let size = summary.size.saturating_add(matching);
         if !b.has_room(Summary { size, ..summary }, &layer.place) {

@@ -83,6 +83,7 @@ pub(super) fn has_joint(b: &mut Builder, rigs: &Rigs, joint: u32) -> u32 {
 
 /// The column starts with the value for the default geometry.
 fn add(b: &mut Builder, rigs: &Rigs, slot: u32, value: RigValue) -> u32 {
+    b.columns.note_kept(slot);
     if b.columns.store.table.index(slot).is_none() {
         let rig = rigs
             .queryable

@@ -6,7 +6,7 @@ use std::ops::Add;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::base::dialect::EngineVersion;
 use crate::ir::compose::Expression;
@@ -118,6 +118,8 @@ pub(in crate::play::entities) struct Resolver<'a> {
     by_source: RefCell<HashMap<*const Molang, Option<Formula>>>,
     /// Packs repeat themselves, so equal texts are parsed once too.
     by_text: RefCell<HashMap<VersionedText, Rc<Resolved>>>,
+    /// The slots of the names in those sources, each of which will need a column.
+    names: RefCell<HashSet<u32>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -126,7 +128,13 @@ impl<'a> Resolver<'a> {
             cx,
             by_source: RefCell::default(),
             by_text: RefCell::default(),
+            names: RefCell::default(),
         }
+    }
+
+    /// How many names the sources have used so far.
+    pub fn name_count(&self) -> usize {
+        self.names.borrow().len()
     }
 
     pub fn term(&self, term: &Term) -> Option<Formula> {
@@ -162,7 +170,10 @@ impl<'a> Resolver<'a> {
         let mut by_source = self.by_source.borrow_mut();
         let resolve = || {
             let resolved = match arrays.filter(|controller| !controller.arrays.is_empty()) {
-                Some(it) => self.summarise(self.cx.expression_with(source, &it.options(source))?),
+                Some(it) => self.admit(
+                    self.cx.expression_with(source, &it.options(source))?,
+                    source,
+                )?,
                 None => self.by_text(source)?,
             };
             Some(Formula::Molang(resolved, source.place()))
@@ -181,8 +192,29 @@ impl<'a> Resolver<'a> {
         if let Some(resolved) = known.get(&key) {
             return Some(resolved.clone());
         }
-        let resolved = self.summarise(self.cx.expression(source)?);
+        let resolved = self.admit(self.cx.expression(source)?, source)?;
         Some(known.entry(key).or_insert(resolved).clone())
+    }
+
+    /// Gives nothing for a source with more new names than an entity has room for.
+    fn admit(&self, expression: Expression, source: &Molang) -> Option<Rc<Resolved>> {
+        let (mut names, limit) = (
+            self.names.borrow_mut(),
+            self.cx.library.limits().entity_values,
+        );
+        let used = expression.reads().chain(expression.assigns());
+        let new = Vec::from_iter(used.filter(|&slot| names.insert(slot)));
+        if names.len() > limit {
+            new.iter().for_each(|slot| _ = names.remove(slot));
+            self.cx.report_limit(
+                &source.place(),
+                "the memory of each entity",
+                "entity_values",
+                limit,
+            );
+            return None;
+        }
+        Some(self.summarise(expression))
     }
 
     fn summarise(&self, expression: Expression) -> Rc<Resolved> {

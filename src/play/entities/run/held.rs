@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use crate::pack::assets::geometry::Bone;
 use crate::play::entities::program::Program;
 use crate::play::entities::rig::{ROOT_PIVOT, Rig};
@@ -111,15 +113,17 @@ impl Held {
 
     #[cold]
     fn find_bones(&mut self, program: &Program, given: Vec<Cell>) {
+        let (mut by_name, mut longest) = (HashMap::default(), 0);
+        let bones = self.geometries.iter().flat_map(|it| &it.asset.bones);
+        for (index, bone) in bones.enumerate() {
+            by_name
+                .entry(&*bone.name.lower)
+                .or_insert((index, bone.pivot));
+            longest = longest.max(bone.name.lower.len());
+        }
         let find = |name: &str| {
-            let mut first = 0;
-            self.geometries.iter().find_map(|geometry| {
-                let (start, bones) = (first, geometry.bones());
-                first += bones.len();
-                geometry
-                    .bone(name)
-                    .map(|bone| (start + bone, bones[bone].pivot()))
-            })
+            let name = (name.len() <= longest).then(|| name.to_ascii_lowercase())?;
+            by_name.get(&*name).copied()
         };
         let joints = &program.layout.joints;
         self.bones = (0..joints.len() as u32)

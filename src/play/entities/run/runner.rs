@@ -153,9 +153,9 @@ fn run_metered(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: O
     for &output in &stage.outputs {
         state.store.cells_mut(output, rows.clone()).fill(Cell::ZERO);
     }
-    let (price, gate) = match stage.is_metered {
-        true => (pass.price(&mut state.workspace), gate),
-        false => (Some((0, false)), None),
+    let price = match stage.is_metered {
+        true => pass.price(&mut state.workspace),
+        false => Some((0, false)),
     };
     let (mut list, mut count, mut must_list) =
         ([0; TILE], 0, price.is_some_and(|(_, calls)| calls));
@@ -166,7 +166,8 @@ fn run_metered(stage: &mut Stage, state: &mut State, rows: Range<usize>, gate: O
         };
         let has_box = box_bytes > 0;
         must_list |= has_box;
-        if gate.is_some_and(|gate| !is_open(state.store.get(gate, row))) {
+        let is_closed = |gate| !is_open(state.store.get(gate, row));
+        if (stage.is_metered || has_box) && gate.is_some_and(is_closed) {
             continue;
         }
         let price = price.filter(|_| !has_box);
