@@ -54,7 +54,8 @@ impl Limits {
         let what = "eight times the number of names that this uses of an entity";
         match count.saturating_mul(8) <= self.entity_values {
             true => Ok(()),
-            false => Err(exceeded(what, "entity_values", self.entity_values)),
+            false => Err(exceeded(what, "entity_values", self.entity_values)
+                .help("one script or attachable may use an eighth of that limit")),
         }
     }
 

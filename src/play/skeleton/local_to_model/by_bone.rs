@@ -10,6 +10,9 @@ use crate::play::skeleton::affine::{IDENTITY, Matrix, sin_cos};
 use crate::play::skeleton::blending::LocalPose;
 use crate::play::vector::Vec3;
 
+/// It stands in for the parent of a root. A copy made in each run would stall the wide load that follows.
+static ABOVE_ROOTS: Chunk = Chunk::padding(&IDENTITY);
+
 pub(in crate::play) struct ByBone<'a> {
     pub skeleton: &'a Skeleton,
     pub joints: &'a JointMap,
@@ -99,10 +102,8 @@ impl ByBone<'_> {
         let bones = self.skeleton.len();
         let (locals, placed) = self.scratch.chunks.split_at_mut(local_chunks(bones));
         let (locals, placed): (&[[f32; 4]], _) =
-            (bytemuck::cast_slice(locals), &mut placed[..=bones]);
+            (bytemuck::cast_slice(locals), &mut placed[..bones]);
         let (matrices, mut sum) = (&mut self.matrices[..bones], lanes.splat(0.0));
-        // It stands in for the parent of a root.
-        placed[bones] = Chunk::padding(&IDENTITY);
         // The next entity's matrices mostly follow these.
         let next = matrices.as_ptr_range().end;
         for &link in &self.skeleton.order {
@@ -113,7 +114,7 @@ impl ByBone<'_> {
                 Quad::new(locals[first + 4]),
                 last_row,
             ];
-            let mut parent = &placed[bones.min(link.parent as usize)];
+            let mut parent = placed.get(link.parent as usize).unwrap_or(&ABOVE_ROOTS);
             let anchor;
             let mut apart = None;
             if IS_SPECIAL {
@@ -224,7 +225,7 @@ fn gather<V: Simd, const N: usize>(
     }
 }
 
-/// The chunks of the scratch that hold local transforms. After them comes one for each bone's matrix, and one more.
+/// The chunks of the scratch that hold local transforms. After them comes one for each bone's matrix.
 #[inline]
 pub(super) fn local_chunks(bones: usize) -> usize {
     ELEMENTS * bones.div_ceil(LANES)

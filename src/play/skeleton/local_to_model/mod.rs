@@ -154,7 +154,7 @@ impl Scratch {
             true => by_entity::CHUNKS_PER_BONE * bones.max(1),
             false => 0,
         };
-        let chunks = chunks.max(by_bone::local_chunks(bones) + bones + 1);
+        let chunks = chunks.max(by_bone::local_chunks(bones) + bones);
         self.chunks
             .resize(chunks.max(self.chunks.len()), Chunk::default());
         self.scales.resize(bones.max(self.scales.len()), [1.0; 3]);
