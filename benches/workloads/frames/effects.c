@@ -85,7 +85,9 @@ static void step_stars(Effect *effect, int old, float seconds) {
         float radius = ((-1.75f * t + 3.75f) * t + 1.95f) * t + 0.05f, fall = expf(radius * -0.5f);
         float angle = (c[ARM][i] + spin - 165 * sqrtf(radius)) * DEGREE;
         float reach = radius * (jet != 0 ? 0.07f * random : 0.92f + 0.16f * random);
-        c[X][i] = cosf(angle) * reach, c[Y][i] = c[LIFT][i] * (jet != 0 ? radius : fall), c[Z][i] = sinf(angle) * reach;
+        /* With a conditional here, gcc would move expf into a branch and leave the loop scalar. */
+        c[Y][i] = c[LIFT][i] * (fall + jet * (radius - fall));
+        c[X][i] = cosf(angle) * reach, c[Z][i] = sinf(angle) * reach;
     }
     bury(effect, STAR_COLUMNS);
 }
