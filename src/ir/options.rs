@@ -28,6 +28,8 @@ pub struct Options {
     pub(crate) optimise: bool,
     pub(crate) max_vector_bits: u32,
     pub(crate) arrays: Option<Arc<Arrays>>,
+    /// Whether new strings go to a player's heap, where they last only while the player marks them.
+    pub(crate) has_collected_strings: bool,
 }
 
 impl Options {
@@ -40,6 +42,7 @@ impl Options {
             optimise: true,
             max_vector_bits: u32::MAX,
             arrays: None,
+            has_collected_strings: false,
         }
     }
 

@@ -29,7 +29,7 @@ limits! {
     controller_depth = Cost::LIMITS.controller_depth;
     /// The 32-bit values that each entity keeps: variables, inputs, states, clocks and the channels
     /// that expressions move. The structs and arrays that Molang gives it may take as much memory again,
-    /// and so may the names that attachables and effects use on it. Default: 8,192.
+    /// and so may the names that attachables, effects and stop expressions use on it. Default: 8,192.
     entity_values = 8192;
     /// The events that one entity sets off in one step. Default: 1,024.
     entity_events = 1024;

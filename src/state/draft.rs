@@ -92,7 +92,19 @@ impl<'a> Draft<'a> {
 
     /// Adds it all to the engine. That fails only if another thread has taken the room meanwhile.
     pub fn commit(self) -> Result<Numbering, Error> {
-        let ids = self.texts.iter().map(|text| self.registry.text_id(text));
+        self.commit_with(Registry::text_id)
+    }
+
+    /// The same, but its new texts can be collected.
+    pub fn commit_to_heap(self) -> Result<Numbering, Error> {
+        self.commit_with(Registry::held_text_id)
+    }
+
+    fn commit_with(
+        self,
+        id: fn(&Registry, &Arc<str>) -> Result<u32, Error>,
+    ) -> Result<Numbering, Error> {
+        let ids = self.texts.iter().map(|text| id(self.registry, text));
         let mut numbering = Numbering {
             slots: Vec::with_capacity(self.names.len()),
             ids: ids.collect::<Result<_, _>>()?,

@@ -129,12 +129,6 @@ impl Registry {
 
     /// The cell for any value, in an engine that has a heap. It is good until a collection misses it.
     pub fn hold(&self, value: &Value) -> Result<Cell, Error> {
-        let id = |text: &Arc<str>| {
-            self.texts
-                .id(text)
-                .or_else(|| self.add_to_heap(text))
-                .ok_or(())
-        };
         let boxed = || {
             let position = self
                 .texts
@@ -143,8 +137,13 @@ impl Registry {
                 .add(value.clone(), self.most_bytes())?;
             Some(Cell::resource(self.texts.id_at(position)))
         };
-        let cell = cell_of(value, id).ok().and_then(|cell| cell.or_else(boxed));
+        let cell = cell_of(value, |text| self.held_text_id(text))?.or_else(boxed);
         cell.ok_or_else(|| self.full_heap())
+    }
+
+    pub(super) fn held_text_id(&self, text: &Arc<str>) -> Result<u32, Error> {
+        let id = self.texts.id(text).or_else(|| self.add_to_heap(text));
+        id.ok_or_else(|| self.full_heap())
     }
 
     #[cold]

@@ -6,7 +6,7 @@ use molang_jit::{Backend, Options};
 
 use serde_json::{Value as Json, json};
 
-use super::{ALLOCATIONS, BYTES, turn};
+use super::{ALL_BYTES, ALLOCATIONS, BYTES, Relaxed, turn};
 
 fn drakes(backend: Backend) -> Herd {
     let stack = Stack::open([concat!(env!("CARGO_MANIFEST_DIR"), "/examples/pack")]).unwrap();
@@ -132,6 +132,7 @@ fn spawns_names_clips_skins_and_reloads_leave_nothing_behind() {
     let _turn = turn();
     let spawns = std::env::var("MOLANG_SOAK").map_or(30_000, |it| it.parse().unwrap());
     let open = || Library::open([concat!(env!("CARGO_MANIFEST_DIR"), "/examples/pack")]).unwrap();
+    let before = ALL_BYTES.load(Relaxed);
     let mut library = open();
     let (mut herd, mut peaks) = (library.herd("example:drake").unwrap(), [0; 10]);
     for number in 0..spawns {
@@ -166,10 +167,13 @@ fn spawns_names_clips_skins_and_reloads_leave_nothing_behind() {
             herd.reload(&library).unwrap();
         }
         let peak = &mut peaks[number * 10 / spawns];
-        *peak = BYTES.get().max(*peak);
+        *peak = (ALL_BYTES.load(Relaxed) - before).max(*peak);
     }
     println!("{peaks:?}");
-    assert!(peaks[9] <= peaks[0] + peaks[0] / 50, "{peaks:?}");
+    assert!(
+        (1..=peaks[0] + peaks[0] / 50).contains(&peaks[9]),
+        "{peaks:?}"
+    );
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod scene;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use molang_jit::{Backend, Engine, Fallback, Options, Program, Value};
@@ -25,18 +26,23 @@ thread_local! {
     static BYTES: Cell<isize> = const { Cell::new(0) };
 }
 
+/// The bytes that no thread has freed yet. Reading a pack allocates on other threads than the one that frees it.
+static ALL_BYTES: AtomicIsize = AtomicIsize::new(0);
+
 // SAFETY: it only counts what the system's allocator does.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         ALLOCATED.set(ALLOCATED.get() + layout.size());
         BYTES.set(BYTES.get() + layout.size() as isize);
+        ALL_BYTES.fetch_add(layout.size() as isize, Relaxed);
         // SAFETY: the contract is the same.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         BYTES.set(BYTES.get() - layout.size() as isize);
+        ALL_BYTES.fetch_sub(layout.size() as isize, Relaxed);
         // SAFETY: the contract is the same.
         unsafe { System.dealloc(pointer, layout) }
     }

@@ -18,6 +18,14 @@ impl Expression {
         self.0.insts.len()
     }
 
+    /// Its numbers, strings and resources.
+    pub fn constants(&self) -> impl Iterator<Item = Cell> {
+        self.0.insts.iter().filter_map(|inst| match *inst {
+            Inst::Const(cell) => Some(cell),
+            _ => None,
+        })
+    }
+
     /// The slots that it reads, with repeats.
     pub fn reads(&self) -> impl Iterator<Item = u32> {
         self.0.reads()

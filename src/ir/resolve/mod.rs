@@ -144,7 +144,11 @@ impl Resolver<'_> {
         function.temporaries = (function.locals > 0).then(|| Box::new(self.temporaries));
         function.unbound_calls.sort_unstable();
         function.unbound_calls.dedup();
-        renumber(&mut function, &self.names.commit()?);
+        let numbering = match self.options.has_collected_strings {
+            true => self.names.commit_to_heap(),
+            false => self.names.commit(),
+        };
+        renumber(&mut function, &numbering?);
         copies::reserve_members(&mut function, registry);
 
         let mut keep = vec![true; function.insts.len()];

@@ -1,10 +1,10 @@
 //! Animations that the server starts.
 
 use molang_jit::ErrorKind;
-use molang_jit::play::{Animation, Library};
+use molang_jit::play::{Animation, Library, Limits};
 use serde_json::{Value as Json, json};
 
-use super::{Mob, Troupe, portrait, turning};
+use super::{ID, Mob, Troupe, portrait, turning};
 
 /// A clip of one second that turns the arm from 0 to some degrees.
 fn ramp(degrees: f32) -> Json {
@@ -247,5 +247,37 @@ fn a_stop_expression_that_is_in_use_outlasts_any_number_of_others() {
     assert_eq!(
         [patient, busy].map(|it| herd.look(it).unwrap().states().count()),
         [1, 0]
+    );
+}
+
+#[test]
+fn a_stop_expression_keeps_its_strings_while_others_are_freed() {
+    let mut herd = Mob::new().clip("wave", turning(30)).herd();
+    let waiting = herd.spawn();
+    herd.play(
+        waiting,
+        Animation::new("wave").stop_when("q.get_name == 'Moth'"),
+    )
+    .unwrap();
+    let mut angle_when_named = |name: &str| {
+        herd.set_value(waiting, "q.get_name", name).unwrap();
+        (0..2).for_each(|_| herd.step(0.1).unwrap());
+        herd.look(waiting).unwrap().pose(1).unwrap().rotation[0]
+    };
+    assert!((0..2000).all(|n| angle_when_named(&format!("Drake {n}")) == 30.0));
+    assert_eq!(angle_when_named("Moth"), 0.0);
+}
+
+#[test]
+fn stop_expressions_can_give_a_type_only_so_many_names() {
+    let builder = Library::builder().limits(Limits::new().entity_values(100));
+    let library = builder.build(Mob::new().clip("wave", turning(30)).stack());
+    let mut herd = library.unwrap().herd(ID).unwrap();
+    let entity = herd.spawn();
+    let mut play = |stop: String| herd.play(entity, Animation::new("wave").stop_when(&stop));
+    assert!((0..300).all(|n| play(format!("v.n0 + q.anim_time > {n}")).is_ok()));
+    let refused = (1..200).find_map(|n| Some((n, play(format!("v.n{n}")).err()?)));
+    assert!(
+        matches!(refused, Some((100, error)) if error.to_string().contains("`entity_values` limit"))
     );
 }

@@ -186,6 +186,7 @@ impl Herd {
             has_boxes: false,
             may_have_garbage: false,
             resources: resources.collect::<Result<_, Error>>()?,
+            stop_constants: Default::default(),
             undo: Vec::new(),
             events: Vec::new(),
             setups: Vec::new(),

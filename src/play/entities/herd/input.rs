@@ -10,6 +10,7 @@ use crate::base::limits::exceeded;
 use crate::play::entities::handle::Entity;
 use crate::play::entities::program::Program;
 use crate::play::input_name::InputName;
+use crate::play::limits::Limits;
 use crate::state::{Slot, Tree, measure};
 use crate::value::Value;
 use crate::value::cell::Cell;
@@ -24,8 +25,8 @@ pub(super) struct Inputs {
     pub names: Vec<InputName>,
     /// Of an attachable: what is read of it only from outside its code, as by its `parent_setup`.
     pub borrowed: BTreeMap<String, InputName>,
-    /// How many columns are there only for the sake of other files, such as an attachable's.
-    guests: usize,
+    /// How many columns are there only for Molang from elsewhere, such as an attachable's.
+    pub guests: usize,
     /// That of the herd's first engine, which no other herd has.
     pub stamp: u64,
     /// For each handle that has been given out, its slot and its column.
@@ -76,6 +77,11 @@ impl Inputs {
     }
 }
 
+pub(super) fn too_many_guests(limits: &Limits) -> Error {
+    let what = "the number of names that attachables, effects and stop expressions use on one type";
+    exceeded(what, "entity_values", limits.entity_values)
+}
+
 impl Herd {
     /// The queries and variables that the type reads and that only the host can set, in the order of
     /// their names. Until it does they are missing, and read as 0. Those of the animations that have
@@ -116,13 +122,16 @@ impl Herd {
     }
 
     pub(super) fn count_guest(&mut self) -> Result<(), Error> {
-        let limit = self.definition.library.limits().entity_values;
-        if self.inputs.guests == limit {
-            let what = "the number of names that attachables and effects use on one type";
-            return Err(exceeded(what, "entity_values", limit));
+        if self.room_for_guests() == 0 {
+            return Err(too_many_guests(self.definition.library.limits()));
         }
         self.inputs.guests += 1;
         Ok(())
+    }
+
+    pub(super) fn room_for_guests(&self) -> usize {
+        let limit = self.definition.library.limits().entity_values;
+        limit.saturating_sub(self.inputs.guests)
     }
 
     /// Sets a number, which stays until it is set again. Gives whether both handles are this herd's.

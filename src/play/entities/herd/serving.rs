@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use super::Herd;
+use super::input::too_many_guests;
 use crate::base::diagnostic::quoted;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::exceeded;
+use crate::ir;
 use crate::pack::Kind;
 use crate::pack::assets::{self, Controller};
 use crate::play::entities::handle::Entity;
 use crate::play::entities::lower::Options;
+use crate::play::entities::program::Unit;
 use crate::play::entities::run::{Layer, Mode, Next, Playback, Playing, Stop};
 use crate::value::cell::Cell;
 
@@ -281,23 +284,51 @@ impl Herd {
         if let Some((text, &index)) = self.server.stop_indices.get_key_value(text) {
             return Ok(Stop::When(index, text.clone()));
         }
-        let (unit, _) = self.extend(|target, definition, rigs| {
-            let expression = target.cx.resolve(text, &Default::default())?;
-            let limit = definition.library.limits().instructions;
-            if expression.size() > limit {
-                return Err(exceeded(
-                    "the size of the stop expression",
-                    "instructions",
-                    limit,
-                ));
-            }
-            target.lower_stop(&definition.entity, rigs, expression)
-        })?;
+        let (unit, constants) = self.compile_stop(text)?;
         let text: Arc<str> = text.into();
-        Ok(Stop::When(
-            self.server.add_stop(text.clone(), unit, SPARE_STOPS),
-            text,
-        ))
+        let index = self.server.add_stop(text.clone(), unit, SPARE_STOPS);
+        self.state.stop_constants.insert(index, constants);
+        Ok(Stop::When(index, text))
+    }
+
+    /// Gives its code and its constants. A server may send ever new ones, so their strings are collected.
+    fn compile_stop(&mut self, text: &str) -> Result<(Unit, Vec<Cell>), Error> {
+        let options = ir::options::Options {
+            has_collected_strings: true,
+            ..Default::default()
+        };
+        let (columns, room) = (
+            self.state.store.table.columns().len(),
+            self.room_for_guests(),
+        );
+        let compiled = self.extend(|target, definition, rigs| {
+            let expression = target.cx.resolve(text, &options)?;
+            let limits = definition.library.limits();
+            if expression.size() > limits.instructions {
+                let what = "the size of the stop expression";
+                return Err(exceeded(what, "instructions", limits.instructions));
+            }
+            let names = expression.reads().chain(expression.assigns());
+            if names
+                .filter(|&it| target.store.table.index(it).is_none())
+                .count()
+                > room
+            {
+                return Err(too_many_guests(limits));
+            }
+            let constants = Vec::from_iter(expression.constants());
+            Ok((
+                target.lower_stop(&definition.entity, rigs, expression)?,
+                constants,
+            ))
+        });
+        self.inputs.guests += self.state.store.table.columns().len() - columns;
+        self.state.note_new_values();
+        let ((unit, constants), _) = compiled?;
+        for &constant in &constants {
+            self.cell(&self.program.engine.value(constant))?;
+        }
+        Ok((unit, constants))
     }
 
     /// The first of the type's own machines that has a name, which is made ready for the server.

@@ -14,7 +14,7 @@ impl State {
     }
 
     /// Frees what no entity has any longer, if enough is new to pay for that. Every cell that is still
-    /// needed must be in a column.
+    /// needed must be in a column, or in a stop expression.
     #[inline]
     pub fn collect_if_due(&mut self) {
         if self.may_have_garbage {
@@ -26,7 +26,11 @@ impl State {
     fn look_for_garbage(&mut self) {
         let (texts, table) = (&self.workspace.context.registry.texts, &self.store.table);
         if texts.is_collection_due(|| table.len() * table.columns().len()) {
-            texts.collect(table.values());
+            texts.collect(
+                table
+                    .values()
+                    .chain(self.stop_constants.values().flatten().copied()),
+            );
             self.resources.retain(|&cell, _| texts.knows(cell));
             self.bodies.all_held().for_each(Held::forget);
         }

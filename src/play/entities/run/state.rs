@@ -26,6 +26,8 @@ pub(in crate::play::entities) struct State {
     pub may_have_garbage: bool,
     /// Each texture's path and each material's name by its resource, and each string that the host has given.
     pub resources: HashMap<Cell, Arc<str>>,
+    /// The constants of each of the server's stop expressions, by its index.
+    pub stop_constants: HashMap<usize, Vec<Cell>>,
     /// What a row that runs by itself had in the columns that it assigns.
     pub undo: Vec<Cell>,
     /// Of the last step.
