@@ -89,6 +89,7 @@ impl Compiled {
             optimise: self.options.optimise,
             columns,
             outputs,
+            room: self.registry.limits.native_instructions,
         };
         ir::specialise(&self.generic, target)
     }

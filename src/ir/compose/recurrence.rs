@@ -13,6 +13,9 @@ use crate::ir::{Column, Function, Inst, Outputs, Place, Reg, Target, specialise}
 use crate::math::{Op, Type};
 use crate::state::{Registry, reserved};
 
+/// The instructions that a function may grow to before it is split.
+const ROOM: usize = 1 << 20;
+
 /// What a value depends on, at most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
@@ -57,12 +60,13 @@ impl Recurrence {
         assigned: &BTreeSet<u32>,
         is_invariant: impl Fn(u32) -> bool,
     ) -> Option<Self> {
-        // It is optimised whatever the back end, so that all agree on what runs in order.
+        // It is optimised whatever the back end and its limit, so that all agree on what runs in order.
         let target = Target {
             registry,
             optimise: true,
             columns: Some(columns),
             outputs: Outputs::Numbers,
+            room: ROOM,
         };
         let flat = specialise(generic, target).ok()?;
         let (mut levels, mut carried, mut exits) = (Vec::new(), Vec::new(), HashMap::default());

@@ -31,6 +31,8 @@ pub(crate) struct Target<'a> {
     /// For a batch, the slots that differ from row to row. The function then has no control flow.
     pub columns: Option<&'a HashMap<u32, Column>>,
     pub outputs: Outputs,
+    /// The instructions that unrolling, or copying structs by their members, may bring it to.
+    pub room: usize,
 }
 
 /// What a group's outputs receive.
@@ -105,7 +107,7 @@ pub(crate) fn specialise(generic: &Function, target: Target) -> Result<Function,
     }
     check_structs(generic)?;
     let structs = match target.columns {
-        Some(columns) => Structs::new(generic, columns, target.registry)?,
+        Some(columns) => Structs::new(generic, columns, target.registry, target.room)?,
         None => Structs::default(),
     };
     let mut specialiser = Specialiser {

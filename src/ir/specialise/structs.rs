@@ -66,6 +66,7 @@ impl Structs {
         generic: &Function,
         columns: &HashMap<u32, Column>,
         registry: &Registry,
+        mut room: usize,
     ) -> Result<Self, Fallback> {
         let names = registry.names();
         let mut analysis = Analysis::new(generic, columns, &names.tree);
@@ -76,7 +77,6 @@ impl Structs {
         }
 
         let mut structs = Self::default();
-        let mut room = registry.limits.native_instructions;
         for (holder, (copies, parts)) in analysis.holders(generic, &copies) {
             room = (room.checked_sub(copies.len() * parts.len())).ok_or(Fallback::TooLarge)?;
             let copy = |copy: &WholeCopy| {

@@ -49,7 +49,7 @@ impl<'a> Unrolling<'a> {
         let bulk_before = generic.insts.iter().map(add).collect();
         Self {
             generic: &generic.insts,
-            instructions: target.registry.limits.native_instructions / 2,
+            instructions: target.room / 2,
             bulk: generic.source_bytes * target.columns.map_or(GROWTH, |_| BATCH_GROWTH),
             bulk_before,
         }

@@ -29,9 +29,9 @@ pub struct Geometry {
     faces: OnceLock<Vec<Face>>,
     mesh: OnceLock<Mesh>,
     extents: OnceLock<Vec<[f32; 3]>>,
-    /// What the C API has made of it.
+    /// What the C API has made of it, which never changes.
     #[cfg(feature = "capi")]
-    pub(crate) for_c: OnceLock<Box<dyn std::any::Any + Send + Sync>>,
+    pub(crate) for_c: std::panic::AssertUnwindSafe<OnceLock<Box<dyn std::any::Any + Send + Sync>>>,
 }
 
 /// A bone as its geometry has it at rest.
@@ -101,7 +101,7 @@ impl Geometry {
             mesh: OnceLock::new(),
             extents: OnceLock::new(),
             #[cfg(feature = "capi")]
-            for_c: OnceLock::new(),
+            for_c: Default::default(),
             asset,
         }
     }

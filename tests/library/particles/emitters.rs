@@ -298,3 +298,24 @@ fn a_scene_can_move_to_another_thread() {
     let stepping = std::thread::spawn(move || scene.step(STEP, &mut ()));
     assert!(stepping.join().unwrap().is_ok());
 }
+
+#[test]
+fn the_limit_on_native_code_changes_no_random_number() {
+    let counting = "loop(2, { v.x = v.x + 1; }); return v.x;";
+    let components = json!({
+        "emitter_rate_instant": { "num_particles": 3 },
+        "emitter_shape_point": { "offset": [counting, "v.particle_random_1", 0] },
+    });
+    let files = [effect("t:a", components)];
+    let [usual, lowered] = [10_000, 0].map(|limit| {
+        let limits = molang_jit::Limits::new().native_instructions(limit);
+        let mut stage = Stage::with(Library::builder().molang_limits(limits), &files);
+        stage.start("t:a", [0.0; 3]);
+        stage.step(1).positions()
+    });
+    assert_eq!(
+        Vec::from_iter(usual.iter().map(|it| it[0])),
+        [2.0, 4.0, 6.0]
+    );
+    assert_eq!(usual, lowered);
+}
