@@ -319,3 +319,25 @@ fn the_limit_on_native_code_changes_no_random_number() {
     );
     assert_eq!(usual, lowered);
 }
+
+#[test]
+fn a_particle_may_assign_any_of_its_emitters_own_variables_that_nothing_reads() {
+    let names = [
+        "emitter_age",
+        "emitter_lifetime",
+        "emitter_random_1",
+        "entity_scale",
+    ];
+    for script in names.map(|name| format!("v.{name} = 360; return 2;")) {
+        let lifetime = json!({ "activation_expression": 1 });
+        let components = json!({ "components": {
+            "minecraft:emitter_lifetime_expression": lifetime,
+            "minecraft:particle_lifetime_expression": {},
+            "minecraft:emitter_shape_point": { "offset": [0, script, 0] },
+        }, "description": { "identifier": "t:a" } });
+        let file = json!({ "particle_effect": components }).to_string();
+        let mut stage = Stage::new(&[("a.json".to_owned(), file)]);
+        stage.all(|scene| scene.emit("t:a", [0.0; 3]).is_ok());
+        assert_eq!(stage.step(2).count(), 1, "{script}");
+    }
+}

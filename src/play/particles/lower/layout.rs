@@ -83,6 +83,7 @@ impl Layout {
         let mut others = all().filter(|it| !timing.iter().any(|own| std::ptr::eq(*it, *own)));
         variables.is_clock_watched = others
             .any(|it| it.reads().any(|it| it == slots.emitter_clock.time))
+            || (variables.sharing.iter()).any(|it| it.stores.contains(&slots.emitter_clock.time))
             || advance.assigned.iter().any(|&slot| !slots.holds(slot));
 
         // Another file's script may read whatever creation has assigned.
