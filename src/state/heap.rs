@@ -29,6 +29,7 @@ pub(super) struct Heap {
 struct Entry {
     /// A text is a string here, whatever its cells make of it.
     value: Value,
+    #[cfg_attr(not(feature = "play"), expect(dead_code))]
     bytes: usize,
     /// Whether compiled code has its id, so that it must stay.
     is_pinned: bool,
