@@ -25,7 +25,7 @@ pub(crate) enum Tail {
     /// It runs on into the padding of its columns, by less than a chunk.
     #[cfg_attr(
         not(feature = "play"),
-        expect(dead_code, reason = "only the players pad")
+        allow(dead_code, reason = "only the players pad")
     )]
     Padded,
 }

@@ -321,23 +321,40 @@ fn the_limit_on_native_code_changes_no_random_number() {
 }
 
 #[test]
-fn a_particle_may_assign_any_of_its_emitters_own_variables_that_nothing_reads() {
-    let names = [
+fn a_particle_may_assign_any_built_in_variable_that_nothing_reads() {
+    let of_emitter = [
         "emitter_age",
         "emitter_lifetime",
         "emitter_random_1",
         "entity_scale",
     ];
-    for script in names.map(|name| format!("v.{name} = 360; return 2;")) {
-        let lifetime = json!({ "activation_expression": 1 });
-        let components = json!({ "components": {
-            "minecraft:emitter_lifetime_expression": lifetime,
-            "minecraft:particle_lifetime_expression": {},
-            "minecraft:emitter_shape_point": { "offset": [0, script, 0] },
-        }, "description": { "identifier": "t:a" } });
-        let file = json!({ "particle_effect": components }).to_string();
-        let mut stage = Stage::new(&[("a.json".to_owned(), file)]);
-        stage.all(|scene| scene.emit("t:a", [0.0; 3]).is_ok());
-        assert_eq!(stage.step(2).count(), 1, "{script}");
+    let own = ["particle_age", "particle_lifetime", "particle_random_1"];
+    for name in of_emitter.iter().chain(&own) {
+        let script = format!("v.{name} = 0.5; return 2;");
+        let places = [
+            ("emitter_shape_point", json!({ "offset": [0, script, 0] })),
+            ("particle_kill_plane", json!([0, 1, script, -4])),
+            (
+                "particle_appearance_billboard",
+                json!({ "size": [script, 1] }),
+            ),
+        ];
+        for (component, value) in places {
+            let components = json!({
+                "minecraft:emitter_lifetime_expression": { "activation_expression": 1 },
+                "minecraft:particle_lifetime_expression": { "max_lifetime": 9 },
+                format!("minecraft:{component}"): value,
+            });
+            let effect =
+                json!({ "description": { "identifier": "t:a" }, "components": components });
+            let file = json!({ "particle_effect": effect }).to_string();
+            let mut stage = Stage::new(&[("a.json".to_owned(), file)]);
+            assert!(stage.all(|scene| scene.emit("t:a", [0.0; 3]).is_ok()));
+            assert_eq!(
+                stage.step(2).particles().len(),
+                1,
+                "{script} in {component}"
+            );
+        }
     }
 }

@@ -257,6 +257,7 @@ impl Uses<'_> {
 fn read_by_the_player(rules: &Rules) -> SlotSet {
     let (slots, local_space) = (&rules.slots, rules.asset.emitter.local_space);
     let mut read = SlotSet::from(slots.position);
+    read.extend(rules.has_max_lifetime.then_some(slots.lifetime));
     if rules.asset.particle.collision.is_some() {
         read.extend(slots.velocity);
     }
