@@ -45,7 +45,7 @@ static bool use(const molang_material &material, bool is_solid_pass) {
 }
 
 static void draw_ground() {
-    use({MOLANG_BLENDING_OPAQUE, false, true, true, false, false, false}, true);
+    use({MOLANG_BLENDING_OPAQUE, false, true, true, false, false, false, false}, true);
     glDisable(GL_TEXTURE_2D);
     glClearColor(0.07f, 0.09f, 0.16f, 1);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
